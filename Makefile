@@ -1,0 +1,30 @@
+IN_ENV := scripts/with-environment.sh
+JOBS ?= $(shell nproc)
+
+.PHONY: build demo test bench lint format clean configure
+
+build: configure
+	$(IN_ENV) cmake --build --preset release --parallel $(JOBS) --target kstage
+
+demo: build
+	build/kstage simulate -f examples/demo --pack fast --for 2m
+
+test: configure
+	$(IN_ENV) cmake --build --preset release --parallel $(JOBS)
+	$(IN_ENV) ctest --preset release
+
+bench: build
+	$(IN_ENV) cmake --build --preset release --parallel $(JOBS) --target kstage_bench
+	$(IN_ENV) build/bench/kstage_bench build/kstage $(KWOK)
+
+lint: configure
+	scripts/lint.sh
+
+format:
+	scripts/lint.sh --format
+
+clean:
+	rm -rf build
+
+configure:
+	@$(IN_ENV) cmake --preset release --log-level=WARNING >/dev/null

@@ -1,0 +1,61 @@
+# Adds the folders of src/ in order.
+macro(kstage_add_layers)
+  foreach(layer ${ARGN})
+    if(EXISTS ${PROJECT_SOURCE_DIR}/src/${layer}/CMakeLists.txt)
+      add_subdirectory(src/${layer})
+    endif()
+  endforeach()
+endmacro()
+
+# kstage_library(NAME [RECURSE] [PUBLIC libraries...] [PRIVATE libraries...])
+# Makes kstage_NAME from the sources of the current folder, and with RECURSE of those below it.
+function(kstage_library name)
+  cmake_parse_arguments(arg "RECURSE" "" "PUBLIC;PRIVATE" ${ARGN})
+  foreach(dependency ${arg_PUBLIC} ${arg_PRIVATE})
+    if(NOT TARGET ${dependency})
+      message(FATAL_ERROR "kstage_${name} may not depend on ${dependency}: it is not an earlier layer")
+    endif()
+  endforeach()
+  if(arg_RECURSE)
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
+  else()
+    file(GLOB sources CONFIGURE_DEPENDS *.cc)
+  endif()
+  add_library(kstage_${name} STATIC ${sources})
+  target_include_directories(kstage_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
+  target_link_libraries(kstage_${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
+endfunction()
+
+# kstage_embed(TARGET FUNCTION FILE)
+# Compiles FILE into TARGET as `std::string_view kstage::embedded_files::FUNCTION()`.
+function(kstage_embed target function file)
+  cmake_path(ABSOLUTE_PATH file)
+  set(source ${CMAKE_CURRENT_BINARY_DIR}/embedded_${function}.cc)
+  file(RELATIVE_PATH relative ${CMAKE_CURRENT_BINARY_DIR} ${file})
+  file(CONFIGURE OUTPUT ${source} @ONLY CONTENT [[
+#include <string_view>
+namespace kstage::embedded_files {
+std::string_view @function@() {
+  static constexpr unsigned char kBytes[] = {
+#embed "@relative@"
+  };
+  return {reinterpret_cast<const char*>(kBytes), sizeof kBytes};
+}
+}
+]])
+  # ccache does not notice changes to a file that is read by #embed, so its hash goes in a flag.
+  file(SHA1 ${file} hash)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+  set_source_files_properties(${source} PROPERTIES COMPILE_OPTIONS -frandom-seed=${hash}
+                                                   COMPILE_DEFINITIONS CONTENT_${hash})
+  target_sources(${target} PRIVATE ${source})
+endfunction()
+
+# kstage_test(NAME libraries...)
+# Makes the test program NAME_test from the sources of the current folder.
+function(kstage_test name)
+  file(GLOB sources CONFIGURE_DEPENDS *.cc)
+  add_executable(${name}_test ${sources})
+  target_link_libraries(${name}_test PRIVATE kstage_test_support GTest::gtest_main ${ARGN})
+  add_test(NAME ${name} COMMAND ${name}_test WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+endfunction()

@@ -1,0 +1,31 @@
+# Everything that building, running and testing kstage needs. scripts/environment.sh installs it.
+channels: [conda-forge, nodefaults]
+dependencies:
+  - gxx_linux-64=15.3
+  - sysroot_linux-64=2.28
+  - cmake=4.4
+  - ninja=1.13
+  - ccache=4.14
+  - mold=2.40
+  - pkg-config=0.29
+  - libboost-headers=1.91
+  - libnghttp2=1.68
+  - openssl=3.6
+  - zlib=1.3
+  - simdjson=4.6
+  - jq=1.8
+  - re2=2025.11
+  - libabseil=20260526
+  - yaml=0.2
+  - cli11=2.7
+  - spdlog=1.17
+  - fmt=12.1
+  - prometheus-cpp=1.3
+  - mimalloc=3.2
+  - reproc-cpp=14.2
+  - tzdata
+  - gtest=1.17
+  - rapidcheck=2023.4
+  - etcd=3.4
+  - kubernetes-server=1.34
+  - kubernetes-client=1.34

@@ -1,0 +1,7 @@
+add_library(kstage_cluster INTERFACE)
+target_link_libraries(kstage_cluster INTERFACE kstage_value)
+foreach(kind embedded remote)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${kind}/CMakeLists.txt)
+    add_subdirectory(${kind})
+  endif()
+endforeach()

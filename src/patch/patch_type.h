@@ -1,0 +1,7 @@
+#pragma once
+
+namespace kstage {
+
+enum class PatchType { kJson, kMerge, kStrategic, kApply };
+
+}  // namespace kstage
