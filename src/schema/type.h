@@ -20,8 +20,10 @@ struct Field {
     kAlways,     // Writes it even when unset.
   };
   Presence presence = Presence::kOmitEmpty;
-  // From a CRD; null if there is none.
+  // Null if there is none.
   Value default_value;
+  // From a CRD.
+  bool required = false;
 };
 
 // The type of a field or a whole object. Wherever a Type is passed by pointer, null means that
@@ -47,7 +49,23 @@ struct Type {
   std::vector<Field> fields;      // Of a struct, sorted by name.
   const Type* element = nullptr;  // Of a list or a map.
 
+  // How a strategic merge patch treats a list: it replaces one that does not merge.
+  bool merges = false;
+  std::string merge_key;  // Empty for a list of scalars.
+
+  // How an apply treats a list, a map or a struct: it replaces an atomic one. Items of any other
+  // list are told apart by their key fields, or by their value if there are none.
+  bool atomic = false;
+  std::vector<std::string> key_fields;
+
+  // From a CRD.
+  bool keeps_unknown_fields = false;
+  bool nullable = false;
+  Value allowed_values;  // A list, or null for any.
+
   const Field* FindField(std::string_view field_name) const;
+  // The type of a struct's field or a map's entry.
+  const Type* MemberType(std::string_view key) const;
 };
 
 }  // namespace kstage::schema
