@@ -1,0 +1,125 @@
+#include "value/yaml_events.h"
+
+#include <algorithm>
+#include <new>
+#include <string>
+
+namespace kstage::yaml {
+namespace {
+
+std::string_view View(const yaml_char_t* text) {
+  return text == nullptr ? "" : reinterpret_cast<const char*>(text);
+}
+
+bool IsContinuationByte(char byte) { return (static_cast<unsigned char>(byte) & 0xC0) == 0x80; }
+
+std::string_view Remedy(std::string_view problem) {
+  if (problem.starts_with("mapping values are not allowed")) {
+    return "; check the indentation, or quote a value that contains \": \"";
+  }
+  if (problem.starts_with("did not find expected key") ||
+      problem.starts_with("did not find expected '-'")) {
+    return "; check the indentation";
+  }
+  if (problem.starts_with("found character that cannot start")) return "; quote the value";
+  if (problem.starts_with("found unknown escape")) {
+    return "; double the backslash, or use single quotes";
+  }
+  return "";
+}
+
+}  // namespace
+
+std::string_view WithoutByteOrderMark(std::string_view text) {
+  return text.starts_with("\xEF\xBB\xBF") ? text.substr(3) : text;
+}
+
+Events::Events(std::string_view text)
+    : text_(text.empty() ? "" : text),
+      start_(text.size() - WithoutByteOrderMark(text).size()),
+      cursor_offset_(start_) {
+  if (yaml_parser_initialize(&parser_) == 0) throw std::bad_alloc();
+  yaml_parser_set_encoding(&parser_, YAML_UTF8_ENCODING);
+  yaml_parser_set_input_string(&parser_,
+                               reinterpret_cast<const unsigned char*>(text_.data()) + start_,
+                               text_.size() - start_);
+}
+
+Events::~Events() {
+  yaml_event_delete(&event_);
+  yaml_parser_delete(&parser_);
+}
+
+Result<> Events::Advance() {
+  yaml_event_delete(&event_);
+  if (yaml_parser_parse(&parser_, &event_) == 0) return std::unexpected(SyntaxError());
+  return {};
+}
+
+std::string_view Events::anchor() const {
+  switch (event_.type) {
+    case YAML_ALIAS_EVENT:
+      return View(event_.data.alias.anchor);
+    case YAML_SCALAR_EVENT:
+      return View(event_.data.scalar.anchor);
+    case YAML_SEQUENCE_START_EVENT:
+      return View(event_.data.sequence_start.anchor);
+    case YAML_MAPPING_START_EVENT:
+      return View(event_.data.mapping_start.anchor);
+    default:
+      return {};
+  }
+}
+
+std::string_view Events::text() const {
+  return {reinterpret_cast<const char*>(event_.data.scalar.value), event_.data.scalar.length};
+}
+
+std::string_view Events::tag() const { return View(event_.data.scalar.tag); }
+
+bool Events::is_merge_key() const {
+  if (type() != YAML_SCALAR_EVENT || text() != "<<") return false;
+  return tag().empty() ? style() == YAML_PLAIN_SCALAR_STYLE : tag() == "tag:yaml.org,2002:merge";
+}
+
+size_t Events::OffsetOf(const yaml_mark_t& mark) {
+  for (; cursor_characters_ > mark.index; --cursor_characters_) {
+    --cursor_offset_;
+    while (cursor_offset_ > start_ && IsContinuationByte(text_[cursor_offset_])) --cursor_offset_;
+  }
+  for (; cursor_characters_ < mark.index && cursor_offset_ < text_.size(); ++cursor_characters_) {
+    ++cursor_offset_;
+    while (cursor_offset_ < text_.size() && IsContinuationByte(text_[cursor_offset_])) {
+      ++cursor_offset_;
+    }
+  }
+  return cursor_offset_;
+}
+
+Error Events::SyntaxError() {
+  const std::string_view problem = parser_.problem != nullptr ? parser_.problem : "out of memory";
+  if (parser_.error == YAML_READER_ERROR) {
+    if (text_.starts_with("\xFF\xFE") || text_.starts_with("\xFE\xFF")) {
+      return {"the text is UTF-16; save it as UTF-8", 0};
+    }
+    return {fmt::format("invalid YAML: {}", problem),
+            std::min(start_ + parser_.problem_offset, text_.size())};
+  }
+  const size_t offset = OffsetOf(parser_.problem_mark);
+  if (text_.substr(offset).starts_with('\t')) {
+    return {"invalid YAML: a tab is used for indentation; use spaces", offset};
+  }
+  const std::string_view context = parser_.context != nullptr ? parser_.context : "";
+  // These two are noticed long after the place at fault.
+  if (context.ends_with("quoted scalar") && problem.starts_with("found unexpected")) {
+    return {"invalid YAML: this quote is never closed", OffsetOf(parser_.context_mark)};
+  }
+  if (context.ends_with("simple key")) {
+    return {"invalid YAML: expected \": \" after this key", OffsetOf(parser_.context_mark)};
+  }
+  return {fmt::format("invalid YAML: {}{}{}{}", problem, context.empty() ? "" : " ", context,
+                      Remedy(problem)),
+          offset};
+}
+
+}  // namespace kstage::yaml
