@@ -1,0 +1,114 @@
+#!/usr/bin/env bash
+# Checks C++ with clang-format and clang-tidy, and shell with shellcheck.
+# Usage: lint.sh [--format] [FILE...]
+#   --format  rewrites the C++ files in the project's format, and checks nothing
+#   FILE...   only these; by default, everything. A header is tidied through its .cc files.
+set -euo pipefail
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+readonly root
+tools=$("$root/scripts/environment.sh" "$root/.ci/environment.yml")
+readonly tools
+# An empty file for each input that passed clang-tidy, named by the input's hash.
+readonly passed=${tools%/*}/tidy-passed
+
+# Prints the compiler's arguments for a source file, one to a line, without those for its output.
+compile_flags() { # SOURCE
+  grep -F -- "-c $root/$1\"," build/compile_commands.json | head -n 1 |
+    sed -E 's/^ *"command": "[^ ]+ +//; s/ -o [^ ]+ -c [^ ]+$//; s/\\(.)/\1/g' | xargs -n 1 printf '%s\n'
+}
+
+# Prints a file and the project headers that it includes, directly or not.
+included_files() { # SOURCE
+  local -A seen=(["$1"]=1)
+  local queue=("$1") file name candidate
+  while ((${#queue[@]} > 0)); do
+    file=${queue[0]}
+    queue=("${queue[@]:1}")
+    echo "$file"
+    while read -r name; do
+      for candidate in "${file%/*}/$name" {src,tests,bench}/"$name" "$name"; do
+        [[ -f $candidate && -z ${seen[$candidate]-} ]] || continue
+        seen[$candidate]=1
+        queue+=("$candidate")
+      done
+    done < <(sed -nE 's/^ *# *include "([^"]+)".*/\1/p' "$file")
+  done
+}
+
+tidy() { # SOURCE
+  local flags key output
+  flags=$(compile_flags "$1") || true
+  if [[ -z $flags ]]; then
+    echo "$1: not part of the build; run 'make configure'" >&2
+    return 1
+  fi
+  # The flags name the build environment, whose path holds the hash of the libraries' versions.
+  key=$({
+    echo "$tools ${flags//"$root"/}"
+    included_files "$1" | xargs -d '\n' sha256sum .clang-tidy
+  } | sha256sum | cut -c1-40)
+  [[ ! -e $passed/$key ]] || return 0
+  # Clang must see the standard library that the build's compiler uses.
+  if ! output=$("$tools/bin/clang-tidy" --quiet -p build "$1" \
+    --extra-arg="--gcc-toolchain=$KSTAGE_ENV" \
+    --extra-arg="--sysroot=$KSTAGE_ENV/x86_64-conda-linux-gnu/sysroot" \
+    --extra-arg=-Wno-error --extra-arg=-Wno-unknown-warning-option 2>&1); then
+    grep -vE '^[0-9]+ warnings? (and [0-9]+ errors? )?generated' <<<"$output" >&2
+    return 1
+  fi
+  touch "$passed/$key"
+}
+
+tidy_all() { # SOURCE...
+  local source running=0 status=0
+  mkdir -p "$passed"
+  KSTAGE_ENV=$(scripts/environment.sh environment.yml)
+  for source; do
+    if ((running == ${JOBS:-$(nproc)})); then
+      wait -n || status=1
+      running=$((running - 1))
+    fi
+    tidy "$source" &
+    running=$((running + 1))
+  done
+  for (( ; running > 0; running--)); do wait -n || status=1; done
+  return "$status"
+}
+
+list_files() { # FILE...
+  if (($# > 0)); then
+    realpath --canonicalize-existing --relative-to="$root" -- "$@"
+    return
+  fi
+  cd "$root"
+  find . \( -name .git -o -path ./build \) -prune -o -type f -printf '%P\n' | sort
+}
+
+format=false
+if [[ ${1-} == --format ]]; then
+  format=true
+  shift
+fi
+files=$(list_files "$@")
+cd "$root"
+
+cpp=() sources=() scripts=()
+while read -r file; do
+  case $file in
+    *.cc) cpp+=("$file") sources+=("$file") ;;
+    *.h) cpp+=("$file") ;;
+    *.sh | .ci/run) scripts+=("$file") ;;
+  esac
+done <<<"$files"
+
+if $format; then
+  ((${#cpp[@]} == 0)) || "$tools/bin/clang-format" -i "${cpp[@]}"
+  exit
+fi
+
+status=0
+((${#cpp[@]} == 0)) || "$tools/bin/clang-format" --dry-run --Werror "${cpp[@]}" || status=1
+((${#scripts[@]} == 0)) || "$tools/bin/shellcheck" "${scripts[@]}" || status=1
+((${#sources[@]} == 0)) || tidy_all "${sources[@]}" || status=1
+exit "$status"
