@@ -40,8 +40,8 @@ class Value {
 
   static Value Array(std::span<const Value> items);
   static Value Array(std::initializer_list<Value> items = {});
-  // Members may come in any order; of a repeated key, the last counts. The span is reordered.
-  static Value Object(std::span<Member> members);
+  // Members may come in any order; of a repeated key, the last counts.
+  static Value Object(std::span<const Member> members);
   static Value Object(std::initializer_list<Member> members = {});
   // An object with this object's keys and the given values, one for each key.
   Value WithValues(std::span<const Value> values) const;
@@ -115,7 +115,7 @@ class Value {
   Value Without(std::string_view key) const;
   Value WithPath(Path path, Value value) const;
   Value WithoutPath(Path path) const;
-  Value Appended(Value item) const;
+  Value Appended(const Value& item) const;
 
   // Exact: 1 and 1.0 differ.
   friend bool operator==(const Value& a, const Value& b) { return a.bits_ == b.bits_; }
@@ -151,6 +151,7 @@ class Value {
   static constexpr uintptr_t kTrue = 16;
 
   static uintptr_t IntBits(int64_t integer);
+  static Value FromSlots(Tag tag, std::span<const uintptr_t> slots);
   static void Release(uintptr_t bits);
 
   uintptr_t tag() const { return bits_ & kTagMask; }

@@ -1,0 +1,72 @@
+#include "value/intern_table.h"
+
+#include <absl/container/inlined_vector.h>
+
+#include <cstring>
+#include <new>
+
+namespace kstage {
+
+InternTable& InternTable::Instance() {
+  // Never destroyed, because static Values may be released after any other static.
+  static auto* const table = new InternTable;
+  return *table;
+}
+
+Value::Node* InternTable::NodeOf(uintptr_t bits) {
+  return reinterpret_cast<Value::Node*>(bits & ~Value::kTagMask);  // NOLINT(*-int-to-ptr)
+}
+
+std::span<Value> InternTable::ChildrenOf(uintptr_t bits) {
+  const uintptr_t tag = bits & Value::kTagMask;
+  if (tag < Value::kArrayTag) return {};
+  Value::Node* node = NodeOf(bits);
+  return {reinterpret_cast<Value*>(node + 1), node->size + (tag == Value::kObjectTag ? 1U : 0U)};
+}
+
+InternTable::Content InternTable::ContentOf(uintptr_t bits) {
+  const uintptr_t tag = bits & Value::kTagMask;
+  const Value::Node* node = NodeOf(bits);
+  const size_t length = tag < Value::kArrayTag ? node->size : ChildrenOf(bits).size_bytes();
+  return {tag, {reinterpret_cast<const char*>(node + 1), length}};
+}
+
+uintptr_t InternTable::Intern(const Content& content, size_t size) {
+  const uintptr_t bits = *values_.lazy_emplace(content, [&](const auto& construct) {
+    auto* node = new (operator new(sizeof(Value::Node) + content.bytes.size()))
+        Value::Node{.references = 0, .size = static_cast<uint32_t>(size)};
+    if (!content.bytes.empty()) std::memcpy(node + 1, content.bytes.data(), content.bytes.size());
+    const uintptr_t created = reinterpret_cast<uintptr_t>(node) | content.tag;
+    for (const Value& child : ChildrenOf(created)) {
+      if (child.on_heap()) ++child.node()->references;
+    }
+    construct(created);
+  });
+  ++NodeOf(bits)->references;
+  return bits;
+}
+
+uintptr_t InternTable::Bytes(uintptr_t tag, std::string_view bytes) {
+  return Intern({tag, bytes}, bytes.size());
+}
+
+uintptr_t InternTable::Slots(uintptr_t tag, std::span<const uintptr_t> slots) {
+  return Intern({tag, {reinterpret_cast<const char*>(slots.data()), slots.size_bytes()}},
+                slots.size() - (tag == Value::kObjectTag ? 1 : 0));
+}
+
+void InternTable::Release(uintptr_t bits) {
+  // A work list rather than recursion, so that no depth of nesting overflows the stack.
+  absl::InlinedVector<uintptr_t, 32> unused{bits};
+  while (!unused.empty()) {
+    const uintptr_t next = unused.back();
+    unused.pop_back();
+    values_.erase(next);
+    for (const Value& child : ChildrenOf(next)) {
+      if (child.on_heap() && --child.node()->references == 0) unused.push_back(child.bits_);
+    }
+    operator delete(NodeOf(next));
+  }
+}
+
+}  // namespace kstage

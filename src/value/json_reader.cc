@@ -1,0 +1,83 @@
+#include <simdjson.h>
+
+#include <vector>
+
+#include "value/json.h"
+
+namespace kstage {
+namespace {
+
+namespace dom = simdjson::dom;
+
+// Children wait on stacks that all levels share, so a value that exists already costs no
+// allocation.
+class Converter {
+ public:
+  Value Convert(dom::element element, JsonOptions options, bool is_metadata = false) {
+    switch (element.type()) {
+      case dom::element_type::STRING:
+        return element.get_string().value_unsafe();
+      case dom::element_type::OBJECT:
+        return ConvertObject(element.get_object().value_unsafe(), options, is_metadata);
+      case dom::element_type::ARRAY:
+        return ConvertArray(element.get_array().value_unsafe(), options);
+      case dom::element_type::INT64:
+        return element.get_int64().value_unsafe();
+      case dom::element_type::BOOL:
+        return element.get_bool().value_unsafe();
+      case dom::element_type::NULL_VALUE:
+        return {};
+      default:
+        return element.get_double().value_unsafe();
+    }
+  }
+
+ private:
+  Value ConvertObject(dom::object object, JsonOptions options, bool is_metadata) {
+    const size_t start = members_.size();
+    for (const auto [key, child] : object) {
+      if (is_metadata && key == "managedFields") continue;
+      Value value = Convert(child, options, options.drop_managed_fields && key == "metadata");
+      members_.emplace_back(key, std::move(value));
+    }
+    Value result = Value::Object(std::span(members_).subspan(start));
+    members_.resize(start);
+    return result;
+  }
+
+  Value ConvertArray(dom::array array, JsonOptions options) {
+    const size_t start = items_.size();
+    for (const dom::element child : array) items_.push_back(Convert(child, options));
+    Value result = Value::Array(std::span(items_).subspan(start));
+    items_.resize(start);
+    return result;
+  }
+
+  std::vector<Value::Member> members_;
+  std::vector<Value> items_;
+};
+
+struct Reader {
+  Result<Value> Read(std::string_view text, JsonOptions options) {
+    dom::element root;
+    if (const auto error = parser.parse(text.data(), text.size()).get(root)) {
+      return Fail("invalid JSON: {}", simdjson::error_message(error));
+    }
+    return converter.Convert(root, options);
+  }
+
+  dom::parser parser;
+  Converter converter;
+};
+
+}  // namespace
+
+Result<Value> ParseJson(std::string_view text, JsonOptions options) {
+  // A parser keeps buffers many times the size of its largest input, so only a small one is kept.
+  constexpr size_t kLargestForKeptReader = 64 << 10;
+  if (text.size() > kLargestForKeptReader) return Reader().Read(text, options);
+  static Reader kept;
+  return kept.Read(text, options);
+}
+
+}  // namespace kstage

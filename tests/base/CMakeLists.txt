@@ -1,0 +1,1 @@
+kstage_test(base kstage_base)

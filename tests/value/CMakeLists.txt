@@ -1,0 +1,1 @@
+kstage_test(value kstage_value)

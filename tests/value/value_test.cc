@@ -1,0 +1,69 @@
+#include "value/value.h"
+
+#include <gtest/gtest.h>
+
+#include "support/values.h"
+#include "value/json.h"
+
+namespace kstage {
+namespace {
+
+using testing::Json;
+
+TEST(Value, IsEqualHoweverItWasMade) {
+  const Value built = Value().With("b", Value::Array({1, "x"})).WithPath({"a", "c"}, true);
+  EXPECT_EQ(built, Json(R"({"b": [1, "x"], "a": {"c": true}})"));
+  EXPECT_EQ(built.WithoutPath({"a", "c"}).Without("b"), Json(R"({"a": {}})"));
+  EXPECT_NE(Value(1), Value(1.0));
+  EXPECT_NE(Value::Array(), Value::Object());
+}
+
+TEST(Value, SharesEqualSubtrees) {
+  const Value a = Json(R"({"name": "a", "spec": {"ports": [80]}})");
+  const Value b = Json(R"({"name": "b", "spec": {"ports": [80]}})");
+  EXPECT_EQ(a["spec"]["ports"].items().data(), b["spec"]["ports"].items().data());
+}
+
+TEST(Value, ReleasesWhatIsUnused) {
+  const auto make = [](int i) { return Value::Object({{"k", Value::Array({std::to_string(i)})}}); };
+  make(0);
+  const size_t before = Value::InternedCount();
+  for (int i = 0; i < 100; ++i) EXPECT_EQ(make(i)["k"].at(0).str(), std::to_string(i));
+  EXPECT_EQ(Value::InternedCount(), before);
+}
+
+TEST(Value, TheLastOfARepeatedKeyCounts) {
+  EXPECT_EQ(Json(R"({"a": 1, "b": 2, "a": 3})"), Json(R"({"a": 3, "b": 2})"));
+}
+
+TEST(Value, FindsKeysOfLargeObjects) {
+  Value object;
+  for (int i = 0; i < 300; ++i) object = object.With(std::to_string(i), i);
+  EXPECT_EQ(object["217"], Value(217));
+  EXPECT_EQ(*object.FindKey(Value("9")), Value(9));
+  EXPECT_FALSE(object.has("300"));
+  EXPECT_EQ(Json(ToJson(object)), object);
+}
+
+TEST(Json, KeepsIntegersExact) {
+  const char* text = "[9223372036854775807,-9223372036854775808,-5,0.5,1e+21,1e-7]";
+  EXPECT_EQ(ToJson(Json(text)), text);
+}
+
+TEST(Json, EscapesControlsAndReplacesBrokenUtf8) {
+  EXPECT_EQ(ToJson("é\"\n\x01\xff"), R"("é\"\n\u0001\ufffd")");
+}
+
+TEST(Json, DropsOnlyTheManagedFieldsOfMetadata) {
+  const char* text = R"({"metadata": {"managedFields": [1]}, "data": {"managedFields": "x"}})";
+  EXPECT_EQ(*ParseJson(text, {.drop_managed_fields = true}),
+            Json(R"({"metadata": {}, "data": {"managedFields": "x"}})"));
+}
+
+TEST(Json, IsIndentedOnRequest) {
+  EXPECT_EQ(ToPrettyJson(Json(R"({"a":[1],"b":{}})")),
+            "{\n  \"a\": [\n    1\n  ],\n  \"b\": {}\n}");
+}
+
+}  // namespace
+}  // namespace kstage
