@@ -13,6 +13,8 @@
 
 namespace kstage::schema {
 
+class CrdTypes;
+
 // What is known about one version of a kind.
 struct KindInfo {
   Resource resource;
@@ -46,10 +48,11 @@ class Catalog {
 
   // Adds a kind of which only `metadata` has a known type. Does nothing if the kind is known.
   void AddSchemaless(Resource resource);
+  void Remove(const KindRef& kind) { kinds_.erase(kind); }
 
  private:
   std::map<KindRef, KindInfo> kinds_;
-  std::vector<std::shared_ptr<const struct CrdTypes>> crd_types_;
+  std::vector<std::shared_ptr<const CrdTypes>> crd_types_;
 };
 
 // "apps" of "apps/v1"; empty for "v1".

@@ -22,6 +22,8 @@ struct Field {
   Presence presence = Presence::kOmitEmpty;
   // Null if there is none.
   Value default_value;
+  // Of an optional field: the server writes null rather than leave it out.
+  bool null_when_unset = false;
   // From a CRD.
   bool required = false;
 };

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <map>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "schema/catalog.h"
+#include "schema/type.h"
+
+namespace kstage::schema {
+
+// The contents of builtin_kinds.txt, whose lines are:
+//   struct NAME [atomic]
+//    FIELD TYPE omit|optional|nullable|always [merge=KEY] [keys=A,B] [atomic] [default=JSON]
+//   kind APIVERSION KIND PLURAL STRUCT [namespaced] [status] [scale] [short=A,B]
+// A TYPE is a scalar or a struct, after "[]" for a list of it or "{}" for a map.
+class BuiltinTable {
+ public:
+  static const BuiltinTable& Get();
+
+  const std::vector<KindInfo>& kinds() const { return kinds_; }
+  const Type* object_meta() const { return &named_.at("meta.v1.ObjectMeta"); }
+
+ private:
+  using Words = std::span<const std::string_view>;
+
+  BuiltinTable();
+  Type* TypeNamed(std::string_view name);
+  Field ReadField(Words words);
+  KindInfo ReadKind(Words words);
+
+  std::map<std::string_view, Type, std::less<>> named_;
+  std::deque<Type> collections_;
+  std::vector<KindInfo> kinds_;
+};
+
+}  // namespace kstage::schema

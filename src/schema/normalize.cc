@@ -1,0 +1,226 @@
+#include "schema/normalize.h"
+
+#include <absl/container/inlined_vector.h>
+
+#include <cmath>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "base/time.h"
+#include "value/quantity.h"
+
+namespace kstage::schema {
+namespace {
+
+using Kind = Type::Kind;
+using Presence = Field::Presence;
+
+bool IsZero(const Value& value) {
+  if (value.is_string()) return value.str().empty();
+  if (value.is_array() || value.is_object()) return value.empty();
+  return value.number() == 0 && !value.boolean();
+}
+
+// Whether the text is already as the server writes it, which spares formatting it again.
+bool HasCanonicalShape(std::string_view time, TimePrecision precision) {
+  const bool seconds = precision == TimePrecision::kSeconds;
+  return time.size() == (seconds ? 20 : 27) && time.ends_with('Z') && (seconds || time[19] == '.');
+}
+
+// The walk does not use Result, as it runs for every write. It records the first error, and each
+// level adds its part of the path on the way out.
+class Normalizer {
+ public:
+  explicit Normalizer(UnknownFields unknown) : unknown_(unknown) {}
+
+  Result<Value> Run(const Value& object, const Type& type, const Value& previous) {
+    Value result = Visit(object, type, previous);
+    if (!failed()) return result;
+    if (path_.empty()) return Fail("{}", problem_);
+    return Fail("{}: {}", std::string_view(path_).substr(path_.starts_with('.') ? 1 : 0), problem_);
+  }
+
+ private:
+  bool failed() const { return !problem_.empty(); }
+
+  Value Mismatch(std::string_view expected, const Value& found) {
+    problem_ = fmt::format("expected {}, found {}", expected, found.type_name());
+    return {};
+  }
+
+  Value Visit(const Value& value, const Type& type, const Value& previous) {
+    if (value.is_null()) return type.nullable ? value : Zero(type);
+    if (value == previous) return value;
+    switch (type.kind) {
+      case Kind::kAny:
+        break;
+      case Kind::kStruct:
+        return value.is_object() ? VisitStruct(value, type, previous)
+                                 : Mismatch("an object", value);
+      case Kind::kMap:
+        return value.is_object() ? VisitMap(value, type, previous) : Mismatch("an object", value);
+      case Kind::kList:
+        return value.is_array() ? VisitList(value, type, previous) : Mismatch("a list", value);
+      case Kind::kString:
+        return value.is_string() ? value : Mismatch("a string", value);
+      case Kind::kInt:
+        return VisitInteger(value, "an integer");
+      case Kind::kNumber:
+        return value.is_number() ? value : Mismatch("a number", value);
+      case Kind::kBool:
+        return value.is_bool() ? value : Mismatch("true or false", value);
+      case Kind::kTime:
+        return VisitTime(value, TimePrecision::kSeconds);
+      case Kind::kMicroTime:
+        return VisitTime(value, TimePrecision::kMicros);
+      case Kind::kQuantity:
+        return VisitQuantity(value);
+      case Kind::kIntOrString:
+        return value.is_string() ? value : VisitInteger(value, "an integer or a string");
+    }
+    return value;
+  }
+
+  Value Zero(const Type& type) {
+    switch (type.kind) {
+      case Kind::kStruct:
+        return VisitStruct(Value::Object(), type, Value::Null());
+      case Kind::kString:
+        return "";
+      case Kind::kQuantity:
+        return "0";
+      case Kind::kBool:
+        return false;
+      case Kind::kInt:
+      case Kind::kNumber:
+      case Kind::kIntOrString:
+        return 0;
+      default:
+        return {};
+    }
+  }
+
+  // A whole double is sent without its point, so the server sees an integer.
+  Value VisitInteger(const Value& value, std::string_view expected) {
+    if (value.is_int()) return value;
+    const double number = value.number();
+    if (!value.is_double() || number != std::trunc(number) || std::abs(number) >= 0x1p63) {
+      return Mismatch(expected, value);
+    }
+    return static_cast<int64_t>(number);
+  }
+
+  Value VisitTime(const Value& value, TimePrecision precision) {
+    if (!value.is_string()) return Mismatch("a time", value);
+    const std::optional<Time> time = ParseTime(value.str());
+    if (!time) {
+      problem_ = fmt::format("{:?} is not a time, such as 2025-01-01T00:00:00Z", value.str());
+      return {};
+    }
+    if (value.str().starts_with("0001-01-01T00:00:00")) return {};  // Go's zero time.
+    const bool beyond_range = *time == Time::min() || *time == Time::max();
+    if (beyond_range || HasCanonicalShape(value.str(), precision)) return value;
+    return FormatTime(*time, precision);
+  }
+
+  Value VisitQuantity(const Value& value) {
+    const Result<Quantity> quantity = Quantity::FromValue(value);
+    if (quantity) return quantity->ToString();
+    problem_ = quantity.error().message;
+    return {};
+  }
+
+  Value VisitList(const Value& list, const Type& type, const Value& previous) {
+    absl::InlinedVector<Value, 8> items;
+    bool changed = false;
+    for (size_t i = 0; i < list.size(); ++i) {
+      items.push_back(Visit(list.at(i), *type.element, previous.at(i)));
+      if (failed()) {
+        path_.insert(0, fmt::format("[{}]", i));
+        return {};
+      }
+      changed |= items.back() != list.at(i);
+    }
+    return changed ? Value::Array(items) : list;
+  }
+
+  Value VisitMap(const Value& map, const Type& type, const Value& previous) {
+    absl::InlinedVector<Value::Member, 8> members;
+    bool changed = false;
+    for (const auto& [key, value] : map.members()) {
+      Value result = Visit(value, *type.element, previous[key]);
+      if (failed()) return FailedAt(key);
+      changed |= result != value;
+      members.emplace_back(key, std::move(result));
+    }
+    return changed ? Value::Object(members) : map;
+  }
+
+  // Fields and members are both in the order of their names, so one pass pairs them.
+  Value VisitStruct(const Value& object, const Type& type, const Value& previous) {
+    const std::span<const Value> keys = object.keys();
+    const bool keep_unknown = type.keeps_unknown_fields || unknown_ == UnknownFields::kKeep;
+    absl::InlinedVector<Value::Member, 24> members;
+    bool changed = false;
+    size_t next = 0;
+    const auto take_unknown = [&] {
+      const Value& value = object.values()[next];
+      if (keep_unknown || (!value.is_null() && previous[keys[next].str()] == value)) {
+        members.emplace_back(keys[next].str(), value);
+      } else {
+        changed = true;
+      }
+      ++next;
+    };
+    for (const Field& field : type.fields) {
+      while (next < keys.size() && keys[next] != field.name &&
+             keys[next].str() < field.name.str()) {
+        take_unknown();
+      }
+      const bool given = next < keys.size() && keys[next] == field.name;
+      const Value* value = given ? &object.values()[next++] : nullptr;
+      std::optional<Value> result = VisitField(field, value, previous);
+      if (failed()) return FailedAt(field.name.str());
+      changed |= given ? !result || *result != *value : result.has_value();
+      if (result) members.emplace_back(field.name.str(), *std::move(result));
+    }
+    while (next < keys.size()) take_unknown();
+    return changed ? Value::Object(members) : object;
+  }
+
+  // Nothing if the field is left out.
+  std::optional<Value> VisitField(const Field& field, const Value* given, const Value& parent) {
+    const Type& type = *field.type;
+    Value value;
+    if (given != nullptr && given->is_null() && type.nullable) return value;
+    if (given != nullptr && !given->is_null()) {
+      const Value* previous = parent.FindKey(field.name);
+      value = Visit(*given, type, previous != nullptr ? *previous : Value::Null());
+    }
+    if (!value.is_null() && (field.presence == Presence::kOptional || !IsZero(value))) return value;
+    if (!field.default_value.is_null()) return Visit(field.default_value, type, Value::Null());
+    if (field.presence == Presence::kAlways) return Zero(type);
+    if (field.null_when_unset) return Value();
+    return std::nullopt;
+  }
+
+  Value FailedAt(std::string_view key) {
+    path_.insert(0, fmt::format(".{}", key));
+    return {};
+  }
+
+  UnknownFields unknown_;
+  std::string path_;
+  std::string problem_;
+};
+
+}  // namespace
+
+Result<Value> Normalize(const Value& object, const Type* type, const Value& previous,
+                        UnknownFields unknown) {
+  if (type == nullptr) return object;
+  return Normalizer(unknown).Run(object, *type, previous);
+}
+
+}  // namespace kstage::schema
