@@ -1,0 +1,1 @@
+kstage_library(patch PUBLIC kstage_schema)
