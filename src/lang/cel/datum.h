@@ -135,6 +135,8 @@ class Datum {
   std::vector<Entry> Entries() const;
   // The value of a map's entry.
   std::optional<Datum> Find(const Datum& key) const;
+  // Whether an item of a list, or a key of a map, equals `element`.
+  bool Contains(const Datum& element) const;
 
   // The JSON behind a string, or behind a borrowed list or map; otherwise null.
   const Value& json() const { return value_; }
@@ -155,7 +157,10 @@ class Datum {
   // How many lists, maps and optionals were built around one another here, and how many values a
   // walk through all of them visits. They let an evaluation bound what it builds.
   size_t depth() const { return boxed_ ? word_.box->depth : 0; }
-  size_t weight() const { return boxed_ ? word_.box->weight : 1 + value_.size(); }
+  size_t weight() const {
+    return boxed_ ? word_.box->weight : 1 + value_.size() + value_.str().size() / kBytesPerWeight;
+  }
+  static constexpr size_t kBytesPerWeight = 8;
 
  private:
   struct Box {

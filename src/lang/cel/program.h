@@ -85,6 +85,7 @@ class Program {
 
   std::shared_ptr<const Node> root_;
   std::vector<size_t> slots_;
+  size_t offset_ = 0;
   size_t local_count_ = 0;
   bool pure_ = true;
   Variable result_;

@@ -52,6 +52,8 @@ struct Expr {
   // `a.?b` or `a[?b]`.
   bool optional = false;
   std::vector<Expr> operands;
+  // The levels of the tree from here down. Parse keeps it small enough to recurse over.
+  size_t height = 1;
 };
 
 // An error has the offset at fault.

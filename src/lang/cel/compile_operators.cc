@@ -1,0 +1,113 @@
+#include <algorithm>
+#include <array>
+
+#include "lang/cel/arithmetic.h"
+#include "lang/cel/comparison.h"
+#include "lang/cel/compiler.h"
+
+namespace kstage::cel {
+namespace {
+
+using Kind = Expr::Kind;
+using Operation = Datum (*)(const Datum&, const Datum&);
+
+Datum Equal(const Datum& a, const Datum& b) { return Datum::Bool(a == b); }
+Datum NotEqual(const Datum& a, const Datum& b) { return Datum::Bool(a != b); }
+
+template <bool (*kHolds)(std::partial_ordering)>
+Datum Ordered(const Datum& a, const Datum& b) {
+  if (const auto order = Compare(a, b)) return Datum::Bool(kHolds(*order));
+  return Failed("cannot compare {} with {}", a.type_name(), b.type_name());
+}
+
+Datum In(const Datum& a, const Datum& b) {
+  if (b.is_list() || b.is_map()) return Datum::Bool(b.Contains(a));
+  return NoOverload("in", std::array{a, b});
+}
+
+constexpr std::pair<Kind, Operation> kOperations[] = {
+    {Kind::kEqual, Equal},
+    {Kind::kNotEqual, NotEqual},
+    {Kind::kLess, Ordered<std::is_lt>},
+    {Kind::kLessOrEqual, Ordered<std::is_lteq>},
+    {Kind::kGreater, Ordered<std::is_gt>},
+    {Kind::kGreaterOrEqual, Ordered<std::is_gteq>},
+    {Kind::kIn, In},
+    {Kind::kAdd, Add},
+    {Kind::kSubtract, Subtract},
+    {Kind::kMultiply, Multiply},
+    {Kind::kDivide, Divide},
+    {Kind::kModulo, Modulo},
+};
+
+// A map is searched, not walked, by `in`.
+size_t Cost(Kind kind, const Datum& a, const Datum& b) {
+  return kind == Kind::kIn && b.is_map() ? 1 : a.weight() + b.weight();
+}
+
+}  // namespace
+
+Compiled Compiler::Logical(const Expr& expr) {
+  std::vector<std::pair<NodePtr, size_t>> operands;
+  operands.reserve(expr.operands.size());
+  for (const Expr& operand : expr.operands)
+    operands.emplace_back(Compile(operand).node, operand.begin);
+  const bool decisive = expr.kind == Kind::kOr;
+  return {MakeNode([operands = std::move(operands), decisive](Frame& frame) {
+    Datum undecided = Datum::Bool(!decisive);
+    for (const auto& [node, offset] : operands) {
+      Datum value = node->Evaluate(frame);
+      if (value.is_bool()) {
+        if (value.boolean() == decisive) return value;
+      } else if (!undecided.is_error()) {
+        undecided = Mismatch(value, "a bool", offset);
+      }
+    }
+    return undecided;
+  })};
+}
+
+Compiled Compiler::Conditional(const Expr& expr) {
+  NodePtr condition = Compile(expr.operands[0]).node;
+  Compiled then = Compile(expr.operands[1]);
+  Compiled otherwise = Compile(expr.operands[2]);
+  NodePtr node = MakeNode([condition = std::move(condition), then = std::move(then.node),
+                           otherwise = std::move(otherwise.node), at = expr.begin](Frame& frame) {
+    const Datum choice = condition->Evaluate(frame);
+    if (!choice.is_bool()) return Mismatch(choice, "a bool", at);
+    return (choice.boolean() ? then : otherwise)->Evaluate(frame);
+  });
+  return {std::move(node), then.shape == otherwise.shape ? then.shape : Shape()};
+}
+
+Compiled Compiler::Unary(const Expr& expr) {
+  NodePtr operand = Compile(expr.operands[0]).node;
+  const bool is_not = expr.kind == Kind::kNot;
+  return {MakeNode([operand = std::move(operand), is_not, at = expr.offset](Frame& frame) {
+    Datum value = operand->Evaluate(frame);
+    if (value.is_error()) return value;
+    if (!is_not) return Placed(Negate(value), at);
+    return value.is_bool() ? Datum::Bool(!value.boolean()) : Mismatch(value, "a bool", at);
+  })};
+}
+
+Compiled Compiler::Binary(const Expr& expr) {
+  Compiled left = Compile(expr.operands[0]);
+  Compiled right = Compile(expr.operands[1]);
+  const Operation operation =
+      std::ranges::find(kOperations, expr.kind, &std::pair<Kind, Operation>::first)->second;
+  NodePtr node = MakeNode([left = std::move(left.node), right = std::move(right.node), operation,
+                           kind = expr.kind, at = expr.offset](Frame& frame) {
+    Datum a = left->Evaluate(frame);
+    if (a.is_error()) return a;
+    Datum b = right->Evaluate(frame);
+    if (b.is_error()) return b;
+    return Placed(frame.Spend(Cost(kind, a, b)) ? operation(a, b) : OutOfSteps(), at);
+  });
+  if (left.constant && right.constant) return Fold(std::move(node));
+  const bool joins_alike = expr.kind == Kind::kAdd && left.shape.IsList() &&
+                           left.shape.Element() == right.shape.Element();
+  return {std::move(node), joins_alike ? left.shape : Shape()};
+}
+
+}  // namespace kstage::cel

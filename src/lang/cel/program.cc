@@ -1,0 +1,47 @@
+#include "lang/cel/program.h"
+
+#include <absl/container/fixed_array.h>
+
+#include <algorithm>
+
+#include "lang/cel/compiler.h"
+#include "lang/cel/to_text.h"
+
+namespace kstage::cel {
+
+Result<Datum> Activation::Call(size_t /*function_index*/, std::span<const Datum> /*args*/) {
+  return Fail("this function is not available here");
+}
+
+Result<Program> Program::Compile(const Expr& expr, const Environment& environment) {
+  return Compiler(environment).Finish(expr);
+}
+
+Result<Program> Program::Compile(std::string_view source, const Environment& environment) {
+  KSTAGE_ASSIGN(const Expr expr, Parse(source));
+  return Compile(expr, environment);
+}
+
+Result<Datum> Program::Evaluate(Activation& activation) const {
+  absl::FixedArray<Datum, 8> locals(local_count_);
+  Frame frame{&activation, locals.data()};
+  Datum result = root_->Evaluate(frame);
+  // `||` may have absorbed the error, but its result would then depend on the limit.
+  if (frame.steps_left < 0 && !result.is_error()) result = Placed(OutOfSteps(), offset_);
+  if (result.is_error()) return std::unexpected(result.error());
+  return result;
+}
+
+Result<bool> Program::Test(Activation& activation) const {
+  KSTAGE_ASSIGN(const Datum result, Evaluate(activation));
+  if (result.is_bool()) return result.boolean();
+  return FailAt(offset_, "a condition must give true or false, but this gave {}", Describe(result));
+}
+
+bool Program::Reads(size_t slot) const { return std::ranges::binary_search(slots_, slot); }
+
+Variable Program::ResultAs(std::string name) const {
+  return {std::move(name), result_.type, result_.is_list};
+}
+
+}  // namespace kstage::cel
