@@ -1,0 +1,170 @@
+#include "net/event_loop.h"
+
+#include <algorithm>
+#include <boost/asio/executor_work_guard.hpp>
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/posix/stream_descriptor.hpp>
+#include <boost/asio/post.hpp>
+#include <boost/asio/signal_set.hpp>
+#include <csignal>
+#include <deque>
+#include <list>
+#include <map>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+#include "base/timer_queue.h"
+
+namespace kstage {
+namespace {
+
+namespace asio = boost::asio;
+
+constexpr int kTasksPerTurn = 1024;
+// Also bounds how late a timer is after the wall clock has jumped.
+constexpr Duration kLongestSleep = 100ms;
+
+// How other threads reach the loop, for as long as it exists.
+struct Mailbox {
+  std::mutex mutex;
+  asio::io_context* io = nullptr;
+};
+
+struct SignalHandler {
+  SignalHandler(asio::io_context& io, int signal, std::function<void()> handler)
+      : signals(io, signal), handler(std::move(handler)) {}
+
+  asio::signal_set signals;
+  std::function<void()> handler;
+
+  void Arm() {
+    signals.async_wait([this](const boost::system::error_code& error, int) {
+      if (error) return;
+      Arm();
+      handler();
+    });
+  }
+};
+
+}  // namespace
+
+struct EventLoop::State {
+  asio::io_context io{1};
+  asio::executor_work_guard<asio::io_context::executor_type> keep_waiting{io.get_executor()};
+  std::shared_ptr<Mailbox> mailbox = std::make_shared<Mailbox>();
+  std::list<SignalHandler> signal_handlers;
+  TimerQueue timers;
+  std::deque<Task> ready;
+  std::vector<Task> end_of_turn;
+  std::map<uint64_t, std::move_only_function<void(Result<std::string>)>> awaiting_work;
+  uint64_t last_work = 0;
+};
+
+EventLoop::EventLoop() : state_(std::make_unique<State>()) {
+  state_->mailbox->io = &state_->io;
+  std::signal(SIGPIPE, SIG_IGN);
+}
+
+EventLoop::~EventLoop() {
+  {
+    const std::scoped_lock lock(state_->mailbox->mutex);
+    state_->mailbox->io = nullptr;
+  }
+  // A task may own things that use the loop when they are destroyed.
+  std::exchange(state_->awaiting_work, {});
+  std::exchange(state_->end_of_turn, {});
+  std::exchange(state_->ready, {});
+  while (state_->timers.next()) state_->timers.Pop();
+}
+
+Time EventLoop::Now() const { return std::chrono::system_clock::now(); }
+
+void EventLoop::Post(Task task) { state_->ready.push_back(std::move(task)); }
+
+TimerId EventLoop::Schedule(Time when, Task task) {
+  return state_->timers.Add(when, std::move(task));
+}
+
+void EventLoop::Cancel(TimerId timer) { state_->timers.Remove(timer); }
+
+void EventLoop::AtEndOfTurn(Task task) { state_->end_of_turn.push_back(std::move(task)); }
+
+void EventLoop::RunTurn() {
+  State& state = *state_;
+  const Time now = Now();
+  for (int n = 0; n < kTasksPerTurn && state.timers.next().value_or(Time::max()) <= now; ++n) {
+    state.timers.Pop()();
+  }
+  for (int n = 0; n < kTasksPerTurn && !state.ready.empty(); ++n) {
+    Task task = std::move(state.ready.front());
+    state.ready.pop_front();
+    task();
+  }
+  for (Task& task : std::exchange(state.end_of_turn, {})) task();
+}
+
+bool EventLoop::RunUntil(const std::function<bool()>& done, Time deadline) {
+  State& state = *state_;
+  while (true) {
+    RunTurn();
+    if (done()) return true;
+    const Time now = Now();
+    if (now >= deadline) return false;
+    const Time wake =
+        std::min({deadline, state.timers.next().value_or(deadline), now + kLongestSleep});
+    if (wake <= now || !state.ready.empty() || !state.end_of_turn.empty()) {
+      state.io.poll();
+    } else {
+      state.io.run_one_for(wake - now);
+    }
+  }
+}
+
+void EventLoop::OnSignal(int signal, std::function<void()> handler) {
+  state_->signal_handlers.emplace_back(state_->io, signal, std::move(handler)).Arm();
+}
+
+void EventLoop::RunBlocking(std::move_only_function<Result<std::string>()> work,
+                            std::move_only_function<void(Result<std::string>)> done) {
+  const uint64_t id = ++state_->last_work;
+  state_->awaiting_work.emplace(id, std::move(done));
+  std::thread([state = state_.get(), mailbox = state_->mailbox, id,
+               work = std::move(work)]() mutable {
+    Result<std::string> result = work();
+    const std::scoped_lock lock(mailbox->mutex);
+    if (mailbox->io == nullptr) return;
+    asio::post(*mailbox->io, [state, id, result = std::move(result)]() mutable {
+      state->awaiting_work.extract(id).mapped()(std::move(result));
+    });
+  }).detach();
+}
+
+struct Descriptor::State {
+  asio::posix::stream_descriptor descriptor;
+  Lifetime lifetime;
+
+  void Wait(asio::posix::descriptor_base::wait_type readiness, Task task) {
+    descriptor.async_wait(
+        readiness, lifetime.Guard([task = std::move(task)](
+                                      const boost::system::error_code&) mutable { task(); }));
+  }
+};
+
+Descriptor::Descriptor(EventLoop& loop, UniqueFd fd)
+    : state_(
+          std::make_unique<State>(asio::posix::stream_descriptor(loop.state_->io, fd.Release()))) {}
+
+Descriptor::~Descriptor() = default;
+
+int Descriptor::fd() const { return state_->descriptor.native_handle(); }
+
+void Descriptor::WhenReadable(Task task) {
+  state_->Wait(asio::posix::descriptor_base::wait_read, std::move(task));
+}
+
+void Descriptor::WhenWritable(Task task) {
+  state_->Wait(asio::posix::descriptor_base::wait_write, std::move(task));
+}
+
+}  // namespace kstage

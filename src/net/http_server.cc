@@ -1,0 +1,148 @@
+#include "net/http_server.h"
+
+#include "base/file.h"
+#include "net/http1_parser.h"
+#include "net/tcp.h"
+#include "net/tls_stream.h"
+
+namespace kstage {
+namespace {
+
+constexpr char kTlsHandshakeByte = 0x16;
+
+std::string_view ReasonPhrase(int status) {
+  static constexpr std::pair<int, std::string_view> kPhrases[] = {{200, "OK"},
+                                                                  {400, "Bad Request"},
+                                                                  {401, "Unauthorized"},
+                                                                  {403, "Forbidden"},
+                                                                  {404, "Not Found"},
+                                                                  {405, "Method Not Allowed"},
+                                                                  {413, "Content Too Large"},
+                                                                  {500, "Internal Server Error"},
+                                                                  {503, "Service Unavailable"}};
+  for (const auto& [code, phrase] : kPhrases) {
+    if (code == status) return phrase;
+  }
+  return "";
+}
+
+Result<TlsContext> LoadTls(const std::string& certificate_file, const std::string& key_file) {
+  if (certificate_file.empty() || key_file.empty()) {
+    return Fail("serving TLS takes both a certificate file and a key file");
+  }
+  TlsIdentity identity;
+  KSTAGE_ASSIGN(identity.certificate, ReadFile(certificate_file));
+  KSTAGE_ASSIGN(identity.key, ReadFile(key_file));
+  Result<TlsContext> tls = TlsContext::ForServer(identity);
+  if (!tls) return Fail("{} and {}: {}", certificate_file, key_file, tls.error().message);
+  return tls;
+}
+
+}  // namespace
+
+class HttpServer::Connection {
+ public:
+  using Slot = std::list<std::unique_ptr<Connection>>::iterator;
+
+  Connection(HttpServer& server, Slot slot, std::unique_ptr<ByteStream> stream)
+      : server_(server), slot_(slot), stream_(std::move(stream)), deadline_(server.loop_) {
+    AwaitRequest();
+    stream_->Listen([this] { ChooseProtocol(); });
+  }
+
+ private:
+  void Close() { server_.connections_.erase(slot_); }
+
+  void AwaitRequest() {
+    parser_.emplace(Http1Parser::Kind::kRequest);
+    deadline_.After(server_.options_.timeout, [this] { Close(); });
+  }
+
+  void ChooseProtocol() {
+    if (stream_->input().empty() && !stream_->end()) return;
+    if (server_.tls_ && stream_->input().starts_with(kTlsHandshakeByte)) {
+      stream_ = TlsStream::Accept(server_.loop_, std::move(stream_), *server_.tls_);
+    }
+    stream_->Listen([this] { Serve(); });
+  }
+
+  // Answers one request in a task, and none while the client is behind with reading.
+  void Serve() {
+    if (stream_->congested()) return;
+    const Result<> read = parser_->Read(*stream_);
+    Http1Parser::Message& message = parser_->message();
+    if (!read && stream_->end()) return Close();
+    if (!read) return Respond(HttpResponse::Text(400, read.error().message + "\n"), false);
+    if (message.body.size() > server_.options_.max_body_size) {
+      return Respond(HttpResponse::Text(413, "the body is too large\n"), false);
+    }
+    if (!parser_->complete()) return;
+    Respond(server_.handler_({message.method, std::move(message.target), std::move(message.headers),
+                              std::move(message.body)}),
+            parser_->keep_alive());
+  }
+
+  void Respond(HttpResponse response, bool keep_alive) {
+    if (const Result<> valid = CheckHeaders(response.headers); !valid) {
+      response = HttpResponse::Text(500, valid.error().message + "\n");
+    }
+    std::string text = fmt::format("HTTP/1.1 {} {}\r\ncontent-length: {}\r\nconnection: {}\r\n",
+                                   response.status, ReasonPhrase(response.status),
+                                   response.body.size(), keep_alive ? "keep-alive" : "close");
+    AppendHeaders(response.headers, text);
+    text += "\r\n";
+    if (parser_->message().method != "HEAD") text += response.body;
+    stream_->Write(text);
+    AwaitRequest();
+    stream_->Listen([this, keep_alive] { keep_alive ? Serve() : Linger(); });
+  }
+
+  // Closing with input unread would reset the connection, and could cost the client its answer.
+  void Linger() {
+    stream_->Consume(stream_->input().size());
+    if (stream_->congested()) return;
+    if (stream_->end()) return Close();
+    if (!std::exchange(output_ended_, true)) stream_->EndOutput();
+  }
+
+  HttpServer& server_;
+  Slot slot_;
+  std::unique_ptr<ByteStream> stream_;
+  std::optional<Http1Parser> parser_;
+  bool output_ended_ = false;
+  Timer deadline_;
+};
+
+HttpServer::HttpServer(EventLoop& loop, HttpServerOptions options, Handler handler)
+    : loop_(loop), options_(std::move(options)), handler_(std::move(handler)) {}
+
+HttpServer::~HttpServer() = default;
+
+Result<std::unique_ptr<HttpServer>> HttpServer::Listen(EventLoop& loop, HttpServerOptions options,
+                                                       Handler handler) {
+  const Result<HostPort> address = HostPort::Parse(options.address);
+  if (!address) return Fail("cannot listen on {:?}: {}", options.address, address.error().message);
+  std::optional<TlsContext> tls;
+  if (!options.tls_certificate_file.empty() || !options.tls_key_file.empty()) {
+    KSTAGE_ASSIGN(tls, LoadTls(options.tls_certificate_file, options.tls_key_file));
+  }
+  std::unique_ptr<HttpServer> server(new HttpServer(loop, std::move(options), std::move(handler)));
+  server->tls_ = std::move(tls);
+  KSTAGE_ASSIGN(
+      server->listener_,
+      TcpListener::Listen(loop, *address, std::bind_front(&HttpServer::Accept, &*server)));
+  return server;
+}
+
+uint16_t HttpServer::port() const { return listener_->port(); }
+
+void HttpServer::Accept(std::unique_ptr<ByteStream> stream) {
+  // Refusing the newcomer instead would let idle connections lock out a health probe.
+  if (!connections_.empty() && connections_.size() >= options_.max_connections) {
+    connections_.pop_front();
+  }
+  const auto slot = connections_.emplace(connections_.end());
+  *slot = std::make_unique<Connection>(*this, slot, std::move(stream));
+}
+
+}  // namespace kstage

@@ -1,0 +1,132 @@
+#include "net/tls_stream.h"
+
+#include <openssl/err.h>
+#include <openssl/ssl.h>
+#include <openssl/x509v3.h>
+
+#include <array>
+#include <new>
+
+#include "net/url.h"
+
+namespace kstage {
+
+TlsStream::TlsStream(EventLoop& loop, std::unique_ptr<ByteStream> transport,
+                     const TlsContext& context)
+    : ByteStream(loop), transport_(std::move(transport)), ssl_(SSL_new(context.get()), SSL_free) {
+  if (!ssl_) throw std::bad_alloc();
+  SSL_set_bio(ssl_.get(), BIO_new(BIO_s_mem()), BIO_new(BIO_s_mem()));
+  transport_->Listen([this] { Pump(); });
+}
+
+std::unique_ptr<TlsStream> TlsStream::Connect(EventLoop& loop,
+                                              std::unique_ptr<ByteStream> transport,
+                                              const TlsContext& context,
+                                              const std::string& server_name, bool offer_http2) {
+  auto stream = std::make_unique<TlsStream>(loop, std::move(transport), context);
+  SSL* ssl = stream->ssl_.get();
+  stream->server_name_ = server_name;
+  SSL_set_connect_state(ssl);
+  X509_VERIFY_PARAM* checks = SSL_get0_param(ssl);
+  X509_VERIFY_PARAM_set_hostflags(
+      checks, X509_CHECK_FLAG_NEVER_CHECK_SUBJECT | X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS);
+  const bool named =
+      ParseIpAddress(server_name)
+          ? X509_VERIFY_PARAM_set1_ip_asc(checks, server_name.c_str()) == 1
+          : X509_VERIFY_PARAM_set1_host(checks, server_name.data(), server_name.size()) == 1 &&
+                SSL_set_tlsext_host_name(ssl, server_name.c_str()) == 1;
+  if (!named) stream->End(Fail("{:?} is not a valid server name", server_name));
+  const std::string_view protocols = offer_http2 ? "\2h2\10http/1.1" : "\10http/1.1";
+  SSL_set_alpn_protos(ssl, reinterpret_cast<const unsigned char*>(protocols.data()),
+                      protocols.size());
+  return stream;
+}
+
+std::unique_ptr<TlsStream> TlsStream::Accept(EventLoop& loop, std::unique_ptr<ByteStream> transport,
+                                             const TlsContext& context) {
+  auto stream = std::make_unique<TlsStream>(loop, std::move(transport), context);
+  SSL_set_accept_state(stream->ssl_.get());
+  return stream;
+}
+
+bool TlsStream::speaks_http2() const {
+  const unsigned char* protocol = nullptr;
+  unsigned size = 0;
+  SSL_get0_alpn_selected(ssl_.get(), &protocol, &size);
+  return std::string_view(reinterpret_cast<const char*>(protocol), size) == "h2";
+}
+
+void TlsStream::Write(std::string_view bytes) {
+  size_t written = 0;
+  if (SSL_write_ex(ssl_.get(), bytes.data(), bytes.size(), &written) != 1) {
+    End(Fail("{}", Failure()));
+  }
+  Flush();
+}
+
+void TlsStream::EndOutput() {
+  SSL_shutdown(ssl_.get());
+  ERR_clear_error();
+  Flush();
+  if (!congested()) transport_->EndOutput();
+}
+
+void TlsStream::ResumeInput() {
+  transport_->Listen([this] { Pump(); });
+}
+
+void TlsStream::Pump() {
+  // Whatever woke us, such as room for output, may matter to our own listener.
+  Notify();
+  if (!wants_input()) return;
+  const std::string_view received = transport_->input();
+  BIO_write(SSL_get_rbio(ssl_.get()), received.data(), static_cast<int>(received.size()));
+  transport_->Consume(received.size());
+  Decrypt();
+  Flush();
+  if (transport_->end()) End(*transport_->end());
+}
+
+void TlsStream::Decrypt() {
+  std::array<char, SSL3_RT_MAX_PLAIN_LENGTH> buffer;
+  size_t size = 0;
+  ERR_clear_error();
+  while (SSL_read_ex(ssl_.get(), buffer.data(), buffer.size(), &size) == 1) {
+    AddInput({buffer.data(), size});
+    established_ = true;
+    if (BIO_pending(SSL_get_rbio(ssl_.get())) == 0 && SSL_has_pending(ssl_.get()) == 0) return;
+  }
+  established_ = established_ || SSL_is_init_finished(ssl_.get()) == 1;
+  const int error = SSL_get_error(ssl_.get(), 0);
+  if (error == SSL_ERROR_ZERO_RETURN) {
+    End({});
+  } else if (error != SSL_ERROR_WANT_READ) {
+    End(Fail("{}", Failure()));
+  }
+}
+
+void TlsStream::Flush() {
+  BIO* output = SSL_get_wbio(ssl_.get());
+  char* bytes = nullptr;
+  const auto size = static_cast<size_t>(BIO_get_mem_data(output, &bytes));
+  if (size == 0) return;
+  transport_->Write({bytes, size});
+  // Resetting would wipe the whole buffer, however little of it is in use.
+  BIO_seek(output, size);
+}
+
+std::string TlsStream::Failure() const {
+  const int reason = ERR_GET_REASON(ERR_peek_error());
+  const std::string cause = TakeOpenSslError();
+  if (reason == SSL_R_WRONG_VERSION_NUMBER || reason == SSL_R_PACKET_LENGTH_TOO_LONG) {
+    return "it does not speak TLS; should the URL start with http://?";
+  }
+  if (reason != SSL_R_CERTIFICATE_VERIFY_FAILED) return "TLS failed: " + cause;
+  const long verdict = SSL_get_verify_result(ssl_.get());
+  if (verdict == X509_V_ERR_HOSTNAME_MISMATCH || verdict == X509_V_ERR_IP_ADDRESS_MISMATCH) {
+    return fmt::format("its certificate is not valid for {}", server_name_);
+  }
+  return fmt::format("its certificate is not trusted: {}", X509_verify_cert_error_string(verdict));
+}
+
+}  // namespace kstage
