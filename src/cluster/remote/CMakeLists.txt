@@ -1,0 +1,1 @@
+kstage_library(remote PUBLIC kstage_cluster kstage_net)
