@@ -1,0 +1,132 @@
+#include "local_cluster/components.h"
+
+#include <utility>
+
+namespace kstage {
+namespace {
+
+using Flags = std::vector<std::string>;
+
+std::string Http(const ReservedPort& port) { return "http://" + port.address(); }
+std::string Https(const ReservedPort& port) { return "https://" + port.address(); }
+
+Flags EtcdFlags(const PlanePorts& ports) {
+  const std::string client = Http(ports.etcd_client);
+  const std::string peer = Http(ports.etcd_peer);
+  return {
+      "--name=kstage",
+      "--data-dir=etcd",
+      "--logger=zap",
+      "--log-level=warn",
+      "--listen-client-urls=" + client,
+      "--advertise-client-urls=" + client,
+      "--listen-peer-urls=" + peer,
+      "--initial-advertise-peer-urls=" + peer,
+      "--initial-cluster=kstage=" + peer,
+      "--quota-backend-bytes=8589934592",
+      "--unsafe-no-fsync",
+      // A lone member still waits for an election before it serves.
+      "--heartbeat-interval=10",
+      "--election-timeout=100",
+      // The API server's bookmarks for quiet resources depend on it.
+      "--experimental-watch-progress-notify-interval=1s",
+  };
+}
+
+Flags ApiServerFlags(const PlanePorts& ports) {
+  return {
+      "--etcd-servers=" + Http(ports.etcd_client),
+      "--bind-address=127.0.0.1",
+      "--advertise-address=127.0.0.1",
+      fmt::format("--secure-port={}", ports.api_server.number()),
+      "--tls-cert-file=pki/server.crt",
+      "--tls-private-key-file=pki/server.key",
+      "--client-ca-file=pki/ca.crt",
+      "--authorization-mode=Node,RBAC",
+      "--service-account-issuer=" + Https(ports.api_server),
+      "--service-account-key-file=pki/service-accounts.key",
+      "--service-account-signing-key-file=pki/service-accounts.key",
+      "--kubelet-client-certificate=pki/admin.crt",
+      "--kubelet-client-key=pki/admin.key",
+      "--kubelet-preferred-address-types=InternalIP",
+      "--service-cluster-ip-range=10.96.0.0/16",
+      "--allow-privileged",
+      // Endpoints may not hold a loopback address.
+      "--endpoint-reconciler-type=none",
+      // Nobody else shares this server, so nothing is gained by throttling.
+      "--enable-priority-and-fairness=false",
+      "--max-requests-inflight=0",
+      "--max-mutating-requests-inflight=0",
+      // It needs progress reports on request, which the pinned etcd lacks.
+      "--feature-gates=WatchList=false",
+  };
+}
+
+Flags ControllerManagerFlags() {
+  return {
+      "--kubeconfig=kube-controller-manager.kubeconfig",
+      "--secure-port=0",
+      "--leader-elect=false",
+      "--kube-api-qps=5000",
+      "--kube-api-burst=10000",
+      "--root-ca-file=pki/ca.crt",
+      "--service-account-private-key-file=pki/service-accounts.key",
+      // It would create the default folder, under /usr.
+      "--flex-volume-plugin-dir=flexvolume",
+  };
+}
+
+Flags SchedulerFlags(const PlanePorts& ports) {
+  return {
+      "--kubeconfig=kube-scheduler.kubeconfig",
+      "--bind-address=127.0.0.1",
+      fmt::format("--secure-port={}", ports.scheduler.number()),
+      "--tls-cert-file=pki/server.crt",
+      "--tls-private-key-file=pki/server.key",
+      "--leader-elect=false",
+      "--kube-api-qps=5000",
+      "--kube-api-burst=10000",
+  };
+}
+
+}  // namespace
+
+std::string_view ProgramOf(PlaneComponent component) {
+  switch (component) {
+    case PlaneComponent::kEtcd:
+      return "etcd";
+    case PlaneComponent::kApiServer:
+      return "kube-apiserver";
+    case PlaneComponent::kControllerManager:
+      return "kube-controller-manager";
+    case PlaneComponent::kScheduler:
+      return "kube-scheduler";
+  }
+  std::unreachable();
+}
+
+std::vector<std::string> CommandOf(PlaneComponent component, const PlanePorts& ports) {
+  Flags command = component == PlaneComponent::kEtcd        ? EtcdFlags(ports)
+                  : component == PlaneComponent::kApiServer ? ApiServerFlags(ports)
+                  : component == PlaneComponent::kScheduler ? SchedulerFlags(ports)
+                                                            : ControllerManagerFlags();
+  command.emplace(command.begin(), ProgramOf(component));
+  return command;
+}
+
+ReadinessProbe ProbeOf(PlaneComponent component, const PlanePorts& ports) {
+  switch (component) {
+    case PlaneComponent::kEtcd:
+      return {Http(ports.etcd_client), "/health"};
+    case PlaneComponent::kApiServer:
+      return {Https(ports.api_server), "/readyz"};
+    case PlaneComponent::kControllerManager:
+      // Pods are refused until it has made this account.
+      return {Https(ports.api_server), "/api/v1/namespaces/default/serviceaccounts/default"};
+    case PlaneComponent::kScheduler:
+      return {Https(ports.scheduler), "/readyz"};
+  }
+  std::unreachable();
+}
+
+}  // namespace kstage
