@@ -15,7 +15,8 @@ namespace {
 using schema::Type;
 
 // A path is its steps as managedFields spells them ("f:name", "k:{...}", "v:..."), each followed by
-// a zero byte. So the paths below one are exactly those that it is a prefix of, and sort next to it.
+// a zero byte. So the paths below one are exactly those that it is a prefix of, and sort next to
+// it.
 using Paths = std::set<std::string>;
 using namespace std::string_view_literals;
 constexpr std::string_view kMetadata = "f:metadata\0"sv;
@@ -30,8 +31,8 @@ std::string ItemPath(std::string_view parent, const Value& item, const Type& lis
 }
 
 std::string Readable(std::string_view path) {
-  return absl::StrReplaceAll(
-      '\0' + std::string(path), {{"\0f:"sv, "."}, {"\0k:"sv, ""}, {"\0v:"sv, "="}, {"\0"sv, ""}});
+  return absl::StrReplaceAll('\0' + std::string(path),
+                             {{"\0f:"sv, "."}, {"\0k:"sv, ""}, {"\0v:"sv, "="}, {"\0"sv, ""}});
 }
 
 bool CanBeOwned(std::string_view path) {

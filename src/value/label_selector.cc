@@ -220,8 +220,9 @@ Result<LabelSelector> LabelSelector::FromValue(const Value& selector) {
   }
   for (const auto& [key, value] : selector.members()) {
     if (key != "matchLabels" && key != "matchExpressions") {
-      return Fail("a label selector has matchLabels and matchExpressions, or only strings; found {:?}",
-                  key);
+      return Fail(
+          "a label selector has matchLabels and matchExpressions, or only strings; found {:?}",
+          key);
     }
   }
   KSTAGE_TRY(AddEqualities(selector["matchLabels"], result.requirements_));

@@ -63,11 +63,12 @@ class EmbeddedCluster {
 
   std::unique_ptr<EmbeddedClient> Connect(Faults faults = {});
 
-  // Stores a manifest at once, in place of any namesake, and returns it as stored. It gets defaults,
-  // but no admission or validation beyond its field types, and keeps its status, uid, generation,
-  // creationTimestamp and deletionTimestamp. So a dump loads in any order: a missing namespace is
-  // created, an unknown kind is served, and an owner that is absent is taken to exist elsewhere.
-  // An unknown kind has a status subresource, and namespaces if its first manifest names one.
+  // Stores a manifest at once, in place of any namesake, and returns it as stored. It gets
+  // defaults, but no admission or validation beyond its field types, and keeps its status, uid,
+  // generation, creationTimestamp and deletionTimestamp. So a dump loads in any order: a missing
+  // namespace is created, an unknown kind is served, and an owner that is absent is taken to exist
+  // elsewhere. An unknown kind has a status subresource, and namespaces once a manifest names one.
+  // A namesake passes on its uid, creationTimestamp and status, unless the manifest has its own.
   Result<Value> Load(const Value& manifest);
 
   // Serves a kind that has no CRD. Does nothing if it is served already.

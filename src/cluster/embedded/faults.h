@@ -52,8 +52,14 @@ struct Faults {
   // For each start of a watch, and each page of a list but the first: 410.
   double gone_rate = 0;
 
-  // Sees every call as it reaches the server. An error that it returns is the answer.
+  // Sees every call as it reaches the server. An error that it returns is the answer. It may
+  // write through EmbeddedCluster::Handle, to get in ahead of the call, but not replace itself.
   std::function<std::optional<ApiError>(const ApiCall&)> on_call;
+
+  const Lag& LagFor(std::string_view kind) const {
+    const auto found = lag_by_kind.find(kind);
+    return found != lag_by_kind.end() ? found->second : lag;
+  }
 };
 
 }  // namespace kstage
