@@ -197,6 +197,7 @@ class Normalizer {
     if (given != nullptr && !given->is_null()) {
       const Value* previous = parent.FindKey(field.name);
       value = Visit(*given, type, previous != nullptr ? *previous : Value::Null());
+      if (failed()) return std::nullopt;
     }
     if (!value.is_null() && (field.presence == Presence::kOptional || !IsZero(value))) return value;
     if (!field.default_value.is_null()) return Visit(field.default_value, type, Value::Null());

@@ -51,7 +51,8 @@ void Table::Scan(std::string_view ns, const ObjectKey& after, const Snapshot* sn
                  absl::FunctionRef<bool(const ObjectKey&, const Stored&)> visit) const {
   const Snapshot present;
   const auto& overwritten = (snapshot != nullptr ? *snapshot : present).overwritten;
-  const ObjectKey start = std::max(after, ObjectKey(ns, ""));
+  const ObjectKey first(ns, "");
+  const ObjectKey& start = after.name.is_null() ? first : std::max(first, after);
   auto live = order_.upper_bound(start);
   auto old = overwritten.upper_bound(start);
   while (live != order_.end() || old != overwritten.end()) {
