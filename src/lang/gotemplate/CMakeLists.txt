@@ -1,0 +1,1 @@
+kstage_library(gotemplate RECURSE PUBLIC kstage_value PRIVATE kstage_lang_text OpenSSL::Crypto ZLIB::ZLIB)

@@ -1,0 +1,63 @@
+#include <absl/strings/ascii.h>
+#include <netdb.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "lang/gotemplate/library.h"
+#include "lang/text/wording.h"
+
+namespace kstage::gotemplate {
+namespace {
+
+std::string_view Variable(std::string_view name) {
+  const char* value = std::getenv(std::string(name).c_str());
+  return value == nullptr ? "" : value;
+}
+
+// Fills in $NAME and ${NAME}.
+Datum Expand(const Args& a) {
+  std::string_view rest = a[0].str();
+  std::string out;
+  while (rest.contains('$') && a.context.AllowsText(out.size()) && a.context.Spend(1)) {
+    const size_t dollar = rest.find('$');
+    out += rest.substr(0, dollar);
+    rest.remove_prefix(dollar + 1);
+    const bool braced = rest.starts_with('{');
+    if (braced) rest.remove_prefix(1);
+    const std::string_view name(rest.begin(), std::ranges::find_if(rest, [&](char c) {
+                                  return braced ? c == '}' : !absl::ascii_isalnum(c) && c != '_';
+                                }));
+    out += name.empty() && !braced ? "$" : Variable(name);
+    rest.remove_prefix(std::min(name.size() + (braced ? 1 : 0), rest.size()));
+  }
+  return a.String(out.append(rest));
+}
+
+// Blocks until the resolver answers, so each call costs a hundredth of all steps.
+Datum HostAddress(const Args& a) {
+  if (!a.context.Spend(kMaxSteps / 100)) return {};
+  addrinfo* found = nullptr;
+  char address[NI_MAXHOST] = {};
+  int status = getaddrinfo(std::string(a[0].str()).c_str(), nullptr, nullptr, &found);
+  if (status == 0) {
+    status = getnameinfo(found->ai_addr, found->ai_addrlen, address, sizeof address, nullptr, 0,
+                         NI_NUMERICHOST);
+    freeaddrinfo(found);
+  }
+  if (status == 0) return a.String(address);
+  return a.context.Fail("cannot resolve {}: {}", lang::Excerpt(a[0].str()), gai_strerror(status));
+}
+
+constexpr Function kFunctions[] = {
+    {"env", "s", [](const Args& a) { return a.String(Variable(a[0].str())); },
+     Function::kReadsEnvironment},
+    {"expandenv", "s", Expand, Function::kReadsEnvironment},
+    {"getHostByName", "s", HostAddress, Function::kReadsEnvironment},
+};
+
+}  // namespace
+
+FunctionTable EnvironmentFunctions() { return kFunctions; }
+
+}  // namespace kstage::gotemplate
