@@ -1,0 +1,1 @@
+kstage_library(jq PUBLIC kstage_value PRIVATE PkgConfig::jq)

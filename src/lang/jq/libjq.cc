@@ -1,0 +1,167 @@
+#include "lang/jq/libjq.h"
+
+#include <absl/strings/numbers.h>
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <system_error>
+
+#include "base/text.h"
+#include "lang/jq/child.h"
+#include "value/json.h"
+
+namespace kstage::jq {
+namespace {
+
+// Takes the time from the input, hides the machine's zone and files, and, since `import` is valid
+// only at the very start, rules out modules. It is one line, so that positions are easy to correct.
+constexpr std::string_view kPrelude =
+    ".[0] as $__now | def now: $__now; def localtime: gmtime; def strflocaltime(f): strftime(f); "
+    "def modulemeta: error(\"there are no modules\"); .[1] |\n";
+
+// Only for a child that is stopped or starved: one that computes runs out of CPU time long before.
+constexpr timeval kPatience = {.tv_sec = 10};
+constexpr size_t kMaxMessageBytes = 300;
+
+class Child {
+ public:
+  Child() = default;
+  Child(const Child&) = delete;
+  Child& operator=(const Child&) = delete;
+  ~Child() { Stop(); }
+
+  Result<std::string> Ask(std::string_view source, std::string_view input) {
+    const std::string program = std::string(kPrelude).append(source);
+    if (socket_ < 0 || !SendMessage(socket_, program)) {
+      Stop();
+      KSTAGE_TRY(Start());
+      SendMessage(socket_, program);
+    }
+    if (SendMessage(socket_, input)) {
+      if (std::optional<std::string> reply = ReceiveMessage(socket_)) return *std::move(reply);
+    }
+    const int signal = Stop();
+    if (signal == SIGPROF) return Fail("the program takes more than {} ms", kMaxCpuMilliseconds);
+    if (signal == SIGKILL) return Fail("the process that runs libjq did not answer");
+    return Fail("the program needs more than {} MiB, or libjq crashed on it",
+                kMaxMemoryBytes >> 20);
+  }
+
+ private:
+  Result<> Start() {
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) return CannotStart(errno);
+    const int error = Spawn(ends[1]);
+    close(ends[1]);
+    if (error != 0) {
+      close(ends[0]);
+      return CannotStart(error);
+    }
+    socket_ = ends[0];
+    setsockopt(socket_, SOL_SOCKET, SO_RCVTIMEO, &kPatience, sizeof kPatience);
+    setsockopt(socket_, SOL_SOCKET, SO_SNDTIMEO, &kPatience, sizeof kPatience);
+    return {};
+  }
+
+  static Result<> CannotStart(int error) {
+    return Fail("cannot start a process for libjq: {}", std::generic_category().message(error));
+  }
+
+  int Spawn(int socket) {
+    posix_spawn_file_actions_t files;
+    posix_spawn_file_actions_init(&files);
+    posix_spawn_file_actions_adddup2(&files, socket, STDIN_FILENO);
+    posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+    posix_spawn_file_actions_adddup2(&files, STDOUT_FILENO, STDERR_FILENO);
+
+    // The CPU limit works through a signal, which this process may have blocked or ignored.
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    sigset_t signals;
+    sigemptyset(&signals);
+    posix_spawnattr_setsigmask(&attributes, &signals);
+    sigaddset(&signals, SIGPROF);
+    posix_spawnattr_setsigdefault(&attributes, &signals);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+
+    std::string name = kChildName;
+    char* const arguments[] = {name.data(), nullptr};
+    char* const environment[] = {nullptr};
+    const int error =
+        posix_spawn(&pid_, "/proc/self/exe", &files, &attributes, arguments, environment);
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&files);
+    return error;
+  }
+
+  // Returns the signal that ended it, or 0.
+  int Stop() {
+    if (socket_ < 0) return 0;
+    close(std::exchange(socket_, -1));
+    kill(pid_, SIGKILL);
+    int status = 0;
+    while (waitpid(pid_, &status, 0) < 0 && errno == EINTR) {
+    }
+    return WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+  }
+
+  pid_t pid_ = 0;
+  int socket_ = -1;
+};
+
+// The child holds nothing but a cache of compiled programs, so all callers can share it.
+Result<std::string> Ask(std::string_view source, std::string_view input) {
+  static Child child;
+  return child.Ask(source, input);
+}
+
+// The number that follows `label`, or 1.
+size_t NumberAfter(std::string_view text, std::string_view label) {
+  if (!text.contains(label)) return 1;
+  text.remove_prefix(text.find(label) + label.size());
+  size_t number = 0;
+  return absl::SimpleAtoi(text.substr(0, text.find_first_not_of("0123456789")), &number) ? number
+                                                                                         : 1;
+}
+
+// libjq writes "jq: error: WHAT at <top-level>, line L, column C:", and then quotes the line.
+Error CompileError(std::string_view complaint, std::string_view source) {
+  constexpr std::string_view kPrefix = "jq: error: ";
+  if (complaint.starts_with(kPrefix)) complaint.remove_prefix(kPrefix.size());
+  const std::string_view what = complaint.substr(0, complaint.find(" at <top-level>"));
+  const std::string_view where = complaint.substr(what.size());
+  size_t offset = 0;
+  for (size_t line = NumberAfter(where, "line "); line > 2; --line)
+    offset = source.find('\n', offset) + 1;
+  offset += std::max<size_t>(NumberAfter(where, "column "), 1) - 1;
+  return {Printable(what.substr(0, kMaxMessageBytes)), std::min(offset, source.size())};
+}
+
+}  // namespace
+
+Result<> CheckWithLibjq(std::string_view source) {
+  if (source.contains('\0')) return FailAt(source.find('\0'), "unexpected zero byte");
+  const Result<std::string> reply = Ask(source, "");
+  if (!reply) return FailAt(0, "{}", reply.error().message);
+  if (reply->starts_with(kSucceeded)) return {};
+  return std::unexpected(CompileError(std::string_view(*reply).substr(1), source));
+}
+
+Result<> RunWithLibjq(std::string_view source, const Value& input, Time now, Outputs& outputs) {
+  const double seconds = std::chrono::duration<double>(now.time_since_epoch()).count();
+  KSTAGE_ASSIGN(const std::string reply, Ask(source, ToJson(Value::Array({seconds, input}))));
+  const std::string_view body = std::string_view(reply).substr(1);
+  if (!reply.starts_with(kSucceeded))
+    return Fail("{}", Printable(body.substr(0, kMaxMessageBytes)));
+  const Result<Value> values = ParseJson(body);
+  if (!values) return Fail("cannot hold the outputs: {}", values.error().message);
+  outputs.insert(outputs.end(), values->items().begin(), values->items().end());
+  return {};
+}
+
+}  // namespace kstage::jq
