@@ -14,7 +14,7 @@
 namespace kstage::testing {
 
 // How long a test waits for what should happen. It is generous, as machines may be busy.
-inline constexpr Duration kPatience = 2min;
+inline constexpr Duration kPatience = 1min;
 
 struct SubprocessOptions {
   std::string input;

@@ -1,0 +1,1 @@
+kstage_test(remote kstage_test_real)

@@ -1,0 +1,1 @@
+kstage_test(local_cluster kstage_test_real)

@@ -1,0 +1,1 @@
+kstage_test(net kstage_test_real)
