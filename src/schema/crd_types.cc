@@ -55,6 +55,7 @@ void CrdTypes::ConvertObject(const Value& schema, Type& type) {
   type.atomic = schema["x-kubernetes-map-type"].str() == "atomic";
   if (type.kind == Kind::kMap) {
     type.element = Convert(schema["additionalProperties"]);
+    type.drops_null_entries = !type.element->nullable;
     return;
   }
   type.keeps_unknown_fields = schema["x-kubernetes-preserve-unknown-fields"].boolean();

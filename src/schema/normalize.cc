@@ -149,6 +149,10 @@ class Normalizer {
     absl::InlinedVector<Value::Member, 8> members;
     bool changed = false;
     for (const auto& [key, value] : map.members()) {
+      if (value.is_null() && type.drops_null_entries) {
+        changed = true;
+        continue;
+      }
       Value result = Visit(value, *type.element, previous[key]);
       if (failed()) return FailedAt(key);
       changed |= result != value;

@@ -62,6 +62,7 @@ struct Type {
 
   // From a CRD.
   bool keeps_unknown_fields = false;
+  bool drops_null_entries = false;  // Of a map. A built-in one turns them into zeros.
   bool nullable = false;
   Value allowed_values;  // A list, or null for any.
 

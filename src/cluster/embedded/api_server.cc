@@ -95,8 +95,9 @@ ApiResult<Value> Patched(const Kind& kind, const Request& request, const Value& 
 
 ApiResult<Value> ApiServer::Handle(const Request& request) {
   const Kind* kind = store_.Find(*request.resource);
-  if (kind == nullptr || !HasSubresource(*kind, request.subresource)) {
-    return NotServed(*request.resource, request.subresource);
+  if (kind == nullptr) return NotServed(*request.resource);
+  if (!HasSubresource(*kind, request.subresource)) {
+    return NotFound(kind->resource.plural + " subresource", request.subresource);
   }
   Call call{.request = request, .kind = *kind, .key = kind->Key(request.ns, request.name)};
   if (request.verb != Verb::kCreate || !request.subresource.empty()) {

@@ -69,8 +69,11 @@ Value MarkForDeletion(const Kind& kind, const Value& object, const Value& option
         .WithPath({"status", "phase"}, "Terminating");
   }
   if (kind.Is("CustomResourceDefinition")) {
+    const Value terminating =
+        CrdCondition("Terminating", "InstanceDeletionPending", "its objects go first", now);
     return WithFinalizer(object, kCrdFinalizer, true)
-        .WithPath({"metadata", "deletionTimestamp"}, FormatTime(now));
+        .WithPath({"metadata", "deletionTimestamp"}, FormatTime(now))
+        .WithPath({"status", "conditions"}, object["status"]["conditions"].Appended(terminating));
   }
   return ObjectView(marked).finalizers().empty() ? marked : WithDeadline(marked, now, 0);
 }

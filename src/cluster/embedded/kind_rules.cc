@@ -27,6 +27,10 @@ Value PrepareNamespace(const Value& ns) {
   return ns.WithPath({"spec", "finalizers"}, finalizers.Appended("kubernetes"));
 }
 
+Value KeepSpec(const Value& before, const Value& after) {
+  return after.With("spec", before["spec"]);
+}
+
 Value DefaultNamespace(const Value& ns) {
   return ns.WithPath({"metadata", "labels", "kubernetes.io/metadata.name"}, ns["metadata"]["name"]);
 }
@@ -70,20 +74,16 @@ Value DefaultCrd(const Value& crd) {
 
 // Established from the start, as its kind is served in the same instant.
 Value CrdStatus(const Value& crd, Time now) {
-  const auto condition = [&](const char* type, const char* reason) {
-    return Value::Object({{"type", type},
-                          {"status", "True"},
-                          {"reason", reason},
-                          {"lastTransitionTime", FormatTime(now)}});
-  };
   Value stored;
   for (const Value& version : crd["spec"]["versions"].items()) {
     if (version["storage"].boolean()) stored = stored.Appended(version["name"]);
   }
   return Value::Object(
       {{"acceptedNames", crd["spec"]["names"]},
-       {"conditions", Value::Array({condition("NamesAccepted", "NoConflicts"),
-                                    condition("Established", "InitialNamesAccepted")})},
+       {"conditions",
+        Value::Array(
+            {CrdCondition("NamesAccepted", "NoConflicts", "its names are free", now),
+             CrdCondition("Established", "InitialNamesAccepted", "its kind is served", now)})},
        {"storedVersions", stored}});
 }
 
@@ -114,6 +114,7 @@ void AddCoreKinds(std::map<std::string_view, KindRules>& rules) {
                    .selectable_fields = {"spec.unschedulable"}};
   rules["Namespace"] = {.set_defaults = DefaultNamespace,
                         .prepare_new = PrepareNamespace,
+                        .prepare_update = KeepSpec,
                         .initial_status = [](const Value&, Time) { return Phase("Active"); },
                         .names = Names::kLabel,
                         .selectable_fields = {"status.phase"}};
@@ -181,6 +182,14 @@ void AddOtherKinds(std::map<std::string_view, KindRules>& rules) {
 }
 
 }  // namespace
+
+Value CrdCondition(const char* type, const char* reason, const char* message, Time now) {
+  return Value::Object({{"type", type},
+                        {"status", "True"},
+                        {"reason", reason},
+                        {"message", message},
+                        {"lastTransitionTime", FormatTime(now)}});
+}
 
 const KindRules& RulesFor(const schema::KindInfo& kind) {
   static const KindRules kPlain;

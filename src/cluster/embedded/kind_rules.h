@@ -18,6 +18,8 @@ struct KindRules {
   Value (*set_defaults)(const Value& object) = nullptr;
   // Runs on a new object once it has its name and uid.
   Value (*prepare_new)(const Value& object) = nullptr;
+  // Runs on any other write of the whole object, to carry over what follows from the old one.
+  Value (*prepare_update)(const Value& before, const Value& after) = nullptr;
   Value (*initial_status)(const Value& object, Time now) = nullptr;
   // Runs when the status has been written, to fill in what follows from it.
   Value (*settle_status)(const Value& before, const Value& after) = nullptr;
@@ -33,6 +35,9 @@ struct KindRules {
   bool delete_orphans = false;  // By default.
   std::vector<std::string_view> selectable_fields;
 };
+
+// A true condition for the status of a CRD.
+Value CrdCondition(const char* type, const char* reason, const char* message, Time now);
 
 const KindRules& RulesFor(const schema::KindInfo& kind);
 

@@ -105,13 +105,7 @@ Value ConfineWrite(const Kind& kind, std::string_view subresource, const Value& 
   Value after = proposed;
   if (kind.rules->set_defaults != nullptr) after = kind.rules->set_defaults(after);
   if (kind.resource.has_status) after = WithOrWithout(after, "status", before["status"]);
-  if (kind.Is("Namespace")) after = after.With("spec", before["spec"]);
-  if (kind.Is("Pod")) {
-    const Value& old = before["spec"];
-    after = after.With("spec",
-                       WithDefaults(after["spec"], {{"preemptionPolicy", old["preemptionPolicy"]},
-                                                    {"priority", old["priority"]}}));
-  }
+  if (kind.rules->prepare_update != nullptr) after = kind.rules->prepare_update(before, after);
   return after.With("metadata", KeepServerMetadata(before["metadata"], after["metadata"]));
 }
 

@@ -98,6 +98,12 @@ Value DefaultPod(const Value& pod) {
   return pod.With("spec", spec);
 }
 
+Value KeepPriority(const Value& before, const Value& pod) {
+  const Value& old = before["spec"];
+  return pod.With("spec", WithDefaults(pod["spec"], {{"preemptionPolicy", old["preemptionPolicy"]},
+                                                     {"priority", old["priority"]}}));
+}
+
 bool IsPositive(const Value& quantity) {
   return !quantity.is_null() && quantity.str() != "0" && !quantity.str().starts_with('-');
 }
@@ -157,6 +163,7 @@ Value SettleStatus(const Value& before, const Value& pod) {
 
 KindRules PodRules() {
   return {.set_defaults = DefaultPod,
+          .prepare_update = KeepPriority,
           .initial_status = InitialStatus,
           .settle_status = SettleStatus,
           .validate = ValidatePod,

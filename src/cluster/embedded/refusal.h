@@ -31,10 +31,10 @@ inline Refusal NotFound(std::string_view plural, std::string_view name) {
   return Refuse(404, "NotFound", fmt::format("{} {:?} not found", plural, name));
 }
 
-inline Refusal NotServed(const Resource& resource, std::string_view subresource = "") {
-  return Refuse(404, "NotFound",
-                fmt::format("{} does not serve {}{}{}", resource.api_version, resource.plural,
-                            subresource.empty() ? "" : "/", subresource));
+// Without a reason, as no handler is there to give one.
+inline Refusal NotServed(const Resource& resource) {
+  return Refuse(404, "",
+                fmt::format("{} does not serve {}", resource.api_version, resource.plural));
 }
 
 inline Refusal NotAllowed(std::string message) {

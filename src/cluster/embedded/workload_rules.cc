@@ -1,7 +1,10 @@
 #include "cluster/embedded/workload_rules.h"
 
+#include <absl/strings/numbers.h>
+
 #include <cstdint>
 #include <limits>
+#include <string>
 
 #include "cluster/embedded/editing.h"
 #include "cluster/embedded/pod_rules.h"
@@ -52,6 +55,17 @@ Value DefaultDaemonSet(const Value& set) {
   return DefaultWorkload(
       DefaultStrategy(set, "updateStrategy", {{"maxSurge", 0}, {"maxUnavailable", 1}}),
       {{"revisionHistoryLimit", 10}});
+}
+
+// A DaemonSet numbers its templates in an annotation. One that is loaded keeps its number.
+Value CountTemplates(const Value& before, const Value& set) {
+  constexpr std::string_view kKey = "deprecated.daemonset.template.generation";
+  if (before.is_null() && ObjectView(set).annotations().has(kKey)) return set;
+  int32_t count = 0;
+  if (!absl::SimpleAtoi(ObjectView(before).annotations()[kKey].str(), &count)) count = 0;
+  const bool changed = before["spec"]["template"] != set["spec"]["template"];
+  return set.WithPath({"metadata", "annotations", kKey},
+                      std::to_string(int64_t{count} + (changed ? 1 : 0)));
 }
 
 Value DefaultClaimTemplate(const Value& claim) {
@@ -136,7 +150,11 @@ std::map<std::string_view, KindRules> WorkloadRules() {
       {"Deployment", {.set_defaults = DefaultDeployment, .validate = ValidateWorkload}},
       {"ReplicaSet", {.set_defaults = DefaultReplicaSet, .validate = ValidateWorkload}},
       {"StatefulSet", {.set_defaults = DefaultStatefulSet, .validate = ValidateWorkload}},
-      {"DaemonSet", {.set_defaults = DefaultDaemonSet, .validate = ValidateWorkload}},
+      {"DaemonSet",
+       {.set_defaults = DefaultDaemonSet,
+        .prepare_new = [](const Value& set) { return CountTemplates({}, set); },
+        .prepare_update = CountTemplates,
+        .validate = ValidateWorkload}},
       {"ReplicationController",
        {.set_defaults = DefaultReplicationController, .delete_orphans = true}},
       {"Job",
