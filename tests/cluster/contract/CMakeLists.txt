@@ -1,0 +1,1 @@
+kstage_test(contract kstage_embedded kstage_patch kstage_test_real)

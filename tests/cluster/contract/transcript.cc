@@ -1,0 +1,289 @@
+#include "transcript.h"
+
+#include <absl/strings/str_split.h>
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "base/virtual_executor.h"
+#include "cluster/embedded/embedded_cluster.h"
+#include "real/real_cluster.h"
+#include "value/object.h"
+
+namespace kstage::testing {
+namespace {
+
+using Verb = Request::Verb;
+
+Value Failure(const ApiError& error) {
+  return Value::Object({{"code", error.code}, {"reason", error.reason}});
+}
+
+bool IsUid(std::string_view text) { return text.size() == 36 && text[8] == '-' && text[13] == '-'; }
+
+// What admission plug-ins add that the embedded cluster leaves out, as its manual says.
+bool IsLeftOut(const Value& item) {
+  return item == "kubernetes.io/pv-protection" || item == "kubernetes.io/pvc-protection" ||
+         (item["key"] == "node.kubernetes.io/not-ready" && item["effect"] == "NoSchedule");
+}
+
+// Times that a test sets are in the year 2001, and stay.
+Value Scrub(const Value& value) {
+  if (IsUid(value.str())) return "UID";
+  if (ParseTime(value.str()) && !value.str().starts_with("2001")) return "TIME";
+  if (value.is_array()) {
+    std::vector<Value> items;
+    for (const Value& item : value.items()) {
+      if (!IsLeftOut(item)) items.push_back(Scrub(item));
+    }
+    return Value::Array(items);
+  }
+  std::vector<Value::Member> members;
+  for (const auto& [key, member] : value.members()) {
+    const Value scrubbed = key == "message" ? "TEXT" : Scrub(member);
+    const bool emptied = scrubbed.is_array() && scrubbed.empty() && !member.empty();
+    if (!emptied) members.emplace_back(key, scrubbed);
+  }
+  return value.is_object() ? Value::Object(members) : value;
+}
+
+Value Named(const Request& request, const Value& body) {
+  Value object = body;
+  if (!object.has("kind")) {
+    object = object.With("apiVersion", request.resource->api_version)
+                 .With("kind", request.resource->kind);
+  }
+  return request.name.empty() ? object : object.WithPath({"metadata", "name"}, request.name);
+}
+
+void Describe(const Value& real, const Value& embedded, const std::string& path, std::string& out) {
+  if (real == embedded) return;
+  if (real.is_object() && embedded.is_object() && real.has("code") == embedded.has("code")) {
+    for (const auto& [key, value] : real.members()) {
+      if (!embedded.has(key))
+        out += fmt::format("{}.{}: only real: {}\n", path, key, ToJson(value));
+    }
+    for (const auto& [key, value] : embedded.members()) {
+      if (real.has(key)) {
+        Describe(real[key], value, fmt::format("{}.{}", path, key), out);
+      } else {
+        out += fmt::format("{}.{}: only embedded: {}\n", path, key, ToJson(value));
+      }
+    }
+    return;
+  }
+  out += fmt::format("{}: real {}, embedded {}\n", path, ToJson(real), ToJson(embedded));
+}
+
+RealCluster& Real() {
+  // Other controllers would write to the objects of a test between its requests.
+  static RealCluster real({.controller_manager = true,
+                           .extra_flags = {{PlaneComponent::kControllerManager,
+                                            {"--controllers=garbage-collector-controller,namespace-"
+                                             "controller,serviceaccount-controller"}}}});
+  return real;
+}
+
+}  // namespace
+
+Transcript::Transcript(Executor& executor, Cluster& cluster, std::string ns)
+    : executor_(executor), cluster_(cluster), ns_(std::move(ns)) {
+  for (const auto& [kind, info] : schema::Catalog::Builtin().kinds()) {
+    resources_[kind] = std::make_shared<Resource>(info.resource);
+  }
+}
+
+Request Transcript::RequestFor(Verb verb, const Target& target, const Body& body) {
+  std::vector<std::string> words = absl::StrSplit(target.text, ' ');
+  words.resize(3);
+  const std::pair<std::string, std::string> name = absl::StrSplit(words[2], '/');
+  const ResourcePtr& resource = resources_.at({words[0], words[1]});
+  return {.verb = verb,
+          .resource = resource,
+          .ns = resource->namespaced ? ns_ : "",
+          .name = name.first,
+          .subresource = name.second,
+          .body = body.value};
+}
+
+ApiResult<Value> Transcript::Send(const Request& request) {
+  return testing::Await<ApiResult<Value>>(executor_,
+                                          [&](auto reply) { cluster_.Send(request, reply); });
+}
+
+Value Transcript::Record(const Target& target, const Request& request) {
+  const ApiResult<Value> answer = Send(request);
+  entries_.push_back({target.at, answer ? Comparable(*answer) : Failure(answer.error())});
+  return answer.value_or(Value());
+}
+
+Value Transcript::Comparable(const Value& object) {
+  const ObjectView view(object);
+  if (view.resource_version().is_null()) return Scrub(object);
+  const Value last =
+      std::exchange(versions_[std::string(view.uid().str())], view.resource_version());
+  Value metadata =
+      view.metadata().With("resourceVersion", last == view.resource_version() ? "same" : "new");
+  if (metadata.has("generateName")) metadata = metadata.With("name", view.name().size());
+  return Scrub(object.With("metadata", metadata));
+}
+
+Value Transcript::Create(const Target& target, const Body& body) {
+  Request request = RequestFor(Verb::kCreate, target);
+  request.body = Named(request, body.value);
+  if (request.subresource.empty()) request.name.clear();
+  return Record(target, request);
+}
+
+Value Transcript::Get(const Target& target) {
+  return Record(target, RequestFor(Verb::kGet, target));
+}
+
+Value Transcript::Update(const Target& target, const Body& body) {
+  return Record(target, RequestFor(Verb::kUpdate, target, body));
+}
+
+Value Transcript::Patch(const Target& target, PatchType type, const Body& patch) {
+  Request request = RequestFor(Verb::kPatch, target, patch);
+  request.patch_type = type;
+  return Record(target, request);
+}
+
+Value Transcript::Merge(const Target& target, const Body& patch) {
+  return Patch(target, PatchType::kMerge, patch);
+}
+
+Value Transcript::Strategic(const Target& target, const Body& patch) {
+  return Patch(target, PatchType::kStrategic, patch);
+}
+
+Value Transcript::JsonPatch(const Target& target, const Body& patch) {
+  return Patch(target, PatchType::kJson, patch);
+}
+
+Value Transcript::Apply(const Target& target, const char* manager, const Body& config, bool force) {
+  Request request = RequestFor(Verb::kPatch, target);
+  request.body = Named(request, config.value);
+  request.patch_type = PatchType::kApply;
+  request.field_manager = manager;
+  request.force = force;
+  return Record(target, request);
+}
+
+Value Transcript::Delete(const Target& target, const Body& options) {
+  return Record(target, RequestFor(Verb::kDelete, target, options));
+}
+
+std::string Transcript::List(const Target& kind, Query query, int limit) {
+  const Request request = RequestFor(Verb::kGet, kind);
+  query.resource = request.resource;
+  query.ns = request.ns;
+  for (std::string token;;) {
+    const auto page = testing::Await<ApiResult<Page>>(
+        executor_, [&](auto reply) { cluster_.List(query, limit, token, reply); });
+    if (!page) {
+      entries_.push_back({kind.at, Failure(page.error())});
+      return "";
+    }
+    Value names = Value::Array();
+    for (const Value& item : page->items) names = names.Appended(ObjectView(item).Describe());
+    entries_.push_back({kind.at, names});
+    token = page->continue_token;
+    if (token.empty()) return page->resource_version;
+  }
+}
+
+void Transcript::Watch(const Target& kind, Query query, const std::string& version, size_t count) {
+  const Request request = RequestFor(Verb::kGet, kind);
+  query.resource = request.resource;
+  query.ns = request.ns;
+  const size_t wanted = entries_.size() + count;
+  const auto watch = cluster_.StartWatch(
+      query, version,
+      [&](const WatchEvent& event) {
+        if (event.type == WatchEvent::Type::kBookmark || entries_.size() == wanted) return;
+        entries_.push_back(
+            {kind.at, Comparable(event.object).With("event", static_cast<int>(event.type))});
+      },
+      [&](const ApiResult<void>& end) {
+        if (!end) entries_.push_back({kind.at, Failure(end.error())});
+      });
+  Poll([&] { return entries_.size() >= wanted; });
+}
+
+std::vector<Resource> Transcript::ResourcesOf(const std::string& api_version) {
+  return Must(testing::Await<ApiResult<std::vector<Resource>>>(
+      executor_, [&](auto reply) { cluster_.Discover(api_version, reply); }));
+}
+
+void Transcript::AwaitServed(const std::string& api_version, bool served) {
+  Poll([&] { return ResourcesOf(api_version).empty() != served; });
+}
+
+void Transcript::Discover(const Target& api_version) {
+  Value kinds = Value::Object();
+  for (const Resource& r : ResourcesOf(api_version.text)) {
+    if (!r.watchable) continue;
+    std::string facts =
+        fmt::format("{} {} {} {}", r.plural, r.namespaced, r.has_status, r.has_scale);
+    for (const std::string& name : r.short_names) facts += " " + name;
+    kinds = kinds.With(r.kind, facts);
+  }
+  entries_.push_back({api_version.at, kinds});
+}
+
+void Transcript::Poll(const std::function<bool()>& done) {
+  const Time deadline = executor_.Now() + kPatience;
+  while (!done()) {
+    if (executor_.Now() > deadline) throw std::runtime_error("the cluster did not get there");
+    executor_.RunFor(20ms);
+  }
+}
+
+void Transcript::Await(const Target& target, const std::function<bool(const Value&)>& condition) {
+  SCOPED_TRACE(target.text);
+  const Request get = RequestFor(Verb::kGet, target);
+  Poll([&] { return condition(Send(get).value_or(Value())); });
+}
+
+void Transcript::Define(const Body& crd) {
+  schema::Catalog catalog;
+  Must(catalog.AddCrd(crd.value));
+  const Value& spec = crd.value["spec"];
+  const std::string target = fmt::format("apiextensions.k8s.io/v1 CustomResourceDefinition {}.{}",
+                                         spec["names"]["plural"].str(), spec["group"].str());
+  Request create = RequestFor(Verb::kCreate, target);
+  create.body = Named(create, crd.value);
+  create.name.clear();
+  Must(Send(create));
+  for (const auto& [kind, info] : catalog.kinds()) {
+    resources_[kind] = std::make_shared<Resource>(info.resource);
+    AwaitServed(kind.api_version, true);
+  }
+  Get(target);
+}
+
+void ExpectSameAnswers(const std::function<void(Transcript&)>& script) {
+  Transcript real(Real().executor(), Real().cluster(), Real().NewNamespace());
+
+  VirtualExecutor executor;
+  EmbeddedCluster cluster(executor);
+  const auto client = cluster.Connect();
+  Must(cluster.Load(
+      Yaml("{apiVersion: v1, kind: Namespace}").WithPath({"metadata", "name"}, real.ns())));
+  Transcript embedded(executor, *client, real.ns());
+
+  script(real);
+  script(embedded);
+  ASSERT_FALSE(real.entries().empty());
+  EXPECT_EQ(real.entries().size(), embedded.entries().size());
+  for (size_t i = 0; i < std::min(real.entries().size(), embedded.entries().size()); ++i) {
+    const auto& [at, answer] = real.entries()[i];
+    std::string difference;
+    Describe(answer, embedded.entries()[i].answer, "", difference);
+    if (!difference.empty()) ADD_FAILURE_AT(at.file_name(), at.line()) << difference;
+  }
+}
+
+}  // namespace kstage::testing

@@ -1,0 +1,1 @@
+kstage_test(embedded kstage_embedded)

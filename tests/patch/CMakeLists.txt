@@ -1,0 +1,1 @@
+kstage_test(patch kstage_patch)

@@ -1,0 +1,1 @@
+kstage_test(schema kstage_schema)
