@@ -12,6 +12,9 @@ namespace {
 
 using Kind = Datum::Kind;
 
+// Dearer than other text, because only the steps bound what is then written out.
+constexpr size_t kJsonBytesPerStep = 8;
+
 Value ContainerToValue(const Datum& datum, Context& context) {
   const Context::Level level(context);
   if (!level || datum.flavor() == Datum::Flavor::kNilList) return {};
@@ -22,7 +25,8 @@ Value ContainerToValue(const Datum& datum, Context& context) {
   }
   std::vector<Value::Member> members;
   for (const auto& [key, value] : datum.Entries()) {
-    if (context.Spend(key.size())) members.emplace_back(key, ToValue(value, context));
+    if (context.Spend(key.size() / kJsonBytesPerStep))
+      members.emplace_back(key, ToValue(value, context));
   }
   return Value::Object(members);
 }
@@ -44,9 +48,9 @@ bool ContainersEqual(const Datum& a, const Datum& b, Context& context, Types typ
   });
 }
 
-// Pays for every byte that writing the value out would take, however much of it is shared.
+// Pays for writing the value out, however much of it is shared.
 void SpendOn(const Value& value, Context& context) {
-  if (!context.Spend(1 + value.str().size())) return;
+  if (!context.Spend(1 + value.str().size() / kJsonBytesPerStep)) return;
   for (const auto part : {value.items(), value.keys(), value.values()}) {
     for (const Value& inner : part) SpendOn(inner, context);
   }
@@ -59,7 +63,7 @@ Value ToValue(const Datum& datum, Context& context) {
     SpendOn(*datum.json(), context);
     return *datum.json();
   }
-  if (!context.Spend(1 + datum.str().size())) return {};
+  if (!context.Spend(1 + datum.str().size() / kJsonBytesPerStep)) return {};
   switch (datum.kind()) {
     case Kind::kBool:
       return datum.boolean();

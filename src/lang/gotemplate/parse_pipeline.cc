@@ -16,6 +16,18 @@ using Kind = Expression::Kind;
 
 bool IsCall(const Expression& expression) { return expression.kind >= Kind::kLibraryCall; }
 
+bool CallsLibrary(const Expression& expression, std::string_view name) {
+  return expression.kind == Kind::kLibraryCall && expression.name.str() == name;
+}
+
+bool ChangesOneEntry(const Expression& call) {
+  return CallsLibrary(call, "set") || CallsLibrary(call, "unset");
+}
+
+bool MakesOwnDict(const Expression& call) {
+  return CallsLibrary(call, "dict") || ChangesOneEntry(call);
+}
+
 bool IsConstantWord(std::string_view word) {
   return word == "true" || word == "false" || word == "nil";
 }
@@ -48,6 +60,7 @@ Expression Parser::ParsePipeline(std::vector<size_t>* variables) {
   for (const Token* name : names) {
     if (declares) scope_.variables.emplace_back(name->text, scope_.slot_count++);
     slots.push_back(FindVariable(*name));
+    NoteAssignment(slots.back(), variables == nullptr && MakesOwnDict(value));
   }
   if (variables != nullptr) *variables = slots;
   if (variables != nullptr || slots.empty()) return value;
@@ -166,7 +179,6 @@ Expression Parser::ResolveFunction(const Token& word) {
     Stop(word.offset,
          fmt::format("\"{}\" reads this process's surroundings, which is not allowed here", name));
   }
-  if ((traits & Function::kChangesDicts) != 0) tree_.changes_dicts = true;
   return call;
 }
 
@@ -185,12 +197,30 @@ void Parser::CheckCall(Expression& call) {
   const Value literal =
       count > 0 && call.args[0].kind == Kind::kConstant ? call.args[0].name : Value();
   tree_.uses.push_back({std::string(call.name.str()), call.offset, literal});
+  if (function != nullptr && (function->traits & Function::kChangesDicts) != 0) NoteChange(call);
   if (function == nullptr || !function->signature.starts_with('r') || !literal.is_string()) return;
   if (Result<lang::Regex> regex = lang::Regex::Compile(literal.str())) {
     call.regex = *std::move(regex);
   } else if (call.name.str() != "regexMatch") {  // Which then answers false.
     Stop(call.args[0].offset, regex.error().message);
   }
+}
+
+// Filling a dict of the template's own, the usual way to collect things, copies no objects.
+void Parser::NoteChange(const Expression& call) {
+  const Expression& dict = call.args[0];
+  if (ChangesOneEntry(call) && dict.kind == Kind::kVariable &&
+      !scope_.may_borrow.contains(dict.index)) {
+    scope_.changed.insert(dict.index);
+  } else {
+    tree_.changes_dicts = true;
+  }
+}
+
+void Parser::NoteAssignment(size_t slot, bool own_dict) {
+  if (own_dict) return;
+  scope_.may_borrow.insert(slot);
+  if (scope_.changed.contains(slot)) tree_.changes_dicts = true;
 }
 
 size_t Parser::FindVariable(const Token& variable) {

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <map>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -34,6 +35,9 @@ class Parser {
     std::vector<std::pair<std::string_view, size_t>> variables = {{"$", 0}};
     size_t slot_count = 1;
     bool in_range = false;
+    // The slots that may hold a dict from outside, and those that `set` or `unset` is applied to.
+    std::set<size_t> may_borrow = {0};
+    std::set<size_t> changed;
   };
 
   const Token& Peek(size_t ahead = 0) const;
@@ -64,6 +68,8 @@ class Parser {
   Expression ParseConstant(const Token& token);
   Expression ResolveFunction(const Token& word);
   void CheckCall(Expression& call);
+  void NoteChange(const Expression& call);
+  void NoteAssignment(size_t slot, bool own_dict);
   size_t FindVariable(const Token& variable);
   void Adopt(Expression& parent, Expression arg);
 

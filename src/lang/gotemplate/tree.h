@@ -74,7 +74,7 @@ struct Tree {
   // The first is the template itself.
   std::vector<Definition> definitions;
   std::vector<FunctionUse> uses;
-  // If so, the dot and what the host returns must be copied.
+  // Whether it may change a dict of the dot or from the host, which must then be copied.
   bool changes_dicts = false;
 };
 

@@ -79,7 +79,7 @@ Datum CamelCase(const Args& a) {
   for (const char32_t code : lang::Decode(a[0].str())) {
     const bool starts_word = IsConnector(std::exchange(before, code)) && !IsConnector(code);
     if (starts_word && seen_word) out.pop_back();
-    in_capitals = IsUpper(code) && (starts_word ? !seen_word : in_capitals);
+    in_capitals = IsUpper(code) && (starts_word || in_capitals);
     seen_word = seen_word || starts_word;
     out += starts_word ? ToUpper(code) : in_capitals ? ToLower(code) : code;
   }
