@@ -135,7 +135,7 @@ ApiResult<Stored> ApiServer::Dispatch(const Call& call) {
 
 ApiResult<Stored> ApiServer::Create(const Call& call, const Stored& proposed) {
   const Kind& kind = call.kind;
-  KSTAGE_ASSIGN(Value object, DecodeBody(kind, call.request, call.key, proposed.object, {}));
+  KSTAGE_ASSIGN(Value object, DecodeNew(call, proposed.object));
   KSTAGE_TRY(CheckRoomFor(call));
   Value metadata = object["metadata"];
   if (call.request.verb == Verb::kCreate && metadata.has("resourceVersion")) {
@@ -166,6 +166,17 @@ ApiResult<Stored> ApiServer::Create(const Call& call, const Stored& proposed) {
                   fmt::format("{} {:?} already exists", kind.resource.plural, view.name()));
   }
   return Commit(call, key, {object, proposed.managed_fields});
+}
+
+ApiResult<Value> ApiServer::DecodeNew(const Call& call, const Value& body) {
+  const Kind& kind = call.kind;
+  const Value spec = kind.Is("Pod") ? pod_specs_.Complete(kind, body["spec"]) : Value();
+  if (!spec.is_null() && body.is_object()) {
+    return DecodeBody(kind, call.request, call.key, body.With("spec", spec),
+                      Value::Object({{"spec", spec}}));
+  }
+  KSTAGE_ASSIGN(const Value object, DecodeBody(kind, call.request, call.key, body, {}));
+  return kind.rules->WithDefaults(object);
 }
 
 ApiResult<void> ApiServer::CheckRoomFor(const Call& call) const {
@@ -283,7 +294,7 @@ ApiResult<Value> ApiServer::Admit(const Call& call, Value object) const {
     KSTAGE_ASSIGN(const Value admitted, hook(call.request, call.old.object, object));
     if (object.is_null() || admitted == object) continue;
     KSTAGE_ASSIGN(object, DecodeBody(call.kind, call.request, call.key, admitted, object));
-    if (call.kind.rules->set_defaults != nullptr) object = call.kind.rules->set_defaults(object);
+    object = call.kind.rules->WithDefaults(object);
   }
   return object;
 }

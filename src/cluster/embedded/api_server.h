@@ -7,6 +7,7 @@
 #include "base/random.h"
 #include "cluster/cluster.h"
 #include "cluster/embedded/embedded_cluster.h"
+#include "cluster/embedded/pod_spec_cache.h"
 #include "cluster/embedded/store.h"
 
 namespace kstage::embedded {
@@ -43,6 +44,7 @@ class ApiServer {
   ApiResult<Stored> Scale(const Call& call);
   ApiResult<Stored> BindPod(const Call& call);
 
+  ApiResult<Value> DecodeNew(const Call& call, const Value& body);
   ApiResult<void> CheckRoomFor(const Call& call) const;
   ApiResult<Value> Admit(const Call& call, Value object) const;
   ApiResult<Stored> Commit(const Call& call, const ObjectKey& key, const Stored& stored);
@@ -50,6 +52,7 @@ class ApiServer {
 
   Store& store_;
   Random& random_;
+  PodSpecCache pod_specs_;
   std::vector<EmbeddedCluster::AdmissionHook> hooks_;
 };
 

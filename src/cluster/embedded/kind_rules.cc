@@ -21,7 +21,15 @@ Value WithSpecDefaults(const Value& object, std::initializer_list<Value::Member>
   return object.With("spec", WithDefaults(object["spec"], defaults));
 }
 
-Value PrepareNamespace(const Value& ns) {
+Value DefaultNamespace(const Value& ns) {
+  const Value& name = ns["metadata"]["name"];
+  return name.is_null() ? ns
+                        : ns.WithPath({"metadata", "labels", "kubernetes.io/metadata.name"}, name);
+}
+
+// A generated name was not there when the defaults were set.
+Value PrepareNamespace(const Value& given) {
+  const Value ns = DefaultNamespace(given);
   const Value& finalizers = ns["spec"]["finalizers"];
   if (std::ranges::contains(finalizers.items(), Value("kubernetes"))) return ns;
   return ns.WithPath({"spec", "finalizers"}, finalizers.Appended("kubernetes"));
@@ -29,10 +37,6 @@ Value PrepareNamespace(const Value& ns) {
 
 Value KeepSpec(const Value& before, const Value& after) {
   return after.With("spec", before["spec"]);
-}
-
-Value DefaultNamespace(const Value& ns) {
-  return ns.WithPath({"metadata", "labels", "kubernetes.io/metadata.name"}, ns["metadata"]["name"]);
 }
 
 Value SettleNodeStatus(const Value& /*before*/, const Value& node) {

@@ -34,6 +34,10 @@ struct KindRules {
   bool delete_returns_object = false;
   bool delete_orphans = false;  // By default.
   std::vector<std::string_view> selectable_fields;
+
+  Value WithDefaults(const Value& object) const {
+    return set_defaults != nullptr ? set_defaults(object) : object;
+  }
 };
 
 // A true condition for the status of a CRD.

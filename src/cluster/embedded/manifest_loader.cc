@@ -96,7 +96,7 @@ Result<Value> ManifestLoader::Put(const Kind& kind, const Value& manifest) {
                                                   {{"creationTimestamp", kept["creationTimestamp"]},
                                                    {"uid", kept["uid"]}}));
   }
-  object = Initialize(store_, kind, object, random_);
+  object = Initialize(store_, kind, kind.rules->WithDefaults(object), random_);
 
   Value status = same ? old["status"] : InitialStatus(kind, object, store_.Now());
   if (!given.status().empty() || (status.is_null() && !given.status().is_null())) {

@@ -86,7 +86,7 @@ Value Initialize(Store& store, const Kind& kind, Value object, Random& random) {
                     {"generation", kind.rules->has_generation ? Value(1) : Value()},
                     {"name", generates ? Value(GenerateName(kind, view, random)) : Value()},
                     {"uid", random.Uuid()}}));
-  if (kind.rules->set_defaults != nullptr) object = kind.rules->set_defaults(object);
+
   if (kind.rules->prepare_new != nullptr) object = kind.rules->prepare_new(object);
   return kind.Is("Pod") ? WithPriority(object, PriorityClassOf(store, object)) : object;
 }
@@ -102,8 +102,7 @@ Value ConfineWrite(const Kind& kind, std::string_view subresource, const Value& 
   if (subresource == "status") return ConfineStatusWrite(kind, before, proposed);
   if (subresource == "finalize") return before.With("spec", proposed["spec"]);
 
-  Value after = proposed;
-  if (kind.rules->set_defaults != nullptr) after = kind.rules->set_defaults(after);
+  Value after = kind.rules->WithDefaults(proposed);
   if (kind.resource.has_status) after = WithOrWithout(after, "status", before["status"]);
   if (kind.rules->prepare_update != nullptr) after = kind.rules->prepare_update(before, after);
   return after.With("metadata", KeepServerMetadata(before["metadata"], after["metadata"]));

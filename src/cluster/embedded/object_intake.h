@@ -14,7 +14,7 @@ namespace kstage::embedded {
 // the stored version, or null.
 Result<Value> Decode(const Kind& kind, const Value& given, const Value& ns, const Value& before);
 
-// Gives a decoded object a name if it asks for one, its defaults, and those of uid,
+// Gives a decoded and defaulted object a name if it asks for one, and those of uid,
 // creationTimestamp and generation that it lacks.
 Value Initialize(Store& store, const Kind& kind, Value object, Random& random);
 

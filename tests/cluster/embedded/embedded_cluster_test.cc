@@ -1,4 +1,5 @@
 #include "embedded_fixture.h"
+#include "support/files.h"
 
 // What the embedded cluster has beyond an API server. ../contract tests the rest.
 namespace kstage {
@@ -185,6 +186,24 @@ metadata:
   }
   Must(Send(MapRequest(Verb::kDelete, "a", Yaml("{propagationPolicy: Foreground}"))));
   EXPECT_TRUE(cluster.Objects(maps->ref()).empty());
+}
+
+TEST_F(Embedded, LoadsTheCrdsOfOtherProjects) {
+  KSTAGE_NEEDS_CORPUS();
+  int loaded = 0;
+  for (const auto& file : std::filesystem::recursive_directory_iterator(testing::Corpus())) {
+    if (file.path().extension() != ".yaml" || !file.path().string().contains("/crd")) continue;
+    const Value crd = Yaml(testing::Contents(file));
+    if (crd["kind"] != "CustomResourceDefinition") continue;
+    const Value& spec = crd["spec"];
+    EXPECT_EQ(Must(cluster.Load(crd))["spec"]["versions"].size(), spec["versions"].size());
+    EXPECT_NE(cluster.catalog().Find(
+                  {fmt::format("{}/{}", spec["group"].str(), spec["versions"].at(0)["name"].str()),
+                   std::string(spec["names"]["kind"].str())}),
+              nullptr);
+    ++loaded;
+  }
+  EXPECT_GT(loaded, 5);
 }
 
 TEST(Churn, LeavesNoValuesBehind) {
