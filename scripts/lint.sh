@@ -12,10 +12,9 @@ readonly tools
 # An empty file for each input that passed clang-tidy, named by the input's hash.
 readonly passed=${tools%/*}/tidy-passed
 
-# Prints the compiler's arguments for a source file, one to a line, without those for its output.
-compile_flags() { # SOURCE
-  grep -F -- "-c $root/$1\"," build/compile_commands.json | head -n 1 |
-    sed -E 's/^ *"command": "[^ ]+ +//; s/ -o [^ ]+ -c [^ ]+$//; s/\\(.)/\1/g' | xargs -n 1 printf '%s\n'
+# Prints the command that compiles a source file. CMake writes each on a line of its own.
+compile_command() { # SOURCE
+  grep -F -- "-c $root/$1\"," build/compile_commands.json
 }
 
 # Prints a file and the project headers that it includes, directly or not.
@@ -38,8 +37,7 @@ included_files() { # SOURCE
 
 tidy() { # SOURCE
   local flags key output
-  flags=$(compile_flags "$1") || true
-  if [[ -z $flags ]]; then
+  if ! flags=$(compile_command "$1"); then
     echo "$1: not part of the build; run 'make configure'" >&2
     return 1
   fi

@@ -47,6 +47,15 @@ struct SignalHandler {
   }
 };
 
+// An exception that left a thread would end the process.
+Result<std::string> Attempt(std::move_only_function<Result<std::string>()>& work) {
+  try {
+    return work();
+  } catch (const std::exception& error) {
+    return Fail("{}", error.what());
+  }
+}
+
 }  // namespace
 
 struct EventLoop::State {
@@ -131,7 +140,7 @@ void EventLoop::RunBlocking(std::move_only_function<Result<std::string>()> work,
   state_->awaiting_work.emplace(id, std::move(done));
   std::thread([state = state_.get(), mailbox = state_->mailbox, id,
                work = std::move(work)]() mutable {
-    Result<std::string> result = work();
+    Result<std::string> result = Attempt(work);
     const std::scoped_lock lock(mailbox->mutex);
     if (mailbox->io == nullptr) return;
     asio::post(*mailbox->io, [state, id, result = std::move(result)]() mutable {

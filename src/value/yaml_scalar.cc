@@ -95,7 +95,7 @@ Result<Value> ResolveTagged(std::string_view tag, std::string_view text) {
     return Value(bytes);
   }
   if (!IsOneOf(name, {"null", "bool", "int", "float"})) return Value(text);
-  KSTAGE_ASSIGN(const Value value, ResolvePlain(text));
+  KSTAGE_ASSIGN(Value value, ResolvePlain(text));
   if (name == "float" && value.is_number()) return Value(value.number());
   if ((name == "null" && value.is_null()) || (name == "bool" && value.is_bool()) ||
       (name == "int" && value.is_int())) {

@@ -76,14 +76,14 @@ Style ChooseStyle(const Value& string) {
 void AppendDoubleQuoted(std::string_view text, std::string& out) {
   out += '"';
   while (!text.empty()) {
-    const char* start = text.data();
+    const std::string_view before = text;
     const char32_t code = *TakeCharacter(text);
     if (const size_t index = std::u32string_view(U"\"\\\n\r\t").find(code); index < 5) {
       out += {'\\', "\"\\nrt"[index]};
     } else if (NeedsEscape(code)) {
       fmt::format_to(std::back_inserter(out), "\\u{:04X}", static_cast<uint32_t>(code));
     } else {
-      out.append(start, text.data());
+      out += before.substr(0, before.size() - text.size());
     }
   }
   out += '"';

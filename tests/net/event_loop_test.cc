@@ -50,7 +50,7 @@ TEST(EventLoop, TasksRunWhileWorkBlocks) {
   EventLoop loop;
   std::promise<std::string> promise;
   loop.Post([&] { promise.set_value("from a task"); });
-  const auto result = Await<Result<std::string>>(loop, [&](auto done) {
+  const auto result = Await<Result<std::string>>(loop, [&](const auto& done) {
     loop.RunBlocking([future = promise.get_future()]() mutable { return future.get(); }, done);
   });
   EXPECT_EQ(result, "from a task");

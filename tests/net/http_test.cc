@@ -26,7 +26,7 @@ class HttpTest : public ::testing::Test {
   // The status and the body, or the error.
   std::string Fetch(HttpClient& client, const HttpRequest& request = {.target = "/"}) {
     const auto response =
-        Await<Result<HttpResponse>>(loop_, [&](auto done) { client.Send(request, done); });
+        Await<Result<HttpResponse>>(loop_, [&](const auto& done) { client.Send(request, done); });
     return response ? fmt::format("{} {}", response->status, response->body)
                     : response.error().message;
   }
@@ -46,7 +46,7 @@ class HttpServerTest : public HttpTest {
 
   std::unique_ptr<ByteStream> Connect(const HttpServer& server) {
     std::optional<TcpConnector> connector;
-    return Must(Await<Result<std::unique_ptr<ByteStream>>>(loop_, [&](auto done) {
+    return Must(Await<Result<std::unique_ptr<ByteStream>>>(loop_, [&](const auto& done) {
       connector.emplace(loop_, HostPort{"127.0.0.1", server.port()}, done);
     }));
   }

@@ -14,7 +14,7 @@ ControlPlaneOptions InFolder(ControlPlaneOptions options, const ScratchFolder& s
 
 void CreateUnlessPresent(RealCluster& real, Resource resource, const std::string& ns,
                          const std::string& name) {
-  const auto created = Await<ApiResult<Value>>(real.executor(), [&](auto reply) {
+  const auto created = Await<ApiResult<Value>>(real.executor(), [&](const auto& reply) {
     real.cluster().Send({.verb = Request::Verb::kCreate,
                          .resource = std::make_shared<Resource>(std::move(resource)),
                          .ns = ns,

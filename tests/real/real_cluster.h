@@ -19,7 +19,7 @@ namespace kstage::testing {
 ClientConfig LoadKubeconfig(const std::string& path);
 
 // Calls `start` with a callback, runs the loop until that is called, and returns what it was given:
-//   ApiResult<Page> page = Await<ApiResult<Page>>(loop, [&](auto reply) { ... });
+//   ApiResult<Page> page = Await<ApiResult<Page>>(loop, [&](const auto& reply) { ... });
 template <typename T, typename Start>
 T Await(Executor& executor, Start start) {
   const auto answer = std::make_shared<std::optional<T>>();

@@ -46,17 +46,17 @@ struct BlockingClient {
       : loop(loop), cluster(loop, std::move(config)) {}
 
   ApiResult<Value> Send(const Request& request) {
-    return Await<ApiResult<Value>>(loop, [&](auto reply) { cluster.Send(request, reply); });
+    return Await<ApiResult<Value>>(loop, [&](const auto& reply) { cluster.Send(request, reply); });
   }
 
   ApiResult<Page> List(const Query& query, int limit = 0, const std::string& token = "") {
-    return Await<ApiResult<Page>>(loop,
-                                  [&](auto reply) { cluster.List(query, limit, token, reply); });
+    return Await<ApiResult<Page>>(
+        loop, [&](const auto& reply) { cluster.List(query, limit, token, reply); });
   }
 
   ApiResult<std::vector<Resource>> Discover(const std::string& api_version) {
     return Await<ApiResult<std::vector<Resource>>>(
-        loop, [&](auto reply) { cluster.Discover(api_version, reply); });
+        loop, [&](const auto& reply) { cluster.Discover(api_version, reply); });
   }
 
   std::unique_ptr<WatchRecord> Record(const Query& query, const std::string& version) {

@@ -29,7 +29,7 @@ class RemoteClusterTest : public ::testing::Test {
 
 TEST_F(RemoteClusterTest, ApiVersionsStartWithCoreAndPutPreferredOnesFirst) {
   const auto versions = Must(Await<ApiResult<std::vector<std::string>>>(
-      real_.executor(), [&](auto reply) { client_.cluster.ListApiVersions(reply); }));
+      real_.executor(), [&](const auto& reply) { client_.cluster.ListApiVersions(reply); }));
   EXPECT_EQ(versions.at(0), "v1");
   const auto preferred = std::ranges::find(versions, "autoscaling/v2");
   ASSERT_NE(preferred, versions.end());
