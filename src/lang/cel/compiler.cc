@@ -42,10 +42,6 @@ struct Item {
   }
 };
 
-const Expr& WithoutMark(const Expr& item) {
-  return item.kind == Kind::kOptional ? item.operands[0] : item;
-}
-
 Datum BuildList(const std::vector<Item>& items, Frame& frame) {
   std::vector<Datum> values;
   values.reserve(items.size());
@@ -181,6 +177,7 @@ std::optional<Compiled> Compiler::Global(const std::string& name, size_t offset)
 
 Compiled Compiler::UnknownVariable(const std::string& name, size_t offset) {
   std::vector<std::string_view> names;
+  names.reserve(locals_.size() + environment_.variables.size());
   for (const Local& local : locals_) names.push_back(local.name);
   for (const Variable& variable : environment_.variables) names.emplace_back(variable.name);
   std::string hint = lang::DidYouMean(name, names);
@@ -197,10 +194,11 @@ Compiled Compiler::Collection(const Expr& expr) {
   bool constant = true;
   Shape shape;
   for (const Expr& operand : expr.operands) {
-    Compiled item = Compile(WithoutMark(operand));
+    const bool optional = operand.kind == Kind::kOptional;
+    Compiled item = Compile(optional ? operand.operands[0] : operand);
     constant = constant && item.constant;
     shape = items.empty() || shape == item.shape ? item.shape : Shape();
-    items.push_back({std::move(item.node), operand.kind == Kind::kOptional, operand.offset});
+    items.push_back({std::move(item.node), optional, operand.offset});
   }
   const bool is_list = expr.kind == Kind::kList;
   NodePtr node = MakeNode([items = std::move(items), is_list, at = expr.offset](Frame& frame) {

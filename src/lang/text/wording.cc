@@ -12,7 +12,7 @@ std::string DidYouMean(std::string_view word, std::span<const std::string_view> 
 }
 
 std::string CountOfArguments(size_t min, size_t max) {
-  const std::string count = std::to_string(min) + (min == 1 ? " argument" : " arguments");
+  std::string count = std::to_string(min) + (min == 1 ? " argument" : " arguments");
   if (min == max) return count;
   if (max == SIZE_MAX) return "at least " + count;
   return std::to_string(min) + " to " + std::to_string(max) + " arguments";

@@ -85,7 +85,9 @@ Datum Format(const Args& a) {
   std::string out;
   size_t used = 0;
   for (size_t at = 0; at < format.size(); ++at) {
-    if (format[at] != '%' || format.substr(++at).starts_with('%')) {
+    const bool after_percent = format[at] == '%';
+    if (after_percent) ++at;
+    if (!after_percent || format.substr(at).starts_with('%')) {
       out += format[at];
       continue;
     }
