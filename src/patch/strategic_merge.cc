@@ -37,12 +37,12 @@ bool HasDirectives(const Value& patch) {
   return false;
 }
 
-const Value& IdOf(const Value& item, const Type& list) {
+Value IdOf(const Value& item, const Type& list) {
   return list.merge_key.empty() ? item : item[list.merge_key];
 }
 
 size_t IndexOf(const Value& item, std::span<const Value> items, const Type& list) {
-  const Value& id = IdOf(item, list);
+  const Value id = IdOf(item, list);
   for (size_t i = 0; i < items.size(); ++i) {
     if (IdOf(items[i], list) == id) return i;
   }

@@ -5,6 +5,7 @@
 #include <charconv>
 #include <limits>
 #include <optional>
+#include <ranges>
 
 namespace kstage {
 namespace {
@@ -52,9 +53,9 @@ std::optional<Suffix> ParseSuffix(std::string_view text) {
 
 void MultiplyBy1024(std::string& digits) {
   int carry = 0;
-  for (auto it = digits.rbegin(); it != digits.rend(); ++it) {
-    carry += (*it - '0') * 1024;
-    *it = static_cast<char>('0' + carry % 10);
+  for (char& digit : std::views::reverse(digits)) {
+    carry += (digit - '0') * 1024;
+    digit = static_cast<char>('0' + carry % 10);
     carry /= 10;
   }
   if (carry > 0) digits.insert(0, std::to_string(carry));

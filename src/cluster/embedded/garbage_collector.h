@@ -25,7 +25,8 @@ class GarbageCollector {
     Table* table = nullptr;
     ObjectKey key;
 
-    const Value& object() const { return table->Find(key).object; }
+    // A copy, as the writes that follow may move what the table holds.
+    Value object() const { return table->Find(key).object; }
     bool operator<(const Place& other) const {
       return table == other.table ? key < other.key : table->ordinal() < other.table->ordinal();
     }

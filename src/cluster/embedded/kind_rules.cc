@@ -29,7 +29,7 @@ Value DefaultNamespace(const Value& ns) {
 
 // A generated name was not there when the defaults were set.
 Value PrepareNamespace(const Value& given) {
-  const Value ns = DefaultNamespace(given);
+  Value ns = DefaultNamespace(given);
   const Value& finalizers = ns["spec"]["finalizers"];
   if (std::ranges::contains(finalizers.items(), Value("kubernetes"))) return ns;
   return ns.WithPath({"spec", "finalizers"}, finalizers.Appended("kubernetes"));

@@ -108,8 +108,8 @@ Request Transcript::RequestFor(Verb verb, const Target& target, const Body& body
 }
 
 ApiResult<Value> Transcript::Send(const Request& request) {
-  return testing::Await<ApiResult<Value>>(executor_,
-                                          [&](auto reply) { cluster_.Send(request, reply); });
+  return testing::Await<ApiResult<Value>>(
+      executor_, [&](const auto& reply) { cluster_.Send(request, reply); });
 }
 
 Value Transcript::Record(const Target& target, const Request& request) {
@@ -181,7 +181,7 @@ std::string Transcript::List(const Target& kind, Query query, int limit) {
   query.ns = request.ns;
   for (std::string token;;) {
     const auto page = testing::Await<ApiResult<Page>>(
-        executor_, [&](auto reply) { cluster_.List(query, limit, token, reply); });
+        executor_, [&](const auto& reply) { cluster_.List(query, limit, token, reply); });
     if (!page) {
       entries_.push_back({kind.at, Failure(page.error())});
       return "";
@@ -214,7 +214,7 @@ void Transcript::Watch(const Target& kind, Query query, const std::string& versi
 
 std::vector<Resource> Transcript::ResourcesOf(const std::string& api_version) {
   return Must(testing::Await<ApiResult<std::vector<Resource>>>(
-      executor_, [&](auto reply) { cluster_.Discover(api_version, reply); }));
+      executor_, [&](const auto& reply) { cluster_.Discover(api_version, reply); }));
 }
 
 void Transcript::AwaitServed(const std::string& api_version, bool served) {
