@@ -2,6 +2,7 @@
 
 #include <absl/strings/ascii.h>
 #include <fmt/format.h>
+#include <iconv.h>
 
 #include <algorithm>
 #include <numeric>
@@ -67,6 +68,24 @@ std::string Printable(std::string_view text, bool keep_newlines) {
     }
   }
   return out;
+}
+
+Result<std::string> ToUtf8(std::string bytes) {
+  if (bytes.starts_with("\xef\xbb\xbf")) bytes.erase(0, 3);
+  if (!bytes.starts_with("\xff\xfe") && !bytes.starts_with("\xfe\xff")) return bytes;
+  iconv_t converter = iconv_open("UTF-8", "UTF-16");
+  if (reinterpret_cast<intptr_t>(converter) == -1)
+    return Fail("cannot read UTF-16; save it as UTF-8");
+  std::string text(bytes.size() / 2 * 3, '\0');
+  char* in = bytes.data();
+  char* out = text.data();
+  size_t in_left = bytes.size();
+  size_t out_left = text.size();
+  iconv(converter, &in, &in_left, &out, &out_left);
+  iconv_close(converter);
+  if (in_left > 0) return Fail("invalid UTF-16 at byte {}", bytes.size() - in_left);
+  text.resize(text.size() - out_left);
+  return text;
 }
 
 }  // namespace kstage
