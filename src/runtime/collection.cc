@@ -1,0 +1,148 @@
+#include "runtime/collection.h"
+
+#include <algorithm>
+#include <charconv>
+#include <utility>
+
+namespace kstage {
+namespace {
+
+// The versions of one resource are rising integers. Anything else reads as 0: of unknown age.
+uint64_t ParseVersion(std::string_view text) {
+  uint64_t version = 0;
+  std::from_chars(text.begin(), text.end(), version);
+  return version;
+}
+
+uint64_t VersionOf(const Value& object) {
+  return ParseVersion(ObjectView(object).resource_version().str());
+}
+
+Value WaitKey(const ObjectKey& key) { return Value::Array({key.ns, key.name}); }
+
+}  // namespace
+
+Collection::Listener::Listener(std::shared_ptr<Collection> collection, Callbacks callbacks)
+    : collection_(std::move(collection)), callbacks_(std::move(callbacks)) {
+  collection_->listeners_.push_back(this);
+}
+
+Collection::Listener::~Listener() { std::erase(collection_->listeners_, this); }
+
+const Value& Collection::Find(const ObjectKey& key) const {
+  const auto found = objects_.find(key);
+  return found == objects_.end() ? Value::Null() : found->second;
+}
+
+const Value& Collection::Get(const ObjectKey& key, Reader& reader) {
+  readers_by_name_.Add(WaitKey(key), reader);
+  return Find(key);
+}
+
+std::vector<ObjectKey> Collection::Keys() const {
+  std::vector<ObjectKey> keys;
+  keys.reserve(objects_.size());
+  for (const auto& [key, object] : objects_) keys.push_back(key);
+  std::sort(keys.begin(), keys.end());
+  return keys;
+}
+
+void Collection::SetState(State state, std::string problem) {
+  problem_ = std::move(problem);
+  if (std::exchange(state_, state) == state) return;
+  if (state == State::kUnavailable) {
+    for (const ObjectKey& key : Keys()) Set(key, {});
+    tombstones_.clear();
+    source_version_ = 0;
+  }
+  for (const Listener* listener : listeners_) {
+    if (listener->callbacks_.on_state) listener->callbacks_.on_state();
+  }
+}
+
+void Collection::AddPage(const Page& page) {
+  // A list from before what we have seen means that the server's storage was replaced.
+  const bool replaced = ParseVersion(page.resource_version) < source_version_;
+  if (replaced) tombstones_.clear();
+  for (const Value& object : page.items) {
+    const ObjectKey key = ObjectKey::Of(object);
+    if (replaced || !IsOutdated(key, object)) Set(key, object);
+  }
+}
+
+void Collection::FinishList(std::string_view resource_version,
+                            const absl::flat_hash_set<ObjectKey>& listed) {
+  const uint64_t version = ParseVersion(resource_version);
+  const bool trust_list = version == 0 || version < source_version_;
+  std::vector<ObjectKey> gone;
+  for (const auto& [key, object] : objects_) {
+    if (!listed.contains(key) && (trust_list || VersionOf(object) <= version)) gone.push_back(key);
+  }
+  std::sort(gone.begin(), gone.end());
+  for (const ObjectKey& key : gone) Set(key, {});
+  absl::erase_if(tombstones_, [&](const auto& entry) {
+    return !listed.contains(entry.first) && (trust_list || entry.second.version <= version);
+  });
+  source_version_ = version;
+}
+
+void Collection::AddEvent(const WatchEvent& event) {
+  source_version_ = std::max(source_version_, VersionOf(event.object));
+  if (event.type == WatchEvent::Type::kBookmark) return;
+  const ObjectKey key = ObjectKey::Of(event.object);
+  const bool deleted = event.type == WatchEvent::Type::kDeleted;
+  if (!IsOutdated(key, event.object)) Set(key, deleted ? Value() : event.object);
+  if (const auto found = tombstones_.find(key); found != tombstones_.end()) {
+    const bool same = found->second.uid == ObjectView(event.object).uid();
+    if (same ? deleted : source_version_ > found->second.version) tombstones_.erase(found);
+  }
+}
+
+void Collection::AddReply(const Value& object) {
+  if (state_ == State::kUnavailable || VersionOf(object) <= source_version_) return;
+  const ObjectKey key = ObjectKey::Of(object);
+  if (!IsOutdated(key, object)) Set(key, object);
+}
+
+void Collection::AddRemoval(const ObjectKey& key, const Value& uid) {
+  const Value& cached = Find(key);
+  if (cached.is_null() || ObjectView(cached).uid() != uid) return;
+  tombstones_[key] = {.uid = uid, .version = VersionOf(cached)};
+  Set(key, {});
+}
+
+bool Collection::IsOutdated(const ObjectKey& key, const Value& object) const {
+  const uint64_t version = VersionOf(object);
+  if (version == 0) return false;
+  if (const auto found = tombstones_.find(key); found != tombstones_.end()) {
+    if (version <= found->second.version || ObjectView(object).uid() == found->second.uid) {
+      return true;
+    }
+  }
+  const Value& cached = Find(key);
+  return cached != object && version < VersionOf(cached);
+}
+
+void Collection::Set(const ObjectKey& key, const Value& object) {
+  Value before = Find(key);
+  if (before == object) return;
+  if (!before.is_null() &&
+      (object.is_null() || ObjectView(before).uid() != ObjectView(object).uid())) {
+    objects_.erase(key);
+    Notify(key, std::exchange(before, {}), {});
+  }
+  if (object.is_null()) return;
+  objects_[key] = object;
+  Notify(key, before, object);
+}
+
+void Collection::Notify(const ObjectKey& key, const Value& before, const Value& after) {
+  for (const Listener* listener : listeners_) {
+    if (listener->callbacks_.on_change) listener->callbacks_.on_change(key, before, after);
+  }
+  if (!readers_by_name_.empty()) {
+    readers_by_name_.Wake(WaitKey(key), after.is_null() ? before : after);
+  }
+}
+
+}  // namespace kstage

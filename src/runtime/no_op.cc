@@ -1,0 +1,106 @@
+#include "runtime/no_op.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "patch/patch.h"
+#include "schema/catalog.h"
+#include "schema/normalize.h"
+#include "value/json.h"
+
+namespace kstage {
+namespace {
+
+// The part of `value` that one key of a FieldsV1 set names, or null.
+const Value* Owned(std::string_view key, const Value& value) {
+  if (key.starts_with("f:")) return value.Find(key.substr(2));
+  if (key.size() < 2) return nullptr;
+  const Result<Value> wanted = ParseJson(key.substr(2));
+  if (!wanted) return nullptr;
+  for (const Value& item : value.items()) {
+    // A key field that the item lacks is one that the server has defaulted.
+    const auto agrees = [&](const Value& name) {
+      return !item.has(name.str()) || item[name.str()] == (*wanted)[name.str()];
+    };
+    if (key[0] == 'k' ? std::ranges::all_of(wanted->keys(), agrees) : item == *wanted) return &item;
+  }
+  return nullptr;
+}
+
+bool HasAll(const Value& fields, const Value& value) {
+  for (const auto& [key, nested] : fields.members()) {
+    if (key == ".") continue;
+    const Value* part = Owned(key, value);
+    if (part == nullptr || !HasAll(nested, *part)) return false;
+  }
+  return true;
+}
+
+// An apply also removes the fields that its manager set before and no longer names.
+bool DropsFields(const Write& write, const Value& object) {
+  return std::ranges::any_of(object["metadata"]["managedFields"].items(), [&](const Value& entry) {
+    return entry["manager"].str() == write.field_manager && entry["operation"].str() == "Apply" &&
+           entry["subresource"].str() == write.subresource &&
+           !HasAll(entry["fieldsV1"], write.body);
+  });
+}
+
+// Most writes set a plain field to a new word, which is seen without applying the patch.
+bool SetsNewPhase(const Write& write, const Value& object) {
+  const Value& phase = write.body["status"]["phase"];
+  return !phase.str().empty() && object["status"]["phase"].is_string() &&
+         phase != object["status"]["phase"];
+}
+
+bool PatchChangesNothing(const Write& write, const Value& object) {
+  if (!write.subresource.empty() && write.subresource != "status") return false;
+  if (SetsNewPhase(write, object)) return false;
+  const schema::Type* type = schema::Catalog::Builtin().FindType(write.kind);
+  Result<Value> patched = ApplyPatch(write.patch_type, object, write.body, type);
+  if (patched && *patched != object && type != nullptr) {
+    patched = schema::Normalize(*patched, type, object, schema::UnknownFields::kKeep);
+  }
+  if (!patched || *patched != object) return false;
+  return write.patch_type != PatchType::kApply || !DropsFields(write, object);
+}
+
+}  // namespace
+
+Value FinalizersAfter(const Write& write, const Value& object) {
+  std::vector<Value> finalizers;
+  if (!write.body["empty"].boolean()) {
+    for (const Value& finalizer : ObjectView(object).finalizers()) {
+      if (!std::ranges::contains(write.body["remove"].items(), finalizer)) {
+        finalizers.push_back(finalizer);
+      }
+    }
+  }
+  for (const Value& finalizer : write.body["add"].items()) {
+    if (!std::ranges::contains(finalizers, finalizer)) finalizers.push_back(finalizer);
+  }
+  return Value::Array(finalizers);
+}
+
+bool ChangesNothing(const Write& write, const Value& object) {
+  const ObjectView view(object);
+  switch (write.action) {
+    case Write::Action::kPatch:
+    case Write::Action::kUpsert:
+      return PatchChangesNothing(write, object);
+    case Write::Action::kFinalizers:
+      return FinalizersAfter(write, object) == Value::Array(view.finalizers());
+    case Write::Action::kDelete: {
+      // Deleting again can still shorten a grace period.
+      const Value& asked = write.body["gracePeriodSeconds"];
+      return view.terminating() &&
+             (asked.is_null() ||
+              asked.integer() >= view.metadata()["deletionGracePeriodSeconds"].integer());
+    }
+    case Write::Action::kCreate:
+    case Write::Action::kEvent:
+      break;
+  }
+  return false;
+}
+
+}  // namespace kstage

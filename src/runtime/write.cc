@@ -1,0 +1,31 @@
+#include "runtime/write.h"
+
+#include <utility>
+
+namespace kstage {
+
+Write Write::To(const Value& object, Action action, Value body) {
+  const ObjectView view(object);
+  return {.action = action,
+          .kind = {std::string(view.api_version()), std::string(view.kind())},
+          .key = ObjectKey::Of(object),
+          .uid = view.uid(),
+          .body = std::move(body)};
+}
+
+Write Write::GuardedPatch(const Value& object, Value patch, std::string subresource) {
+  Write write = To(object, Action::kPatch, std::move(patch));
+  write.resource_version = ObjectView(object).resource_version();
+  write.subresource = std::move(subresource);
+  return write;
+}
+
+Write Write::Event(const Value& object, std::string_view type, std::string_view reason,
+                   std::string_view message, std::string_view component) {
+  return To(
+      object, Action::kEvent,
+      Value::Object(
+          {{"type", type}, {"reason", reason}, {"message", message}, {"component", component}}));
+}
+
+}  // namespace kstage
