@@ -21,7 +21,9 @@ struct Metrics::Registry : prometheus::Registry {};
 
 void Counter::Increment() const { series_->Increment(); }
 void Gauge::Set(double value) const { series_->Set(value); }
-void Histogram::Observe(double value) const { series_->Observe(value); }
+void Histogram::Observe(std::chrono::duration<double> time) const {
+  series_->Observe(time.count());
+}
 
 Metrics::Metrics() : registry_(std::make_unique<Registry>()) {}
 Metrics::~Metrics() = default;

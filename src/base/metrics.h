@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <initializer_list>
 #include <memory>
 #include <string>
@@ -36,7 +37,7 @@ class Gauge {
 class Histogram {
  public:
   explicit Histogram(prometheus::Histogram& series) : series_(&series) {}
-  void Observe(double value) const;
+  void Observe(std::chrono::duration<double> time) const;
 
  private:
   prometheus::Histogram* series_;

@@ -2,7 +2,6 @@
 
 #include <absl/strings/ascii.h>
 #include <fmt/format.h>
-#include <iconv.h>
 
 #include <algorithm>
 #include <numeric>
@@ -30,6 +29,12 @@ size_t EditDistance(std::string_view a, std::string_view b) {
     }
   }
   return row[b.size()];
+}
+
+void AppendUtf8(char32_t code, std::string& out) {
+  const int more = code < 0x80 ? 0 : (code < 0x800 ? 1 : (code < 0x10000 ? 2 : 3));
+  out += static_cast<char>((more == 0 ? 0 : 0xff80 >> more) | code >> (6 * more));
+  for (int i = more - 1; i >= 0; --i) out += static_cast<char>(0x80 | (code >> (6 * i) & 0x3f));
 }
 
 }  // namespace
@@ -73,18 +78,21 @@ std::string Printable(std::string_view text, bool keep_newlines) {
 Result<std::string> ToUtf8(std::string bytes) {
   if (bytes.starts_with("\xef\xbb\xbf")) bytes.erase(0, 3);
   if (!bytes.starts_with("\xff\xfe") && !bytes.starts_with("\xfe\xff")) return bytes;
-  iconv_t converter = iconv_open("UTF-8", "UTF-16");
-  if (reinterpret_cast<intptr_t>(converter) == -1)
-    return Fail("cannot read UTF-16; save it as UTF-8");
-  std::string text(bytes.size() / 2 * 3, '\0');
-  char* in = bytes.data();
-  char* out = text.data();
-  size_t in_left = bytes.size();
-  size_t out_left = text.size();
-  iconv(converter, &in, &in_left, &out, &out_left);
-  iconv_close(converter);
-  if (in_left > 0) return Fail("invalid UTF-16 at byte {}", bytes.size() - in_left);
-  text.resize(text.size() - out_left);
+  const size_t high = bytes[0] == '\xfe' ? 0 : 1;
+  const auto unit = [&](size_t i) -> char32_t {
+    if (i + 1 >= bytes.size()) return 0xdc00;  // Invalid on its own, and never asked for as a pair.
+    return static_cast<uint8_t>(bytes[i + high]) << 8 | static_cast<uint8_t>(bytes[i + 1 - high]);
+  };
+  std::string text;
+  for (size_t i = 2; i < bytes.size(); i += 2) {
+    char32_t code = unit(i);
+    if (code >> 10 == 0x36 && i + 3 < bytes.size() && unit(i + 2) >> 10 == 0x37) {
+      i += 2;
+      code = 0x10000 + ((code & 0x3ff) << 10 | (unit(i) & 0x3ff));
+    }
+    if (code >> 11 == 0x1b) return Fail("invalid UTF-16 at byte {}", i);
+    AppendUtf8(code, text);
+  }
   return text;
 }
 

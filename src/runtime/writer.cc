@@ -35,6 +35,15 @@ bool IsGone(const Write& write, const Value& reply) {
 
 bool MayHaveLanded(const ApiError& error) { return error.code == 0 || error.code >= 500; }
 
+// The server answers some malformed writes with 500, although no retry will cure them.
+ApiError Classified(ApiError error) {
+  constexpr std::array kMalformed{"failed to create typed patch object", "declared merge key",
+                                  "resourceVersion should not be set"};
+  const auto says = [&](const char* text) { return error.message.contains(text); };
+  if (error.code == 500 && std::ranges::any_of(kMalformed, says)) error.code = 400;
+  return error;
+}
+
 ApiError Outdated() { return {.code = 409, .reason = "Conflict", .message = "the object changed"}; }
 
 }  // namespace
@@ -143,8 +152,8 @@ class Writer::Execution {
         std::move(request),
         writer_.lifetime_.Guard(
             [this, is_create, start = writer_.executor_.Now()](const ApiResult<Value>& reply) {
-              writer_.latency_.Observe((writer_.executor_.Now() - start) / 1.0s);
-              reply ? OnSuccess(*reply) : OnError(reply.error(), is_create);
+              writer_.latency_.Observe(writer_.executor_.Now() - start);
+              reply ? OnSuccess(*reply) : OnError(Classified(reply.error()), is_create);
             }));
   }
 

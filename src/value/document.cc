@@ -94,6 +94,10 @@ void Cursor::Warn(std::string_view message, std::string hint, size_t offset) con
   Report(Diagnostic::Severity::kWarning, std::move(place), message, std::move(hint));
 }
 
+void Cursor::WarnAtKey(std::string_view message, std::string hint) const {
+  Report(Diagnostic::Severity::kWarning, {.path = path_, .at_key = true}, message, std::move(hint));
+}
+
 void Cursor::ErrorInside(std::string_view what, const kstage::Error& error, size_t shift) const {
   diagnostics_->push_back({
       .location =

@@ -68,6 +68,7 @@ class Cursor {
   void Error(std::string_view message, std::string hint = "") const;
   void ErrorAtKey(std::string_view message, std::string hint = "") const;
   void Warn(std::string_view message, std::string hint = "", size_t offset = 0) const;
+  void WarnAtKey(std::string_view message, std::string hint = "") const;
   // For an error inside this string, such as in an expression. `what` names the language.
   void ErrorInside(std::string_view what, const kstage::Error& error, size_t shift = 0) const;
 
