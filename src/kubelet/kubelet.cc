@@ -1,0 +1,155 @@
+#include "kubelet/kubelet.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/log.h"
+
+namespace kstage::kubelet {
+namespace {
+
+bool IsPod(const KindRef& kind) { return kind.kind == "Pod" && kind.api_version == "v1"; }
+bool IsNode(const KindRef& kind) { return kind.kind == "Node" && kind.api_version == "v1"; }
+
+std::span<const Value> PodCidrs(const Value& node) {
+  const Value& spec = node["spec"];
+  if (!spec["podCIDRs"].empty() || spec["podCIDR"].str().empty()) return spec["podCIDRs"].items();
+  return {&spec["podCIDR"], 1};
+}
+
+}  // namespace
+
+std::vector<gotemplate::HostFunction> TemplateFunctions(const KindRef& kind) {
+  if (IsNode(kind)) return {{"NodeIP", 0, 0}, {"NodeName", 0, 0}, {"NodePort", 0, 0}};
+  if (!IsPod(kind)) return {};
+  return {{"NodeIP", 0, 0}, {"NodeIPWith", 1, 1}, {"NodeIPsWith", 1, 1},
+          {"PodIP", 0, 0},  {"PodIPWith", 2, 5},  {"PodIPsWith", 2, 5}};
+}
+
+Kubelet::Kubelet(Runtime& runtime, Options options, UsageConfig usage)
+    : runtime_(runtime), options_(std::move(options)), usage_(std::move(usage)) {
+  for (const KindRef& kind : {kPodMetrics, kNodeMetrics, kMetricValue}) {
+    runtime.cache().Compute(kind, [this](Collection& collection) {
+      FollowNodes();
+      std::shared_ptr<UsageSampler> sampler = sampler_.lock();
+      if (!sampler) {
+        sampler_ = sampler = std::make_shared<UsageSampler>(
+            runtime_, usage_, std::bind_front(&Kubelet::ManagesNode, this));
+      }
+      return sampler->Feed(collection);
+    });
+  }
+}
+
+void Kubelet::Prepare(const KindRef& kind) {
+  if (IsNode(kind) || IsPod(kind)) FollowNodes();
+  if (IsPod(kind) && !pod_ips_) pod_ips_.emplace(runtime_.cache().Open(kind), options_.cidr);
+}
+
+void Kubelet::FollowNodes() {
+  if (nodes_) return;
+  const std::shared_ptr<Collection> nodes = runtime_.cache().Open({"v1", "Node"});
+  nodes_.emplace(nodes,
+                 Collection::Callbacks{
+                     .on_change = [this](const ObjectKey&, const Value& before,
+                                         const Value& after) { OnNodeChange(before, after); },
+                     .on_state =
+                         [this] {
+                           if ((*nodes_)->state() != Collection::State::kUnavailable) return;
+                           Log(LogLevel::kError, "no pod is staged until nodes can be read: {}",
+                               (*nodes_)->problem());
+                         }});
+  if (options_.lease_duration > 0s) {
+    leases_.emplace(runtime_, options_, nodes,
+                    [this](const Value& node) { unmanaged_.Wake(node["metadata"]["name"], {}); });
+  }
+}
+
+void Kubelet::OnNodeChange(const Value& before, const Value& after) {
+  if (!unmanaged_.empty() && ManagesNode(after)) unmanaged_.Wake(after["metadata"]["name"], {});
+  if (after.is_null() && pod_ips_) {
+    for (const Value& cidr : PodCidrs(before)) pod_ips_->Forget(cidr);
+  }
+}
+
+bool Kubelet::ManagesNode(const Value& node) const {
+  return options_.Selects(node) && (!leases_ || leases_->Holds(node["metadata"]["name"]));
+}
+
+bool Kubelet::Manages(const KindRef& kind, const Value& object, Reader& reader) {
+  if (options_.disregarded.AnyMatches(ObjectView(object))) return false;
+  if (!IsPod(kind) && !IsNode(kind)) return true;
+  const Value& name = IsPod(kind) ? object["spec"]["nodeName"] : object["metadata"]["name"];
+  if (name.str().empty()) return false;
+  if (ManagesNode(FindNode(name))) return true;
+  unmanaged_.Add(name, reader);
+  return false;
+}
+
+std::string Kubelet::WhyUnmanaged(const KindRef& kind, const Value& object) const {
+  if (options_.disregarded.AnyMatches(ObjectView(object)))
+    return "a --disregard-status-… selector matches it";
+  if (!nodes_ || (!IsPod(kind) && !IsNode(kind))) return "";
+  const Value& name = IsPod(kind) ? object["spec"]["nodeName"] : object["metadata"]["name"];
+  if (name.str().empty()) return "it is not bound to a node";
+  const Value& node = FindNode(name);
+  if (node.is_null()) return fmt::format("node \"{}\" does not exist", name.str());
+  if (!options_.Selects(node))
+    return fmt::format("the --manage-… flags leave out node \"{}\"", name.str());
+  return ManagesNode(node) ? "" : fmt::format("the Lease of node \"{}\" is not ours", name.str());
+}
+
+Result<Value> Kubelet::Call(std::string_view function, const Value& target,
+                            std::span<const Value> args) {
+  if (function == "NodeIP") return options_.node_ip;
+  if (function == "NodeName") return options_.node_name;
+  if (function == "NodePort") return options_.node_port;
+  if (function == "PodIP") return pod_ips_->FromFallback(target);
+  const bool all = function.ends_with("IPsWith");
+  KSTAGE_ASSIGN(const Value addresses,
+                function.starts_with("Node")
+                    ? NodeIps(args[0])
+                    : PodIpsOn(args[0], args[1].boolean(), target, all ? SIZE_MAX : 1));
+  if (all) return addresses;
+  return addresses.empty() ? Value("") : addresses.at(0);
+}
+
+// The first address, and the first of the other family.
+Value Kubelet::NodeIps(const Value& node_name) const {
+  std::vector<Value> found;
+  const Value& addresses = FindNode(node_name)["status"]["addresses"];
+  for (const std::string_view type : {"InternalIP", "ExternalIP"}) {
+    for (const Value& address : addresses.items()) {
+      const std::string_view text = address["address"].str();
+      const auto same_family = [&](const Value& ip) {
+        return ip.str().contains(':') == text.contains(':');
+      };
+      if (address["type"].str() == type && !text.empty() &&
+          std::ranges::none_of(found, same_family)) {
+        found.push_back(address["address"]);
+      }
+    }
+  }
+  if (found.empty() && !options_.node_ip.empty()) found.emplace_back(options_.node_ip);
+  return Value::Array(found);
+}
+
+Result<Value> Kubelet::PodIpsOn(const Value& node_name, bool host_network, const Value& pod,
+                                size_t most) {
+  const Value& node = FindNode(node_name);
+  if (host_network || node.is_null()) return NodeIps(node_name);
+  const std::span<const Value> cidrs = PodCidrs(node);
+  if (cidrs.empty()) return Value::Array({pod_ips_->FromFallback(pod)});
+  std::vector<Value> addresses;
+  for (const Value& cidr : cidrs.first(std::min(most, cidrs.size()))) {
+    KSTAGE_ASSIGN(const std::string address, pod_ips_->From(cidr, pod));
+    addresses.emplace_back(address);
+  }
+  return Value::Array(addresses);
+}
+
+void Kubelet::ReleaseLeases() {
+  if (leases_) leases_->ReleaseAll();
+}
+
+}  // namespace kstage::kubelet

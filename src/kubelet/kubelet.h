@@ -1,0 +1,56 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "kubelet/leases.h"
+#include "kubelet/options.h"
+#include "kubelet/pod_ips.h"
+#include "kubelet/usage_sampler.h"
+#include "lang/gotemplate/template.h"
+#include "runtime/runtime.h"
+#include "stage/host.h"
+
+namespace kstage::kubelet {
+
+// The template functions that a Kubelet gives the Stages of a kind.
+std::vector<gotemplate::HostFunction> TemplateFunctions(const KindRef& kind);
+
+// The part of a simulated kubelet that is not Stages. A node is managed while it is selected and,
+// with leases, while we hold its Lease; a pod is managed with its node. It follows no kind until
+// something needs it.
+class Kubelet final : public stage::Host {
+ public:
+  Kubelet(Runtime& runtime, Options options, UsageConfig usage);
+
+  void Prepare(const KindRef& kind) override;
+  bool Manages(const KindRef& kind, const Value& object, Reader& reader) override;
+  Result<Value> Call(std::string_view function, const Value& target,
+                     std::span<const Value> args) override;
+
+  // Why an object is not staged; empty if it is.
+  std::string WhyUnmanaged(const KindRef& kind, const Value& object) const;
+
+  void ReleaseLeases();
+
+ private:
+  void FollowNodes();
+  void OnNodeChange(const Value& before, const Value& after);
+  const Value& FindNode(const Value& name) const { return (*nodes_)->Find({"", name.str()}); }
+  bool ManagesNode(const Value& node) const;
+  Value NodeIps(const Value& node_name) const;
+  Result<Value> PodIpsOn(const Value& node_name, bool host_network, const Value& pod, size_t most);
+
+  Runtime& runtime_;
+  Options options_;
+  UsageConfig usage_;
+  // By node name: the readers of objects that wait for it to be managed.
+  WaitList unmanaged_;
+  std::optional<Collection::Listener> nodes_;
+  std::optional<Leases> leases_;
+  std::optional<PodIps> pod_ips_;
+  std::weak_ptr<UsageSampler> sampler_;
+};
+
+}  // namespace kstage::kubelet

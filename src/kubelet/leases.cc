@@ -1,0 +1,126 @@
+#include "kubelet/leases.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/log.h"
+
+namespace kstage::kubelet {
+namespace {
+
+constexpr std::string_view kNamespace = "kube-node-lease";
+const KindRef kLease{"coordination.k8s.io/v1", "Lease"};
+
+class LeaseView {
+ public:
+  explicit LeaseView(const Value& lease) : spec_(lease["spec"]) {}
+
+  const Value& holder() const { return spec_["holderIdentity"]; }
+  int64_t transitions() const { return spec_["leaseTransitions"].integer(); }
+  Time renewed() const { return ParseTime(spec_["renewTime"].str()).value_or(Time()); }
+  // A Lease without a holder, a time or a duration has long expired.
+  Time expiry() const {
+    if (holder().str().empty()) return {};
+    return SaturatingAdd(renewed(), std::chrono::seconds(spec_["leaseDurationSeconds"].integer()));
+  }
+
+ private:
+  const Value& spec_;
+};
+
+}  // namespace
+
+Leases::Leases(Runtime& runtime, const Options& options, std::shared_ptr<Collection> nodes,
+               std::function<void(const Value&)> on_held)
+    : runtime_(runtime),
+      options_(options),
+      identity_(options.identity),
+      on_held_(std::move(on_held)),
+      lateness_(runtime.metrics().AddSeconds(
+          "kstage_lease_lateness_seconds", "How long after it was due a Lease's renewal landed.")),
+      controller_(runtime, "node leases", Priority::kUrgent,
+                  std::bind_front(&Leases::Reconcile, this)),
+      nodes_(std::move(nodes),
+             {.on_change =
+                  [this](const ObjectKey& key, const Value& before, const Value& after) {
+                    if (options_.Selects(before) != options_.Selects(after)) controller_.Wake(key);
+                  }}),
+      leases_(runtime.cache().Open(kLease, {.ns = std::string(kNamespace)}),
+              {.on_change = [this](const ObjectKey&, const Value& before,
+                                   const Value& after) { ObserveRenewal(before, after); },
+               .on_state = [this] { WakeAll(); }}) {}
+
+bool Leases::Holds(const Value& node_name) const {
+  const LeaseView lease(leases_->Find({kNamespace, node_name.str()}));
+  return lease.holder() == identity_ && lease.expiry() > runtime_.executor().Now();
+}
+
+void Leases::WakeAll() {
+  if (leases_->state() == Collection::State::kUnavailable) {
+    Log(LogLevel::kError, "no node is managed until their Leases can be read: {}",
+        leases_->problem());
+  }
+  for (const ObjectKey& key : nodes_->Keys()) controller_.Wake(key);
+}
+
+// Each node has a period of its own, so that renewals drift apart.
+Time Leases::RenewalTime(const Value& lease) const {
+  const Duration period = Duration(options_.lease_duration) / 4;
+  Random random = runtime_.random().Fork(ObjectView(lease).name());
+  return SaturatingAdd(LeaseView(lease).renewed(), random.Between(period, period + period / 25));
+}
+
+void Leases::ObserveRenewal(const Value& before, const Value& after) const {
+  if (LeaseView(before).holder() != identity_ || LeaseView(after).holder() != identity_) return;
+  if (LeaseView(before).renewed() == LeaseView(after).renewed()) return;
+  lateness_.Observe(std::max<Duration>(0s, runtime_.executor().Now() - RenewalTime(before)));
+}
+
+Plan Leases::Reconcile(const Visit& visit) {
+  const Value& node = nodes_->Find(visit.key);
+  if (!leases_->synced() || !options_.Selects(node)) return {};
+  const Value& lease = leases_->Get({kNamespace, visit.key.name.str()}, visit.reader);
+  const Time now = runtime_.executor().Now();
+  if (Holds(visit.key.name)) on_held_(node);
+  const bool ours = LeaseView(lease).holder() == identity_;
+  const Time due =
+      ours ? std::min(RenewalTime(lease), LeaseView(lease).expiry()) : LeaseView(lease).expiry();
+  if (due > now) return {.revisit = due};
+  return {.writes = {Claim(node, lease, now)}};
+}
+
+Write Leases::Claim(const Value& node, const Value& lease, Time now) const {
+  const ObjectView owner(node);
+  Value patch = Value::Object(
+      {{"spec", Value::Object({{"holderIdentity", identity_},
+                               {"leaseDurationSeconds", options_.lease_duration.count()},
+                               {"renewTime", FormatTime(now, TimePrecision::kMicros)}})}});
+  const auto owns = [&](const Value& reference) { return reference["uid"] == owner.uid(); };
+  if (std::ranges::none_of(ObjectView(lease).owners(), owns)) {
+    const Value reference = Value::Object(
+        {{"apiVersion", "v1"}, {"kind", "Node"}, {"name", owner.name()}, {"uid", owner.uid()}});
+    patch = patch.WithPath({"metadata", "ownerReferences"}, Value::Array({reference}));
+  }
+  if (lease.is_null()) {
+    return {.action = Write::Action::kCreate,
+            .kind = kLease,
+            .key = {kNamespace, owner.name()},
+            .body = patch.With("apiVersion", kLease.api_version).With("kind", kLease.kind)};
+  }
+  if (LeaseView(lease).holder() != identity_) {
+    patch = patch.WithPath({"spec", "leaseTransitions"}, LeaseView(lease).transitions() + 1);
+  }
+  return Write::GuardedPatch(lease, patch);
+}
+
+void Leases::ReleaseAll() {
+  const Value patch = Value().WithPath({"spec", "holderIdentity"}, "");
+  for (const ObjectKey& key : leases_->Keys()) {
+    const Value& lease = leases_->Find(key);
+    if (LeaseView(lease).holder() != identity_) continue;
+    runtime_.writer().Execute({Write::GuardedPatch(lease, patch)}, Priority::kUrgent,
+                              [](auto&&) {});
+  }
+}
+
+}  // namespace kstage::kubelet

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "base/time.h"
+#include "kubelet/ip_address.h"
+#include "value/label_selector.h"
+#include "value/object.h"
+
+namespace kstage::kubelet {
+
+// Selectors on an object's labels and on its annotations. As in KWOK, an object that has none at
+// all never passes the one for them.
+struct MetadataSelectors {
+  std::optional<LabelSelector> labels;
+  std::optional<LabelSelector> annotations;
+
+  bool empty() const { return !labels && !annotations; }
+  bool AllMatch(ObjectView object) const {
+    return (!labels || Matches(labels, object.labels())) &&
+           (!annotations || Matches(annotations, object.annotations()));
+  }
+  bool AnyMatches(ObjectView object) const {
+    return Matches(labels, object.labels()) || Matches(annotations, object.annotations());
+  }
+
+ private:
+  static bool Matches(const std::optional<LabelSelector>& selector, const Value& map) {
+    return selector && !map.empty() && selector->Matches(map);
+  }
+};
+
+struct Options {
+  // The nodes to manage. With neither, all.
+  std::string single_node;
+  MetadataSelectors node_selectors;
+  // Objects of any kind that are not staged.
+  MetadataSelectors disregarded;
+
+  // For pods whose node has no CIDR.
+  Cidr cidr = *Cidr::Parse("10.0.0.0/24");
+  // What templates give as the kubelet's address.
+  std::string node_ip;
+  std::string node_name;
+  int node_port = 0;
+
+  // Zero switches leases off.
+  std::chrono::seconds lease_duration{};
+  // This instance, as a lease's holder.
+  std::string identity = "kstage";
+
+  bool Selects(const Value& node) const {
+    const ObjectView view(node);
+    return !node.is_null() && (single_node.empty() || view.name() == single_node) &&
+           node_selectors.AllMatch(view);
+  }
+};
+
+}  // namespace kstage::kubelet

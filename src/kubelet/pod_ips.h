@@ -1,0 +1,51 @@
+#pragma once
+
+#include <absl/container/btree_set.h>
+#include <absl/container/flat_hash_map.h>
+#include <absl/container/inlined_vector.h>
+
+#include <memory>
+#include <string>
+
+#include "kubelet/ip_address.h"
+#include "runtime/collection.h"
+
+namespace kstage::kubelet {
+
+// Hands out pod addresses. The pods in the cache are the record of which are taken, so a restart
+// loses nothing. Asking again for the same pod gives the same address.
+class PodIps {
+ public:
+  PodIps(std::shared_ptr<Collection> pods, Cidr fallback);
+
+  // From a node's CIDR, which can run out.
+  Result<std::string> From(const Value& cidr, const Value& pod);
+  // From the fallback, which goes on past its end.
+  std::string FromFallback(const Value& pod);
+
+  // For the CIDR of a node that is gone.
+  void Forget(const Value& cidr) { cursors_.erase(cidr); }
+
+ private:
+  using Addresses = absl::InlinedVector<IpAddress, 2>;
+
+  static Addresses InStatus(const Value& pod);
+  Addresses HeldBy(const Value& pod) const;
+  void OnPodChange(const Value& before, const Value& after);
+  std::string Promise(IpAddress address, const Value& pod);
+  void Release(IpAddress address);
+
+  Cidr fallback_;
+  // How many pods hold each address, or have been promised it.
+  absl::flat_hash_map<IpAddress, int> holders_;
+  // By pod UID: addresses that were handed out and have not shown in its status yet.
+  absl::flat_hash_map<Value, Addresses> promised_;
+  // By CIDR: the last address handed out.
+  absl::flat_hash_map<Value, IpAddress> cursors_;
+  IpAddress fallback_cursor_;
+  absl::btree_set<IpAddress> fallback_freed_;
+  bool warned_ = false;
+  Collection::Listener pods_;
+};
+
+}  // namespace kstage::kubelet

@@ -1,0 +1,181 @@
+#include "kubelet/usage_sampler.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace kstage::kubelet {
+namespace {
+
+// What identifies the present run of a container; null if it is not running.
+Value RunOf(const Value& pod, const Value& container) {
+  for (const std::string_view list : {"containerStatuses", "initContainerStatuses"}) {
+    for (const Value& status : pod["status"][list].items()) {
+      if (status["name"] != container || !status["state"].has("running")) continue;
+      return Value::Array({status["restartCount"], status["containerID"], status["state"]});
+    }
+  }
+  return {};
+}
+
+bool IsLive(const Value& pod) {
+  const std::string_view phase = pod["status"]["phase"].str();
+  return phase == "Running" || phase == "Pending";
+}
+
+Value ToValue(const Usage& usage) {
+  return Value::Object({{"cpu", usage.cpu.ToString()}, {"memory", usage.memory.ToString()}});
+}
+
+Value Skeleton(const KindRef& kind, const Value& subject) {
+  Value metadata = Value::Object({{"name", subject["metadata"]["name"]}});
+  for (const std::string_view field : {"namespace", "labels"}) {
+    if (const Value* value = subject["metadata"].Find(field))
+      metadata = metadata.With(field, *value);
+  }
+  return Value::Object(
+      {{"apiVersion", kind.api_version}, {"kind", kind.kind}, {"metadata", metadata}});
+}
+
+// The time of a sample is when it last changed.
+void SetStamped(Collection& feed, const ObjectKey& key, const Value& sample, Runtime& runtime) {
+  const Value timeless = sample.With("window", FormatDuration(runtime.options().poll_interval));
+  if (feed.Find(key).Without("timestamp") == timeless) return;
+  feed.Set(key, timeless.With("timestamp", FormatTime(runtime.executor().Now())));
+}
+
+}  // namespace
+
+class UsageSampler::Subscription final : public ComputedSource {
+ public:
+  Subscription(std::shared_ptr<UsageSampler> sampler, Collection& feed)
+      : sampler_(std::move(sampler)), feed_(&feed) {
+    sampler_->feeds_.push_back(feed_);
+  }
+  ~Subscription() override { std::erase(sampler_->feeds_, feed_); }
+
+ private:
+  std::shared_ptr<UsageSampler> sampler_;
+  Collection* feed_;
+};
+
+UsageSampler::UsageSampler(Runtime& runtime, const UsageConfig& config,
+                           std::function<bool(const Value&)> manages)
+    : runtime_(runtime),
+      manages_(std::move(manages)),
+      rules_(runtime, config, [this] { PollSoon(); }),
+      timer_(runtime.executor()),
+      nodes_(runtime.cache().Open({"v1", "Node"}), {.on_state = [this] { PollSoon(); }}),
+      pods_(runtime.cache().Open({"v1", "Pod"}),
+            {.on_change = [this](const ObjectKey& key, const Value&,
+                                 const Value& after) { OnPodChange(key, after); },
+             .on_state = [this] { PollSoon(); }}) {}
+
+std::unique_ptr<ComputedSource> UsageSampler::Feed(Collection& collection) {
+  const KindRef& kind = collection.kind();
+  collection.set_resource(std::make_shared<const Resource>(Resource{
+      .api_version = kind.api_version, .kind = kind.kind, .namespaced = kind != kNodeMetrics}));
+  PollSoon();
+  return std::make_unique<Subscription>(shared_from_this(), collection);
+}
+
+void UsageSampler::PollSoon() {
+  timer_.After(0s, [this] { Poll(); });
+}
+
+void UsageSampler::Poll() {
+  using enum Collection::State;
+  if (rules_.syncing() || nodes_->state() == kSyncing || pods_->state() == kSyncing) return;
+  rules_.Refresh();
+  for (const ObjectKey& key : pods_->Keys()) {
+    Store(key, Measure(pods_->Find(key)));
+    for (Collection* feed : feeds_) PublishPod(*feed, key);
+  }
+  const Collection& needed = pods_->synced() ? *nodes_ : *pods_;
+  for (Collection* feed : feeds_) {
+    if (feed->kind() == kNodeMetrics) {
+      for (const ObjectKey& key : feed->Keys()) PublishNode(*feed, key.name);
+      for (const ObjectKey& key : nodes_->Keys()) PublishNode(*feed, key.name);
+    }
+    feed->SetState(needed.state(), needed.synced() ? "" : needed.problem());
+  }
+  timer_.After(runtime_.options().poll_interval, [this] { Poll(); });
+}
+
+UsageSampler::PodSample UsageSampler::Measure(const Value& pod) {
+  const Value& node = nodes_->Find({"", pod["spec"]["nodeName"].str()});
+  if (!IsLive(pod) || !manages_(node)) return {};
+  const Time now = runtime_.executor().Now();
+  Random random =
+      runtime_.random().Fork(ObjectView(pod).uid().str()).Fork(now.time_since_epoch().count());
+  PodSample sample{.node = node["metadata"]["name"]};
+  for (const std::string_view list : {"initContainers", "containers"}) {
+    for (const Value& container : pod["spec"][list].items()) {
+      Value run = RunOf(pod, container["name"]);
+      if (run.is_null()) continue;
+      sample.containers.push_back({container["name"], std::move(run),
+                                   rules_.Of({node, pod, container, now, Random(random.Next())})});
+    }
+  }
+  return sample;
+}
+
+void UsageSampler::OnPodChange(const ObjectKey& key, const Value& pod) {
+  const auto found = samples_.find(key);
+  if (found == samples_.end()) return;
+  PodSample sample = found->second;
+  const auto ended = [&](const ContainerSample& c) {
+    return !IsLive(pod) || RunOf(pod, c.name) != c.run;
+  };
+  if (std::erase_if(sample.containers, ended) == 0) return;
+  const Value node = sample.node;
+  Store(key, std::move(sample));
+  for (Collection* feed : feeds_) {
+    feed->kind() == kNodeMetrics ? PublishNode(*feed, node) : PublishPod(*feed, key);
+  }
+}
+
+void UsageSampler::Store(const ObjectKey& key, PodSample sample) {
+  const auto count = [&](const PodSample& pod, bool in) {
+    for (const ContainerSample& container : pod.containers) {
+      Usage& total = totals_[pod.node];
+      total.cpu = total.cpu + (in ? container.usage.cpu : -container.usage.cpu);
+      total.memory = total.memory + (in ? container.usage.memory : -container.usage.memory);
+      if (total == Usage()) totals_.erase(pod.node);
+    }
+  };
+  if (const auto old = samples_.find(key); old != samples_.end()) {
+    if (old->second == sample) return;
+    count(old->second, false);
+    samples_.erase(old);
+  }
+  count(sample, true);
+  if (!sample.containers.empty()) samples_.emplace(key, std::move(sample));
+}
+
+void UsageSampler::PublishPod(Collection& feed, const ObjectKey& key) const {
+  if (feed.kind() == kNodeMetrics) return;
+  const auto sample = samples_.find(key);
+  if (sample == samples_.end()) return feed.Set(key, {});
+  std::vector<Value> containers;
+  for (const ContainerSample& container : sample->second.containers) {
+    containers.push_back(
+        Value::Object({{"name", container.name}, {"usage", ToValue(container.usage)}}));
+  }
+  const Value object = Skeleton(feed.kind(), pods_->Find(key));
+  if (feed.kind() == kMetricValue) {
+    feed.Set(key, object.WithPath({"spec", "containers"}, Value::Array(containers)));
+  } else {
+    SetStamped(feed, key, object.With("containers", Value::Array(containers)), runtime_);
+  }
+}
+
+void UsageSampler::PublishNode(Collection& feed, const Value& name) const {
+  const ObjectKey key("", name.str());
+  const Value& node = nodes_->Find(key);
+  if (!manages_(node)) return feed.Set(key, {});
+  const auto total = totals_.find(name);
+  const Usage usage = total == totals_.end() ? Usage() : total->second;
+  SetStamped(feed, key, Skeleton(kNodeMetrics, node).With("usage", ToValue(usage)), runtime_);
+}
+
+}  // namespace kstage::kubelet
