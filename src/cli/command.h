@@ -1,0 +1,73 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/time.h"
+#include "value/value.h"
+
+namespace kstage::cli {
+
+enum ExitCode { kSuccess = 0, kFailure = 1, kBadUsage = 2 };
+
+struct Flag {
+  enum class Type {
+    kSwitch,
+    kText,
+    kList,  // Repeatable, or separated by commas.
+    kCount,
+    kDuration,
+    kTime,
+  };
+
+  // As in "-c,--config". A name without dashes is positional.
+  std::string names;
+  // Its name in the Arguments.
+  std::string key;
+  Type type = Type::kText;
+  std::string placeholder;
+  std::string help;
+  bool required = false;
+  std::vector<std::string> choices;
+};
+
+// The flags that were given, already checked against their types.
+class Arguments {
+ public:
+  explicit Arguments(Value given) : given_(std::move(given)) {}
+
+  const Value& all() const { return given_; }
+  // Null if the flag was not given.
+  const Value& operator[](std::string_view key) const { return given_[key]; }
+  std::string text(std::string_view key) const { return std::string(given_[key].str()); }
+  std::vector<std::string> list(std::string_view key) const;
+  Duration duration(std::string_view key, Duration otherwise) const {
+    return ParseDuration(given_[key].str()).value_or(otherwise);
+  }
+
+ private:
+  Value given_;
+};
+
+struct Command {
+  std::string name;
+  std::string summary;
+  std::string example;
+  std::vector<Flag> flags;
+  std::function<ExitCode(const Arguments&)> run;
+};
+
+// Runs the command that the arguments name. Flags without a command are for `fallback`.
+ExitCode Dispatch(std::span<const Command> commands, std::string_view fallback,
+                  std::vector<std::string> arguments);
+
+// Each is in the file of its name.
+Command ManifestsCommand();
+Command PacksCommand();
+Command RunCommand();
+Command SimulateCommand();
+
+}  // namespace kstage::cli

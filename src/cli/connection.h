@@ -1,0 +1,20 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "cli/command.h"
+#include "cluster/remote/remote_cluster.h"
+
+namespace kstage::cli {
+
+// --kubeconfig, --context, --master and --startup-timeout.
+std::vector<Flag> ConnectionFlags();
+
+// Waits until the API server has answered once, the start-up time is over, or `cancelled` holds.
+Result<std::unique_ptr<RemoteCluster>> Connect(
+    EventLoop& loop, const Arguments& arguments,
+    const std::function<bool()>& cancelled = [] { return false; });
+
+}  // namespace kstage::cli

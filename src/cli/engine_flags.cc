@@ -1,0 +1,96 @@
+#include "cli/engine_flags.h"
+
+#include <absl/strings/ascii.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "base/log.h"
+#include "engine/document_loader.h"
+
+namespace kstage::cli {
+namespace {
+
+using enum Flag::Type;
+
+void ApplyLogLevel(const std::string& given, Diagnostics& diagnostics) {
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 4> kLevels{
+      {{"DEBUG", "-4"}, {"INFO", "0"}, {"WARN", "4"}, {"ERROR", "8"}}};
+  if (given.empty()) return;
+  const std::string name = absl::AsciiStrToUpper(given);
+  for (size_t i = 0; i < kLevels.size(); ++i) {
+    if (name == kLevels[i].first || name == kLevels[i].second)
+      return SetLogLevel(static_cast<LogLevel>(i));
+  }
+  diagnostics.push_back(
+      {.message = fmt::format("-v: \"{}\" is not DEBUG, INFO, WARN or ERROR", given)});
+}
+
+}  // namespace
+
+std::vector<Flag> StageFlags() {
+  return {
+      {"-c,--config", "config", kList, "PATH",
+       "Stages and rules: a file, a folder, a kustomization, or -"},
+      {"--pack", "pack", kList, "NAME", "Built-in Stages to load; see \"kstage packs\""},
+      {"-v,--v", "v", kText, "LEVEL", "DEBUG, INFO (the default), WARN or ERROR"},
+  };
+}
+
+std::vector<Flag> EngineFlags() {
+  std::vector<Flag> flags = StageFlags();
+  flags.append_range(std::vector<Flag>{
+      {"--manage-all-nodes", "manageAllNodes", kSwitch, "", "Manage every node"},
+      {"--manage-single-node", "manageSingleNode", kText, "NAME", "Manage this node alone"},
+      {"--manage-nodes-with-label-selector", "manageNodesWithLabelSelector", kText, "SELECTOR",
+       "Manage the nodes with these labels"},
+      {"--manage-nodes-with-annotation-selector", "manageNodesWithAnnotationSelector", kText,
+       "SELECTOR", "Manage the nodes with these annotations"},
+      {"--disregard-status-with-label-selector", "disregardStatusWithLabelSelector", kText,
+       "SELECTOR", "Stage no object with these labels"},
+      {"--disregard-status-with-annotation-selector", "disregardStatusWithAnnotationSelector",
+       kText, "SELECTOR", "Stage no object with these annotations"},
+      {"--cidr", "cidr", kText, "CIDR",
+       "Pod addresses for nodes without a CIDR (default 10.0.0.0/24)"},
+      {"--node-ip", "nodeIP", kText, "IP", "The InternalIP of nodes that have none"},
+      {"--node-name", "nodeName", kText, "NAME", "The Hostname of nodes that have none"},
+      {"--node-port", "nodePort", kCount, "PORT", "The kubelet port that nodes report"},
+      {"--node-lease-duration-seconds", "nodeLeaseDurationSeconds", kCount, "SECONDS",
+       "Hold a Lease of this length for each node; 0 for none"},
+      {"--poll-interval", "pollInterval", kDuration, "DURATION",
+       "How often metrics are computed, and kinds without a watch listed (default 15s)"},
+  });
+  return flags;
+}
+
+Configuration ConfigureFrom(const Arguments& arguments, std::vector<Document> documents,
+                            Diagnostics& diagnostics) {
+  ApplyLogLevel(arguments.text("v"), diagnostics);
+  documents.append_range(LoadDocuments(arguments.list("config"), diagnostics));
+  Configuration configuration = Configure({.documents = std::move(documents),
+                                           .packs = arguments.list("pack"),
+                                           .flags = arguments.all()},
+                                          diagnostics);
+  Duration& poll_interval = configuration.runtime.poll_interval;
+  poll_interval = arguments.duration("pollInterval", poll_interval);
+  if (poll_interval < 1ms)
+    diagnostics.push_back({.message = "--poll-interval must be at least 1ms"});
+  return configuration;
+}
+
+Manifests ReadManifests(const Arguments& arguments, Diagnostics& diagnostics) {
+  Manifests manifests{.objects = LoadDocuments(arguments.list("filename"), diagnostics)};
+  std::vector<Document> rules;
+  std::ranges::copy_if(manifests.objects, std::back_inserter(rules), IsConfiguration);
+  // Stages stay, since other Stages may act on them.
+  std::erase_if(manifests.objects, [](const Document& document) {
+    return IsConfiguration(document) && !document.value()["apiVersion"].str().starts_with("kwok.");
+  });
+  manifests.configuration = ConfigureFrom(arguments, std::move(rules), diagnostics);
+  // The rules among the manifests are loaded as it is.
+  manifests.configuration.cluster_stages = false;
+  manifests.configuration.usage.live_kinds.clear();
+  return manifests;
+}
+
+}  // namespace kstage::cli

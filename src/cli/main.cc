@@ -1,0 +1,13 @@
+#include <mimalloc-new-delete.h>
+
+#include <string>
+#include <vector>
+
+#include "cli/command.h"
+
+int main(int argc, char** argv) {
+  namespace cli = kstage::cli;
+  const std::vector<cli::Command> commands{cli::SimulateCommand(), cli::RunCommand(),
+                                           cli::PacksCommand(), cli::ManifestsCommand()};
+  return cli::Dispatch(commands, "run", std::vector<std::string>(argv + 1, argv + argc));
+}

@@ -1,0 +1,157 @@
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <cstdlib>
+#include <filesystem>
+#include <optional>
+
+#include "base/log.h"
+#include "cli/command.h"
+#include "cli/connection.h"
+#include "cli/engine_flags.h"
+#include "cli/output.h"
+#include "cli/status_routes.h"
+#include "engine/document_loader.h"
+#include "engine/engine.h"
+#include "net/http_server.h"
+
+namespace kstage::cli {
+namespace {
+
+// Kubernetes kills a pod 30 s after SIGTERM.
+constexpr Duration kStopTimeout = 10s;
+
+std::string Environment(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+std::vector<Document> ReadDefaultFile(Diagnostics& diagnostics) {
+  const std::string folder = Environment("KWOK_WORKDIR");
+  const std::string file =
+      (folder.empty() ? Environment("HOME") + "/.kwok" : folder) + "/kwok.yaml";
+  if (std::error_code ignored; !std::filesystem::exists(file, ignored)) return {};
+  return LoadDocuments({&file, 1}, diagnostics);
+}
+
+std::string Identity(Random random) {
+  std::array<char, 256> host{};
+  gethostname(host.data(), host.size() - 1);
+  return fmt::format("{}_{}", host.data(), random.Uuid());
+}
+
+Configuration ConfigureRun(const Arguments& arguments, Diagnostics& diagnostics) {
+  Configuration configuration = ConfigureFrom(arguments, ReadDefaultFile(diagnostics), diagnostics);
+  configuration.trust_cluster_stages = arguments["trustClusterStages"].boolean();
+  configuration.runtime.seed = Random::SeedFromSystem();
+  configuration.kubelet.identity = Identity(Random(Random::SeedFromSystem()));
+  // A base pack's heartbeat is too slow to keep a node Ready without a Lease.
+  if (configuration.has_base_pack && !configuration.options.has("nodeLeaseDurationSeconds")) {
+    configuration.kubelet.lease_duration = 40s;
+  }
+  if (arguments["tracingEndpoint"].is_string()) {
+    diagnostics.push_back({.severity = Diagnostic::Severity::kWarning,
+                           .message = "kstage sends no traces, so --tracing-endpoint is ignored"});
+  }
+  return configuration;
+}
+
+// Managing every node by default would take over those that have a real kubelet.
+bool LacksNodeSelection(const Configuration& configuration) {
+  const auto needs_nodes = [](const stage::StagePtr& stage) { return stage->type != nullptr; };
+  return NodeSelectionModes(configuration.options) == 0 &&
+         (configuration.cluster_stages || std::ranges::any_of(configuration.stages, needs_nodes));
+}
+
+Result<std::unique_ptr<HttpServer>> Listen(EventLoop& loop, const Value& options,
+                                           HttpServer::Handler handler) {
+  std::string address(options["serverAddress"].str());
+  if (const int64_t port = options["nodePort"].integer(); address.empty() && port != 0) {
+    address = fmt::format("0.0.0.0:{}", port);
+  }
+  if (address.empty()) return nullptr;
+  auto server =
+      HttpServer::Listen(loop,
+                         {.address = address,
+                          .tls_certificate_file = std::string(options["tlsCertFile"].str()),
+                          .tls_key_file = std::string(options["tlsPrivateKeyFile"].str())},
+                         std::move(handler));
+  if (server) {
+    Log(LogLevel::kInfo, "serving health and metrics on {}:{}",
+        address.substr(0, address.rfind(':')), (*server)->port());
+  } else if (!Environment("POD_IP").empty() && Environment("POD_IP") == Environment("HOST_IP")) {
+    // On the host's network, the port may well be a real kubelet's.
+    Log(LogLevel::kWarning, "{}", server.error().message);
+    return nullptr;
+  }
+  return server;
+}
+
+ExitCode Run(const Arguments& arguments) {
+  Diagnostics diagnostics;
+  const Configuration configuration = ConfigureRun(arguments, diagnostics);
+  if (!PrintDiagnostics(diagnostics)) return kFailure;
+  if (LacksNodeSelection(configuration)) {
+    PrintError(
+        "say which nodes to manage: --manage-all-nodes, --manage-single-node, or a "
+        "--manage-nodes-with-… selector");
+    return kBadUsage;
+  }
+
+  EventLoop loop;
+  bool stopping = false;
+  for (const int signal : {SIGTERM, SIGINT}) {
+    loop.OnSignal(signal, [&stopping, signal] {
+      if (std::exchange(stopping, true)) std::_Exit(128 + signal);
+    });
+  }
+  std::unique_ptr<RemoteCluster> cluster;
+  std::optional<Engine> engine;
+  const auto server = Listen(loop, configuration.options, [&](const HttpRequest& request) {
+    return ServeStatus(request, engine ? &*engine : nullptr, stopping);
+  });
+  if (!server) return PrintError(server.error().message);
+  auto connected = Connect(loop, arguments, [&] { return stopping; });
+  if (!connected) return stopping ? kSuccess : PrintError(connected.error().message);
+  cluster = *std::move(connected);
+
+  engine.emplace(loop, *cluster, configuration);
+  loop.RunUntil([&] { return stopping || engine->started(); }, Time::max());
+  Log(LogLevel::kInfo, "running {} Stages on {}", engine->stages().stages().size(),
+      cluster->server());
+  loop.RunUntil([&] { return stopping; }, Time::max());
+  const bool clean = engine->Stop(loop.Now() + kStopTimeout);
+  Log(clean ? LogLevel::kInfo : LogLevel::kWarning, "stopped{}",
+      clean ? "" : " with writes unanswered");
+  return kSuccess;
+}
+
+}  // namespace
+
+Command RunCommand() {
+  using enum Flag::Type;
+  std::vector<Flag> flags = ConnectionFlags();
+  flags.append_range(EngineFlags());
+  flags.append_range(std::vector<Flag>{
+      {"--enable-crds", "enableCRDs", kList, "KIND",
+       "Also read these from the cluster, live: Stage, ResourceUsage, ClusterResourceUsage"},
+      {"--trust-cluster-stages", "trustClusterStages", kSwitch, "",
+       "Let Stages from the cluster use env, expandenv and getHostByName"},
+      {"--server-address", "serverAddress", kText, "HOST:PORT",
+       "Serve health and metrics here (default: --node-port on every address)"},
+      {"--tls-cert-file", "tlsCertFile", kText, "FILE",
+       "Also serve TLS there, with this certificate"},
+      {"--tls-private-key-file", "tlsPrivateKeyFile", kText, "FILE", "The certificate's key"},
+      {"--tracing-endpoint", "tracingEndpoint", kText, "HOST:PORT",
+       "Accepted for KWOK's sake, and ignored"},
+      {"--tracing-sampling-rate-per-million", "tracingRate", kCount, "N", "Likewise"},
+  });
+  return {.name = "run",
+          .summary = "Run Stages on a real cluster",
+          .example = "kstage run --manage-nodes-with-annotation-selector kwok.x-k8s.io/node=fake",
+          .flags = std::move(flags),
+          .run = Run};
+}
+
+}  // namespace kstage::cli

@@ -1,0 +1,251 @@
+#include "engine/configuration.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <utility>
+
+#include "base/text.h"
+#include "engine/packs.h"
+#include "kubelet/kubelet.h"
+#include "stage/compiler.h"
+#include "value/json.h"
+
+namespace kstage {
+
+namespace embedded_files {
+std::string_view ConfigurationForm();
+}
+
+namespace {
+
+using Severity = Diagnostic::Severity;
+using Kinds = std::initializer_list<std::string_view>;
+
+constexpr Kinds kOurKinds{"Stage", "ResourceUsage", "ClusterResourceUsage", "KwokConfiguration"};
+// KWOK's rules for the kubelet endpoint, which kstage does not serve.
+constexpr Kinds kEndpointKinds{"Metric",        "Logs",        "ClusterLogs",
+                               "Exec",          "ClusterExec", "Attach",
+                               "ClusterAttach", "PortForward", "ClusterPortForward"};
+// These share ~/.kwok/kwok.yaml with the controller's own.
+constexpr Kinds kKwokctlKinds{"KwokctlConfiguration", "KwokctlResource", "KwokctlComponent"};
+
+bool Writes(const stage::Stage& stage, std::string_view kind, Kinds any_word) {
+  if (stage.kind != KindRef{"v1", std::string(kind)}) return false;
+  const Value& spec = stage.document.value()["spec"];
+  const std::string steps = ToJson(spec[spec["steps"].empty() ? "next" : "steps"]);
+  return std::ranges::any_of(any_word, [&](std::string_view word) { return steps.contains(word); });
+}
+
+class Builder {
+ public:
+  explicit Builder(Diagnostics& diagnostics) : diagnostics_(diagnostics) {}
+
+  void AddDocument(const Document& document) {
+    const Cursor root(document, diagnostics_);
+    const std::string_view kind = document.kind();
+    if (kind == "Stage") {
+      has_own_stages_ = true;
+      AddOwnStage(document);
+    } else if (kind == "ResourceUsage" || kind == "ClusterResourceUsage") {
+      auto rule = kubelet::UsageRule::Compile(document, diagnostics_);
+      if (rule) result_.usage.rules.push_back(*std::move(rule));
+    } else if (kind == "KwokConfiguration") {
+      if (Form::FromYaml(embedded_files::ConfigurationForm()).Check(root)) {
+        AddOptions(document.value()["options"]);
+      }
+    } else if (std::ranges::contains(kEndpointKinds, kind)) {
+      root["kind"].Warn("this rule is ignored, as kstage has no kubelet endpoint,");
+    } else if (const auto closest = ClosestWord(kind, kOurKinds);
+               closest && document.value()["apiVersion"].str().contains("kwok.x-k8s.io")) {
+      root["kind"].Error("unknown kind", fmt::format("did you mean \"{}\"?", *closest));
+    } else if (!std::ranges::contains(kKwokctlKinds, kind)) {
+      Report(Severity::kWarning,
+             fmt::format("{} is ignored, as it does not configure kstage", document.Describe()),
+             document.Locate({.path = {"kind"}}));
+    }
+  }
+
+  // As in KWOK, an empty string leaves the earlier value.
+  void AddOptions(const Value& options) {
+    for (const auto& [name, value] : options.members()) {
+      if (!value.is_null() && value != "") result_.options = result_.options.With(name, value);
+    }
+  }
+
+  Configuration Finish(const std::vector<std::string>& packs) && {
+    ReadKubeletOptions();
+    ReadEnabledCrds();
+    std::vector<stage::StagePtr> own = std::exchange(result_.stages, {});
+    AddPacks(packs);
+    for (const stage::StagePtr& stage : own) RemoveStage(stage->name);
+    result_.stages.append_range(own);
+    if (!HasErrors(diagnostics_) && !result_.cluster_stages) WarnIfNothingStarts();
+    return std::move(result_);
+  }
+
+ private:
+  void Report(Severity severity, std::string message, Location location = {}) {
+    diagnostics_.push_back({severity, std::move(location), std::move(message)});
+  }
+
+  stage::StagePtr Compile(const Document& document) {
+    return stage::Compile(document, {.functions = kubelet::TemplateFunctions}, diagnostics_);
+  }
+
+  void AddOwnStage(const Document& document) {
+    const stage::StagePtr stage = Compile(document);
+    if (!stage) return;
+    const Cursor root(document, diagnostics_);
+    if (!stage->has_selector) {
+      root["spec"].Warn("there is no selector, so nothing ever matches",
+                        "\"selector: {}\" matches every object");
+    }
+    const auto [earlier, first] = own_specs_.try_emplace(stage->name, document.value()["spec"]);
+    if (!first) {
+      if (earlier->second == document.value()["spec"]) return;
+      root["metadata"]["name"].Warn("an earlier Stage has this name too, and both will run,");
+    }
+    result_.stages.push_back(stage);
+  }
+
+  void RemoveStage(const std::string& name) {
+    std::erase_if(result_.stages,
+                  [&](const stage::StagePtr& stage) { return stage->name == name; });
+  }
+
+  void AddPacks(const std::vector<std::string>& names) {
+    std::vector<const Pack*> packs;
+    for (const std::string& name : names) {
+      const Result<const Pack*> pack = FindPack(name);
+      pack ? packs.push_back(*pack) : Report(Severity::kError, pack.error().message);
+    }
+    const bool named_base = std::ranges::any_of(packs, &Pack::is_base);
+    if (!named_base && !has_own_stages_ && !result_.cluster_stages) {
+      packs.insert(packs.begin(), *FindPack("fast"));
+    }
+    result_.has_base_pack = std::ranges::any_of(packs, &Pack::is_base);
+    for (const Pack* pack : packs) {
+      const std::string file = fmt::format("<pack {}>", pack->name);
+      for (const Document& document :
+           Document::Parse(file, std::string(pack->yaml), diagnostics_)) {
+        RemoveStage(std::string(document.name()));
+        if (stage::StagePtr stage = Compile(document)) result_.stages.push_back(std::move(stage));
+      }
+    }
+  }
+
+  void WarnIfNothingStarts() {
+    const auto any = [&](std::string_view kind, Kinds words) {
+      return std::ranges::any_of(result_.stages, [&](auto& s) { return Writes(*s, kind, words); });
+    };
+    std::vector<std::string_view> missing;
+    if (!any("Node", {"NodeConditions", "Ready"})) missing.emplace_back("nodes Ready");
+    if (!any("Pod", {"Running"})) missing.emplace_back("pods run");
+    if (missing.empty()) return;
+    Report(Severity::kWarning,
+           fmt::format("no Stage makes {}; add --pack fast for that", fmt::join(missing, " or ")));
+  }
+
+  std::optional<LabelSelector> Selector(std::string_view option) {
+    const Value& text = result_.options[option];
+    if (text.is_null()) return std::nullopt;
+    Result<LabelSelector> selector = LabelSelector::Parse(text.str());
+    if (selector) return *std::move(selector);
+    Report(Severity::kError,
+           fmt::format("{} {}: {}", option, ToJson(text), selector.error().message));
+    return std::nullopt;
+  }
+
+  void ReadKubeletOptions() {
+    constexpr int64_t kHighestPort = 65535;
+    const Value& options = result_.options;
+    kubelet::Options& kubelet = result_.kubelet;
+    if (NodeSelectionModes(options) > 1) {
+      Report(Severity::kError,
+             "choose nodes in one way only: --manage-all-nodes, --manage-single-node, or the "
+             "--manage-nodes-with-… selectors");
+    }
+    kubelet.single_node = options["manageSingleNode"].str();
+    kubelet.node_selectors = {Selector("manageNodesWithLabelSelector"),
+                              Selector("manageNodesWithAnnotationSelector")};
+    kubelet.disregarded = {Selector("disregardStatusWithLabelSelector"),
+                           Selector("disregardStatusWithAnnotationSelector")};
+    if (options.has("cidr")) {
+      const Result<kubelet::Cidr> cidr = kubelet::Cidr::Parse(options["cidr"].str());
+      if (!cidr) Report(Severity::kError, "cidr: " + cidr.error().message);
+      kubelet.cidr = cidr.value_or(kubelet.cidr);
+    }
+    kubelet.node_ip = options["nodeIP"].str();
+    if (!kubelet.node_ip.empty() && !kubelet::ParseIp(kubelet.node_ip)) {
+      Report(Severity::kError, fmt::format("nodeIP: \"{}\" is not an IP address", kubelet.node_ip));
+    }
+    kubelet.node_name = options["nodeName"].str();
+    if (options["nodePort"].integer() > kHighestPort)
+      Report(Severity::kError, "nodePort is above 65535");
+    kubelet.node_port = static_cast<int>(options["nodePort"].integer());
+    kubelet.lease_duration = std::chrono::seconds(
+        std::min<int64_t>(options["nodeLeaseDurationSeconds"].integer(), INT32_MAX));
+    const int64_t workers = options["podPlayStageParallelism"].integer() +
+                            options["nodePlayStageParallelism"].integer();
+    result_.runtime.write_window =
+        static_cast<int>(std::clamp<int64_t>(workers, result_.runtime.write_window, 1024));
+  }
+
+  void ReadEnabledCrds() {
+    std::vector<std::string_view> ignored;
+    for (const Value& item : result_.options["enableCRDs"].items()) {
+      const std::string_view kind = item.str();
+      if (kind == "Stage") {
+        result_.cluster_stages = true;
+      } else if (kind == "ResourceUsage" || kind == "ClusterResourceUsage") {
+        result_.usage.live_kinds.push_back(
+            {kubelet::kResourceUsage.api_version, std::string(kind)});
+      } else if (std::ranges::contains(kEndpointKinds, kind)) {
+        ignored.push_back(kind);
+      } else {
+        Report(Severity::kError,
+               fmt::format("enableCRDs: there is no CRD \"{}\"; use Stage, ResourceUsage or "
+                           "ClusterResourceUsage",
+                           kind));
+      }
+    }
+    if (ignored.empty()) return;
+    Report(Severity::kWarning,
+           fmt::format("enableCRDs: kstage has no kubelet endpoint, and ignores {}",
+                       fmt::join(ignored, ", ")));
+  }
+
+  Diagnostics& diagnostics_;
+  Configuration result_;
+  bool has_own_stages_ = false;
+  std::map<std::string, Value> own_specs_;
+};
+
+}  // namespace
+
+bool IsConfiguration(const Document& document) {
+  const std::string_view api_version = document.value()["apiVersion"].str();
+  return api_version.starts_with("kwok.x-k8s.io/") ||
+         api_version.starts_with("config.kwok.x-k8s.io/") ||
+         (api_version.empty() && std::ranges::contains(kOurKinds, document.kind()));
+}
+
+Configuration Configure(const ConfigurationSources& sources, Diagnostics& diagnostics) {
+  Builder builder(diagnostics);
+  for (const Document& document : sources.documents) builder.AddDocument(document);
+  builder.AddOptions(sources.flags);
+  return std::move(builder).Finish(sources.packs);
+}
+
+int NodeSelectionModes(const Value& options) {
+  return static_cast<int>(std::ranges::count(
+      std::array{options["manageAllNodes"].boolean(), options.has("manageSingleNode"),
+                 options.has("manageNodesWithLabelSelector") ||
+                     options.has("manageNodesWithAnnotationSelector")},
+      true));
+}
+
+}  // namespace kstage

@@ -1,0 +1,74 @@
+#include "engine/engine.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace kstage {
+
+Engine::Engine(Executor& executor, Cluster& cluster, Configuration configuration,
+               stage::Observer* observer)
+    : runtime_(executor, cluster, metrics_, configuration.runtime),
+      kubelet_(runtime_, std::move(configuration.kubelet), std::move(configuration.usage)),
+      stages_(runtime_, kubelet_, observer),
+      configured_(std::move(configuration.stages)) {
+  if (configuration.cluster_stages) {
+    const stage::CompileOptions options{.functions = kubelet::TemplateFunctions,
+                                        .allow_environment = configuration.trust_cluster_stages};
+    cluster_stages_.emplace(runtime_, stages_, options, observer,
+                            [this](const std::vector<stage::StagePtr>& stages) {
+                              from_cluster_ = stages;
+                              UpdateStages();
+                            });
+  }
+  UpdateStages();
+}
+
+void Engine::SetStages(std::vector<stage::StagePtr> stages) {
+  configured_ = std::move(stages);
+  UpdateStages();
+}
+
+void Engine::UpdateStages() {
+  // A Stage in the cluster may be a hold on the others, so none starts before those are known.
+  if (cluster_stages_ && !cluster_stages_->loaded()) return;
+  std::vector<stage::StagePtr> stages = from_cluster_;
+  for (const stage::StagePtr& stage : configured_) {
+    const auto replaces = [&](const stage::StagePtr& live) { return live->name == stage->name; };
+    if (std::ranges::none_of(from_cluster_, replaces)) stages.push_back(stage);
+  }
+  stages_.SetStages(stages);
+}
+
+bool Engine::Stop(Time deadline) {
+  const auto idle = [this] { return runtime_.idle(); };
+  runtime_.StopReconciling();
+  if (!runtime_.executor().RunUntil(idle, deadline)) return false;
+  kubelet_.ReleaseLeases();
+  return runtime_.executor().RunUntil(idle, deadline);
+}
+
+Engine::Health Engine::health() const {
+  Health health;
+  for (const auto& collection : runtime_.cache().collections()) {
+    const std::string& problem = collection->problem();
+    const std::string line = fmt::format("{}: {}", collection->kind().ToString(),
+                                         problem.empty() ? "not listed yet" : problem);
+    if (!problem.empty() && collection->state() != Collection::State::kUnavailable) {
+      health.failing.push_back(line);
+    } else if (!collection->synced()) {
+      health.missing.push_back(line);
+    }
+  }
+  if (cluster_stages_ && !cluster_stages_->loaded())
+    health.missing.emplace_back("Stages: not loaded yet");
+  return health;
+}
+
+bool Engine::started() const {
+  return (!cluster_stages_ || cluster_stages_->loaded()) &&
+         std::ranges::none_of(runtime_.cache().collections(), [](const auto& collection) {
+           return collection->state() == Collection::State::kSyncing;
+         });
+}
+
+}  // namespace kstage
