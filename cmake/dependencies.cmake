@@ -1,3 +1,5 @@
+# Some of the packages set this late, which would change the flags at the second configure.
+set(THREADS_PREFER_PTHREAD_FLAG ON)
 foreach(package absl CLI11 fmt GTest mimalloc OpenSSL prometheus-cpp rapidcheck re2 reproc++ simdjson
                 spdlog Threads ZLIB)
   find_package(${package} REQUIRED)

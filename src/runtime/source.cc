@@ -131,8 +131,8 @@ void Source::Retry(const ApiError& error, void (Source::*step)()) {
   }
   if (options_.computed && (error.code == 404 || error.code == 405)) {
     if (!computed_) {
-      collection_.SetState(Collection::State::kUnavailable);
       collection_.SetState(Collection::State::kSyncing);
+      collection_.FinishList("", {});
       computed_ = options_.computed(collection_);
     }
     wait = std::max<Duration>(options_.poll_interval, 1min);

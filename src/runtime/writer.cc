@@ -37,7 +37,7 @@ bool MayHaveLanded(const ApiError& error) { return error.code == 0 || error.code
 
 // The server answers some malformed writes with 500, although no retry will cure them.
 ApiError Classified(ApiError error) {
-  constexpr std::array kMalformed{"failed to create typed patch object", "declared merge key",
+  constexpr std::array kMalformed{"failed to create typed patch object", "merge key",
                                   "resourceVersion should not be set"};
   const auto says = [&](const char* text) { return error.message.contains(text); };
   if (error.code == 500 && std::ranges::any_of(kMalformed, says)) error.code = 400;

@@ -59,8 +59,12 @@ Result<cel::Datum> Evaluation::Get(size_t slot) {
   if (slot < kFirstSetSlot) return cel::Datum::Borrow(target(), stage().type);
   const size_t entry = slot - kFirstSetSlot;
   if (entry >= sets_.size()) return Variable(entry - sets_.size());
-  KSTAGE_ASSIGN(const Value set, Set(entry));
-  return cel::Datum::BorrowAll(set.items(), stage().entries[entry].type);
+  if (lists_.empty()) lists_.resize(sets_.size());
+  if (lists_[entry].is_null()) {
+    KSTAGE_ASSIGN(const Value set, Set(entry));
+    lists_[entry] = cel::Datum::BorrowAll(set.items(), stage().entries[entry].type);
+  }
+  return lists_[entry];
 }
 
 }  // namespace kstage::stage

@@ -52,6 +52,7 @@ class Evaluation final : public cel::Activation {
   Random random_;
   Reader* reader_;
   std::vector<Value> sets_;
+  std::vector<cel::Datum> lists_;  // The sets as CEL reads them.
   std::vector<std::optional<Result<cel::Datum>>> variables_;
 };
 

@@ -46,10 +46,9 @@ KeyChoices Labels(const cel::Datum& datum) {
 }
 
 Result<KeyChoices> Anchors(const cel::Datum& datum) {
-  if (datum.is_null()) return KeyChoices();
   const Value written = datum.ToValue();
-  KSTAGE_ASSIGN(const LabelSelector selector,
-                LabelSelector::FromValue(written.is_null() ? Value::Object() : written));
+  if (written.is_null()) return KeyChoices();
+  KSTAGE_ASSIGN(const LabelSelector selector, LabelSelector::FromValue(written));
   KeyChoices keys;
   for (const LabelSelector::Requirement& requirement : selector.requirements()) {
     if (requirement.op == LabelSelector::Operator::kExists) {

@@ -1,0 +1,1 @@
+kstage_library(test_world PUBLIC kstage_scenario kstage_test_real)
