@@ -1,1 +1,1 @@
-kstage_library(scenario PUBLIC kstage_engine kstage_embedded)
+kstage_library(scenario PUBLIC kstage_engine kstage_embedded kstage_stand_ins)

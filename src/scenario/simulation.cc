@@ -7,6 +7,31 @@
 #include "scenario/manifest_check.h"
 
 namespace kstage {
+namespace {
+
+std::string FormatIpv4(uint32_t address) {
+  return fmt::format("{}.{}.{}.{}", address >> 24, (address >> 16) & 255, (address >> 8) & 255,
+                     address & 255);
+}
+
+Value NodeManifest(const std::string& name, const std::string& address, const Value& pod_cidr) {
+  const Value labels = Value::Object({{"kubernetes.io/arch", "amd64"},
+                                      {"kubernetes.io/hostname", name},
+                                      {"kubernetes.io/os", "linux"}});
+  const Value room = Value::Object({{"cpu", "32"}, {"memory", "256Gi"}, {"pods", "110"}});
+  const Value addresses =
+      Value::Array({Value::Object({{"type", "InternalIP"}, {"address", address}}),
+                    Value::Object({{"type", "Hostname"}, {"address", name}})});
+  return Value::Object(
+      {{"apiVersion", "v1"},
+       {"kind", "Node"},
+       {"metadata", Value::Object({{"name", name}, {"labels", labels}})},
+       {"spec", Value::Object({{"podCIDR", pod_cidr}, {"podCIDRs", Value::Array({pod_cidr})}})},
+       {"status",
+        Value::Object({{"addresses", addresses}, {"allocatable", room}, {"capacity", room}})}});
+}
+
+}  // namespace
 
 Simulation::Simulation(uint64_t seed, Time start)
     : random_(seed), executor_(start), cluster_(executor_, {.seed = seed}) {}
@@ -43,6 +68,34 @@ void Simulation::Start(Configuration configuration, stage::Observer* observer, F
   configuration.runtime.seed = random_.Next();
   configuration.kubelet.identity = "kstage_" + random_.Uuid();
   engine_ = std::make_unique<Engine>(executor_, *client_, std::move(configuration), observer);
+}
+
+void Simulation::StartStandIns() {
+  if (stand_ins_) return;
+  stand_ins_client_ = cluster_.Connect();
+  stand_ins_ =
+      std::make_unique<StandIns>(executor_, *stand_ins_client_, random_.Fork("stand-ins").Next());
+}
+
+void Simulation::AddNodes(int count) {
+  constexpr uint32_t kFirstAddress = 0xAC10'0001;  // 172.16.0.1
+  // 10.128.0.0, far from the default --cidr even when that overflows.
+  constexpr uint32_t kFirstPodCidr = 0x0A80'0000;
+  absl::flat_hash_set<Value> taken;
+  for (const Value& node : cluster_.Objects({"v1", "Node"})) {
+    taken.insert({node["metadata"]["name"], node["spec"]["podCIDR"]});
+  }
+  uint32_t subnet = 0;
+  for (uint32_t number = 0; count > 0; ++number) {
+    const std::string name = fmt::format("node-{}", number);
+    if (taken.contains(Value(name))) continue;
+    Value pod_cidr;
+    do {
+      pod_cidr = FormatIpv4(kFirstPodCidr + (subnet++ << 8)) + "/24";
+    } while (taken.contains(pod_cidr));
+    cluster_.Load(NodeManifest(name, FormatIpv4(kFirstAddress + number), pod_cidr)).value();
+    --count;
+  }
 }
 
 }  // namespace kstage

@@ -5,6 +5,7 @@
 
 #include "base/virtual_executor.h"
 #include "cluster/embedded/embedded_cluster.h"
+#include "controllers/stand_ins/stand_ins.h"
 #include "engine/engine.h"
 
 namespace kstage {
@@ -20,6 +21,14 @@ class Simulation {
   // Starts an engine on a new connection. One that is running crashes first.
   void Start(Configuration configuration, stage::Observer* observer = nullptr, Faults faults = {});
 
+  // Starts the stand-ins for the control plane, unless they run already. They have a connection of
+  // their own, without faults, and outlast every engine.
+  void StartStandIns();
+
+  // Loads `count` more nodes, named node-0, node-1 and so on past the names that are taken. Each
+  // has 32 CPUs, 256Gi, room for 110 pods, an address and a pod CIDR. A Stage must make it Ready.
+  void AddNodes(int count);
+
   VirtualExecutor& executor() { return executor_; }
   EmbeddedCluster& cluster() { return cluster_; }
   // Both require Start.
@@ -30,6 +39,8 @@ class Simulation {
   Random random_;
   VirtualExecutor executor_;
   EmbeddedCluster cluster_;
+  std::unique_ptr<EmbeddedClient> stand_ins_client_;
+  std::unique_ptr<StandIns> stand_ins_;
   std::unique_ptr<EmbeddedClient> client_;
   std::unique_ptr<Engine> engine_;
 };

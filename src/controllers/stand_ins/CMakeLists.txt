@@ -1,0 +1,1 @@
+kstage_library(stand_ins PUBLIC kstage_runtime)
