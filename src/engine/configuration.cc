@@ -32,8 +32,12 @@ constexpr Kinds kEndpointKinds{"Metric",        "Logs",        "ClusterLogs",
 // These share ~/.kwok/kwok.yaml with the controller's own.
 constexpr Kinds kKwokctlKinds{"KwokctlConfiguration", "KwokctlResource", "KwokctlComponent"};
 
+bool IsForNodesOrPods(const stage::StagePtr& stage) {
+  return stage->kind == KindRef{"v1", "Node"} || stage->kind == KindRef{"v1", "Pod"};
+}
+
 bool Writes(const stage::Stage& stage, std::string_view kind, Kinds any_word) {
-  if (stage.kind != KindRef{"v1", std::string(kind)}) return false;
+  if (!stage.has_selector || stage.kind != KindRef{"v1", std::string(kind)}) return false;
   const Value& spec = stage.document.value()["spec"];
   const std::string steps = ToJson(spec[spec["steps"].empty() ? "next" : "steps"]);
   return std::ranges::any_of(any_word, [&](std::string_view word) { return steps.contains(word); });
@@ -75,14 +79,16 @@ class Builder {
     }
   }
 
-  Configuration Finish(const std::vector<std::string>& packs) && {
+  Configuration Finish(const ConfigurationSources& sources) && {
     ReadKubeletOptions();
     ReadEnabledCrds();
     std::vector<stage::StagePtr> own = std::exchange(result_.stages, {});
-    AddPacks(packs);
+    AddPacks(sources.packs);
     for (const stage::StagePtr& stage : own) RemoveStage(stage->name);
     result_.stages.append_range(own);
-    if (!HasErrors(diagnostics_) && !result_.cluster_stages) WarnIfNothingStarts();
+    const bool needs_kubelet =
+        !sources.without_cluster || std::ranges::any_of(result_.stages, IsForNodesOrPods);
+    if (needs_kubelet && !HasErrors(diagnostics_) && !result_.cluster_stages) WarnIfNothingStarts();
     return std::move(result_);
   }
 
@@ -237,7 +243,7 @@ Configuration Configure(const ConfigurationSources& sources, Diagnostics& diagno
   Builder builder(diagnostics);
   for (const Document& document : sources.documents) builder.AddDocument(document);
   builder.AddOptions(sources.flags);
-  return std::move(builder).Finish(sources.packs);
+  return std::move(builder).Finish(sources);
 }
 
 int NodeSelectionModes(const Value& options) {

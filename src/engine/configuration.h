@@ -36,6 +36,8 @@ struct ConfigurationSources {
   std::vector<std::string> packs;
   // Flags, under the names of KwokConfiguration's `options`.
   Value flags;
+  // No cluster is in view, so Stages that leave nodes and pods alone need not start them.
+  bool without_cluster = false;
 };
 
 // Whether a document configures kstage.

@@ -40,6 +40,9 @@ class Engine {
   Metrics& metrics() { return metrics_; }
   Runtime& runtime() { return runtime_; }
   const kubelet::Kubelet& kubelet() const { return kubelet_; }
+  kubelet::Kubelet& kubelet() { return kubelet_; }
+  // Empty unless Stages are read from the cluster.
+  const std::optional<stage::ClusterStages>& cluster_stages() const { return cluster_stages_; }
   const stage::StageEngine& stages() const { return stages_; }
 
  private:

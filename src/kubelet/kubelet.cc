@@ -114,6 +114,14 @@ Result<Value> Kubelet::Call(std::string_view function, const Value& target,
   return addresses.empty() ? Value("") : addresses.at(0);
 }
 
+Result<Value> Kubelet::Preview(std::string_view function, const Value& target,
+                               std::span<const Value> args) {
+  if (pod_ips_) pod_ips_->set_previewing(true);
+  Result<Value> result = Call(function, target, args);
+  if (pod_ips_) pod_ips_->set_previewing(false);
+  return result;
+}
+
 // The first address, and the first of the other family.
 Value Kubelet::NodeIps(const Value& node_name) const {
   std::vector<Value> found;

@@ -29,6 +29,10 @@ class Kubelet final : public stage::Host {
   Result<Value> Call(std::string_view function, const Value& target,
                      std::span<const Value> args) override;
 
+  // What Call would give now. It reserves no address.
+  Result<Value> Preview(std::string_view function, const Value& target,
+                        std::span<const Value> args);
+
   // Why an object is not staged; empty if it is.
   std::string WhyUnmanaged(const KindRef& kind, const Value& object) const;
 

@@ -22,10 +22,14 @@ Result<std::string> PodIps::From(const Value& cidr, const Value& pod) {
   for (const IpAddress held : HeldBy(pod)) {
     if (range.Contains(held)) return FormatIp(held);
   }
-  IpAddress& cursor = cursors_.try_emplace(cidr, range.written).first->second;
+  IpAddress& last = cursors_.try_emplace(cidr, range.written).first->second;
+  IpAddress cursor = last;
   for (IpAddress tried = 0; tried < range.last - range.first; ++tried) {
     cursor = (cursor == range.last ? range.first : cursor) + 1;
-    if (!holders_.contains(cursor)) return Promise(cursor, pod);
+    if (holders_.contains(cursor)) continue;
+    if (previewing_) return FormatIp(cursor);
+    last = cursor;
+    return Promise(cursor, pod);
   }
   return Fail("the node's pod CIDR {} has no free address", cidr.str());
 }
@@ -35,11 +39,15 @@ std::string PodIps::FromFallback(const Value& pod) {
     if (IsIpv4(held) == IsIpv4(fallback_.first)) return FormatIp(held);
   }
   while (!fallback_freed_.empty()) {
-    const IpAddress freed = fallback_freed_.extract(fallback_freed_.begin()).value();
+    const IpAddress freed = *fallback_freed_.begin();
+    if (previewing_ && !holders_.contains(freed)) return FormatIp(freed);
+    fallback_freed_.erase(freed);
     if (!holders_.contains(freed)) return Promise(freed, pod);
   }
-  ++fallback_cursor_;
-  while (holders_.contains(fallback_cursor_)) ++fallback_cursor_;
+  IpAddress next = fallback_cursor_ + 1;
+  while (holders_.contains(next)) ++next;
+  if (previewing_) return FormatIp(next);
+  fallback_cursor_ = next;
   if (!fallback_.Contains(fallback_cursor_) && !std::exchange(warned_, true)) {
     Log(LogLevel::kWarning,
         "--cidr is full, so pod addresses go on past its end, from {}; widen it, or give nodes a "

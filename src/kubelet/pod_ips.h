@@ -23,6 +23,9 @@ class PodIps {
   // From the fallback, which goes on past its end.
   std::string FromFallback(const Value& pod);
 
+  // While set, the two above give the same answers but reserve nothing.
+  void set_previewing(bool previewing) { previewing_ = previewing; }
+
   // For the CIDR of a node that is gone.
   void Forget(const Value& cidr) { cursors_.erase(cidr); }
 
@@ -45,6 +48,7 @@ class PodIps {
   IpAddress fallback_cursor_;
   absl::btree_set<IpAddress> fallback_freed_;
   bool warned_ = false;
+  bool previewing_ = false;
   Collection::Listener pods_;
 };
 

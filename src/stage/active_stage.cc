@@ -90,6 +90,7 @@ void ActiveStage::ReportFiring(const Value& inputs, const Value& cause,
 }
 
 void ActiveStage::ReportFault(const Fault& fault, const Value& object) {
+  if (faults_muted_) return;
   faults_.Increment();
   const std::optional<int> skipped = TakeLogTurn(Problem::Kind::kEvaluation);
   if (!skipped) return;

@@ -61,6 +61,8 @@ class ActiveStage {
 
   void ReportFiring(const Value& inputs, const Value& cause, std::span<const Change> changes);
   void ReportFault(const Fault& fault, const Value& object);
+  // While muted, faults are neither counted nor reported: for evaluations that only look.
+  void MuteFaults(bool muted) { faults_muted_ = muted; }
   void CountRetry() const { retries_.Increment(); }
   // For a failure that should have passed by now.
   void ReportSetback(const Value& target, const std::string& cause);
@@ -84,6 +86,7 @@ class ActiveStage {
   std::deque<Relation> relations_;
   bool suspended_ = false;
   bool waiting_ = true;
+  bool faults_muted_ = false;
   std::string suspension_;
   int failing_objects_ = 0;
   std::string failure_;

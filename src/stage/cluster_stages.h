@@ -24,9 +24,6 @@ class ClusterStages {
                 Handler on_stages);
   ~ClusterStages();
 
-  bool loaded() const { return loaded_; }
-
- private:
   struct Known {
     Value uid;
     Value spec;
@@ -34,6 +31,11 @@ class ClusterStages {
     std::string errors;
   };
 
+  bool loaded() const { return loaded_; }
+  // By name.
+  const std::map<std::string, Known>& known() const { return known_; }
+
+ private:
   void ReloadSoon();
   void InspectCrd();
   void Reload();

@@ -76,10 +76,9 @@ std::optional<Lane::Turn> Lane::Decide(Stages stages, const Occasion& occasion,
     delay = Random(pending_->random).Between(range.low, range.high);
   }
   pending_->delayed = delay > 0s;
-  return Turn{
-      .due = std::max({SaturatingAdd(pending_->start, delay), pending_->not_before, not_before_}),
-      .stage = &winner.active(),
-      .evaluation = std::move(winner)};
+  pending_->due =
+      std::max({SaturatingAdd(pending_->start, delay), pending_->not_before, not_before_});
+  return Turn{.due = pending_->due, .stage = &winner.active(), .evaluation = std::move(winner)};
 }
 
 size_t Lane::ChooseWinner(Contest& contest, const Occasion& occasion, const Value& cause) {
@@ -115,8 +114,15 @@ bool Lane::Confirm(Evaluation& evaluation) {
   return std::ranges::find(rests_, evaluation.active().id(), &Rest::stage)->confirmed = true;
 }
 
-std::optional<std::pair<uint64_t, Time>> Lane::pending() const {
-  return pending_.transform([](const Pending& p) { return std::pair(p.stage, p.start); });
+std::optional<Lane::Progress> Lane::pending() const {
+  if (!pending_) return std::nullopt;
+  return Progress{.stage = pending_->stage,
+                  .start = pending_->start,
+                  .due = std::max(pending_->due, pending_->not_before),
+                  .delay_random = pending_->random,
+                  .render_random = pending_->random.Fork(1),
+                  .failures = pending_->failures,
+                  .last_error = std::string(pending_->last_error.str())};
 }
 
 std::optional<std::vector<Write>> Lane::Begin(Turn& turn, const LaneContext& context) {
@@ -193,6 +199,7 @@ void Lane::PutOff(ActiveStage& stage, const ApiError& error, const LaneContext& 
   const Duration wait = Backoff(run.failures++, kFirstRetry, kLongestRetry, random);
   run.not_before =
       context.runtime.executor().Now() + std::max(wait, error.retry_after.value_or(0s));
+  run.last_error = error.message;
   stage.CountRetry();
   if (!error.transient()) {
     if (!run.failure) {

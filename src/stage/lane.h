@@ -47,8 +47,20 @@ class Lane {
 
   // Whether there is nothing to remember.
   bool empty() const { return !pending_ && rests_.empty() && !looping_; }
-  // The Stage that is pending or half run, and since when.
-  std::optional<std::pair<uint64_t, Time>> pending() const;
+  // The Stage that is pending or half run.
+  struct Progress {
+    uint64_t stage;
+    Time start;
+    Time due;
+    // What its delay and its templates draw from.
+    Random delay_random;
+    Random render_random;
+    int failures;
+    std::string last_error;
+  };
+  std::optional<Progress> pending() const;
+  // Whether the lane is being backed off as a loop.
+  bool looping() const { return looping_ != nullptr; }
   bool Rests(Evaluation& evaluation) const;
 
  private:
@@ -58,9 +70,11 @@ class Lane {
     Time start;
     Random random;
     Value cause;
+    Time due;
     bool delayed = false;
     int conflicts = 0;
     int failures = 0;
+    Value last_error;
     Time not_before = Time::min();
     std::unique_ptr<FailureMark> failure;
 

@@ -19,8 +19,12 @@ void StageEngine::SetStages(const std::vector<StagePtr>& stages) {
   // The old ones go last, so that the collections which both need stay open.
   std::map<std::string, std::unique_ptr<ActiveStage>> old = std::exchange(stages_, {});
   std::set<KindRef> changed;
+  ignored_.clear();
   for (const StagePtr& stage : stages) {
-    if (!stage->has_selector) continue;
+    if (!stage->has_selector) {
+      ignored_.push_back(stage);
+      continue;
+    }
     std::string key = stage->name;
     while (stages_.contains(key)) key += '+';
     const auto kept = old.find(key);

@@ -29,6 +29,9 @@ class StageEngine final : private Observer {
   const ActiveStage* Find(const std::string& name) const;
   const Scheduler* FindScheduler(const KindRef& kind) const;
   const std::map<std::string, std::unique_ptr<ActiveStage>>& stages() const { return stages_; }
+  // Those that were given but have no selector.
+  const std::vector<StagePtr>& ignored() const { return ignored_; }
+  Time start_time() const { return start_time_; }
 
   // Called with the name of a Stage whose health may have changed. It may only queue work.
   void set_on_health(std::function<void(const std::string&)> callback) {
@@ -51,6 +54,7 @@ class StageEngine final : private Observer {
   // The names of Stages that have just been suspended, by cause, so that each cause gets one line.
   std::map<std::string, std::vector<std::string>> suspensions_;
   std::map<std::string, std::unique_ptr<ActiveStage>> stages_;
+  std::vector<StagePtr> ignored_;
   std::map<KindRef, Scheduler> schedulers_;
   Lifetime lifetime_;
 };
