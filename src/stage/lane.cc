@@ -140,12 +140,14 @@ std::optional<std::vector<Write>> Lane::Begin(Turn& turn, const LaneContext& con
       if (write.guard_only_if_first) write.resource_version = {};
     }
   }
+  pending_->writing = context.loops.Expect(*writes);
   return *std::move(writes);
 }
 
 void Lane::Finish(Stages stages, PlanResult result, const LaneContext& context) {
   ActiveStage* stage = FindStage(stages, pending_->stage);
   if (stage == nullptr) return pending_.reset();
+  pending_->writing.reset();
   pending_->changes.append_range(result.changes);
   switch (result.outcome) {
     case Outcome::kDone:

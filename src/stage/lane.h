@@ -82,6 +82,7 @@ class Lane {
     Value inputs;
     std::vector<Change> changes;
     std::vector<Write> unfinished;
+    std::shared_ptr<void> writing;
   };
   // A Stage that has run on these inputs.
   struct Rest {

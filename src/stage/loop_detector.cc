@@ -1,6 +1,7 @@
 #include "stage/loop_detector.h"
 
 #include <algorithm>
+#include <charconv>
 #include <iterator>
 #include <set>
 #include <utility>
@@ -22,8 +23,10 @@ uint64_t IdOf(const Value& object) {
 }
 
 uint64_t VersionOf(const Value& object) {
-  const Value& version = ObjectView(object).resource_version();
-  return version.is_null() ? absl::HashOf(object) : HashText(version);
+  const std::string_view text = ObjectView(object).resource_version().str();
+  uint64_t version = absl::HashOf(object);
+  std::from_chars(text.begin(), text.end(), version);
+  return version;
 }
 
 }  // namespace
@@ -31,6 +34,14 @@ uint64_t VersionOf(const Value& object) {
 LoopDetector::Firing::~Firing() {
   // Unlinks one by one, as a long chain of destructors would overflow the stack.
   while (cause && cause.use_count() == 1) cause = std::move(cause->cause);
+}
+
+std::shared_ptr<void> LoopDetector::Expect(std::span<const Write> writes) {
+  const auto token = std::make_shared<char>();
+  for (const Write& write : writes) {
+    if (!write.uid.is_null()) Obtain(HashText(write.uid)).being_written = token;
+  }
+  return token;
 }
 
 LoopDetector::Verdict LoopDetector::Record(const Run& run, Time now) {
@@ -88,7 +99,11 @@ bool LoopDetector::Trace(Firing& firing, const std::vector<Version>& inputs, con
     const auto present = std::ranges::lower_bound(inputs, input.object, {}, &Version::object);
     const bool left = present == inputs.end() || present->object != input.object;
     const History* history = Find(input.object);
-    if (history == nullptr || !history->author || (!left && history->version != present->version)) {
+    if (history != nullptr && !history->being_written.expired()) {
+      firing.cause_unknown = true;
+      continue;
+    }
+    if (history == nullptr || !history->author || (!left && history->version < present->version)) {
       explained = false;
       continue;
     }
@@ -101,14 +116,15 @@ bool LoopDetector::Trace(Firing& firing, const std::vector<Version>& inputs, con
   if (firing.depth == kLongestChain) {
     firing.cause.reset();
     firing.depth = 0;
-    firing.cause_forgotten = true;
+    firing.cause_unknown = true;
   }
   return explained || last == nullptr;
 }
 
 bool LoopDetector::Descends(const Firing* firing, const Firing& ancestor) {
+  if (firing->cause_unknown) return true;
   for (; firing != nullptr && firing->sequence >= ancestor.sequence; firing = firing->cause.get()) {
-    if (firing->object == ancestor.object || firing->cause_forgotten) return true;
+    if (firing->object == ancestor.object || firing->cause_unknown) return true;
   }
   return false;
 }

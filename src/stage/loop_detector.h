@@ -35,6 +35,9 @@ class LoopDetector {
     std::vector<std::string> stages;
   };
 
+  // A watch may show a write before its reply does. So for as long as the result is kept, a change
+  // to these objects is taken to be of our making.
+  [[nodiscard]] std::shared_ptr<void> Expect(std::span<const Write> writes);
   Verdict Record(const Run& run, Time now);
 
   // For an object that can be part of no loop any more.
@@ -47,11 +50,11 @@ class LoopDetector {
     std::shared_ptr<Firing> cause;
     uint64_t sequence = 0;
     uint32_t depth = 0;
-    bool cause_forgotten = false;
+    bool cause_unknown = false;
     uint64_t object = 0;
     Value stage;
   };
-  // Hashes stand for objects and versions, so that history keeps no old object alive.
+  // Numbers stand for objects and versions, so that history keeps no old object alive.
   struct Version {
     uint64_t object = 0;
     uint64_t version = 0;
@@ -66,6 +69,7 @@ class LoopDetector {
     // The last firing that wrote the object, and the version that it left.
     std::shared_ptr<Firing> author;
     uint64_t version = 0;
+    std::weak_ptr<void> being_written;
     std::vector<LastRun> runs;  // Of the Stages in the present streak.
     int streak = 0;
     int at_instant = 0;
