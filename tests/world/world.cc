@@ -183,6 +183,24 @@ RealWorld::RealWorld(ControlPlaneOptions options)
   start_ = real_.executor().Now();
 }
 
+void RealWorld::CreateAll(const KindRef& kind, const std::vector<Value>& objects) {
+  const ResourcePtr resource = Must(user_.Resolve(kind));
+  std::vector<ApiResult<Value>> replies;
+  const Lifetime lifetime;
+  for (size_t sent = 1; sent <= objects.size(); ++sent) {
+    real_.cluster().Send(
+        {.verb = Request::Verb::kCreate,
+         .resource = resource,
+         .ns = resource->namespaced ? "default" : "",
+         .body = objects[sent - 1]},
+        lifetime.Guard([&](ApiResult<Value> reply) { replies.push_back(std::move(reply)); }));
+    const size_t allowed = sent == objects.size() ? 0 : 32;
+    if (!real_.Eventually([&] { return sent - replies.size() <= allowed; }))
+      throw std::runtime_error("no answer came in time");
+  }
+  for (ApiResult<Value>& reply : replies) Must(std::move(reply));
+}
+
 void RealWorld::Launch(Configuration configuration, stage::Observer& observer) {
   engine_.reset();
   configuration.runtime.poll_interval = 200ms;

@@ -128,6 +128,8 @@ class RealWorld final : public World {
   Executor& executor() override { return real_.executor(); }
   BlockingClient& user() override { return user_; }
   RealCluster& real() { return real_; }
+  // Many at a time, in the namespace "default".
+  void CreateAll(const KindRef& kind, const std::vector<Value>& objects);
 
  private:
   void Launch(Configuration configuration, stage::Observer& observer) override;

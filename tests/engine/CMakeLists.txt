@@ -1,0 +1,1 @@
+kstage_test(engine kstage_test_world)

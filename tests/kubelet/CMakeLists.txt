@@ -1,0 +1,1 @@
+kstage_test(kubelet kstage_test_world)

@@ -1,0 +1,1 @@
+kstage_test(runtime kstage_test_world)

@@ -1,0 +1,1 @@
+kstage_test(stage kstage_test_world rapidcheck)
