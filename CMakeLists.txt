@@ -18,3 +18,4 @@ kstage_add_layers(
   base value schema patch lang net cluster runtime stage kubelet controllers engine scenario
   local_cluster cli)
 add_subdirectory(tests)
+add_subdirectory(bench)

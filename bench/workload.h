@@ -1,0 +1,37 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "value/value.h"
+
+namespace kstage::bench {
+
+// Nodes with a CIDR each, and bound pods from 100 templates, which take about 3 KB when Running.
+class Workload {
+ public:
+  Workload(int nodes, int pods);
+
+  int nodes() const { return nodes_; }
+  int pods() const { return pods_; }
+  Value Node(int i) const;
+  Value Pod(int i) const;
+
+ private:
+  int nodes_;
+  int pods_;
+  std::vector<Value> templates_;
+};
+
+double CpuSeconds(pid_t pid);
+// A size from /proc/PID/status, such as "VmRSS", in KiB.
+double MemoryKib(pid_t pid, const std::string& field);
+
+// Each prints its figures. `kwok` may be empty.
+void MeasureEmbedded();
+void MeasureReal(const std::string& kstage, const std::string& kwok);
+
+}  // namespace kstage::bench
