@@ -4,29 +4,12 @@
 #include <utility>
 
 #include "base/log.h"
+#include "runtime/lease.h"
 
 namespace kstage::kubelet {
 namespace {
 
 constexpr std::string_view kNamespace = "kube-node-lease";
-const KindRef kLease{"coordination.k8s.io/v1", "Lease"};
-
-class LeaseView {
- public:
-  explicit LeaseView(const Value& lease) : spec_(lease["spec"]) {}
-
-  const Value& holder() const { return spec_["holderIdentity"]; }
-  int64_t transitions() const { return spec_["leaseTransitions"].integer(); }
-  Time renewed() const { return ParseTime(spec_["renewTime"].str()).value_or(Time()); }
-  // A Lease without a holder, a time or a duration has long expired.
-  Time expiry() const {
-    if (holder().str().empty()) return {};
-    return SaturatingAdd(renewed(), std::chrono::seconds(spec_["leaseDurationSeconds"].integer()));
-  }
-
- private:
-  const Value& spec_;
-};
 
 }  // namespace
 
@@ -91,35 +74,22 @@ Plan Leases::Reconcile(const Visit& visit) {
 
 Write Leases::Claim(const Value& node, const Value& lease, Time now) const {
   const ObjectView owner(node);
-  Value patch = Value::Object(
-      {{"spec", Value::Object({{"holderIdentity", identity_},
-                               {"leaseDurationSeconds", options_.lease_duration.count()},
-                               {"renewTime", FormatTime(now, TimePrecision::kMicros)}})}});
+  Write write =
+      ClaimLease({kNamespace, owner.name()}, lease, identity_, options_.lease_duration, now);
   const auto owns = [&](const Value& reference) { return reference["uid"] == owner.uid(); };
   if (std::ranges::none_of(ObjectView(lease).owners(), owns)) {
     const Value reference = Value::Object(
         {{"apiVersion", "v1"}, {"kind", "Node"}, {"name", owner.name()}, {"uid", owner.uid()}});
-    patch = patch.WithPath({"metadata", "ownerReferences"}, Value::Array({reference}));
+    write.body = write.body.WithPath({"metadata", "ownerReferences"}, Value::Array({reference}));
   }
-  if (lease.is_null()) {
-    return {.action = Write::Action::kCreate,
-            .kind = kLease,
-            .key = {kNamespace, owner.name()},
-            .body = patch.With("apiVersion", kLease.api_version).With("kind", kLease.kind)};
-  }
-  if (LeaseView(lease).holder() != identity_) {
-    patch = patch.WithPath({"spec", "leaseTransitions"}, LeaseView(lease).transitions() + 1);
-  }
-  return Write::GuardedPatch(lease, patch);
+  return write;
 }
 
 void Leases::ReleaseAll() {
-  const Value patch = Value().WithPath({"spec", "holderIdentity"}, "");
   for (const ObjectKey& key : leases_->Keys()) {
     const Value& lease = leases_->Find(key);
     if (LeaseView(lease).holder() != identity_) continue;
-    runtime_.writer().Execute({Write::GuardedPatch(lease, patch)}, Priority::kUrgent,
-                              [](auto&&) {});
+    runtime_.writer().Execute({ReleaseLease(lease)}, Priority::kUrgent, [](auto&&) {});
   }
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "real/real_cluster.h"
+#include "runtime/lease.h"
 #include "scenario/blocking_client.h"
 #include "scenario/simulation.h"
 #include "support/values.h"
@@ -17,7 +18,6 @@ inline const KindRef kNode{"v1", "Node"};
 inline const KindRef kConfigMap{"v1", "ConfigMap"};
 inline const KindRef kSecret{"v1", "Secret"};
 inline const KindRef kEvent{"v1", "Event"};
-inline const KindRef kLease{"coordination.k8s.io/v1", "Lease"};
 
 // Manifests. `more` is YAML that is merged in.
 Value Node(const std::string& name, std::string_view more = "{}");

@@ -1,0 +1,65 @@
+#include "runtime/election.h"
+
+#include <utility>
+
+#include "base/log.h"
+#include "runtime/lease.h"
+
+namespace kstage {
+namespace {
+
+constexpr std::chrono::seconds kDuration = 15s;
+constexpr Duration kRenewAfter = 4s;
+constexpr Duration kStepDownAfter = 12s;
+
+}  // namespace
+
+Election::Election(Runtime& runtime, const ObjectKey& lease, const std::string& identity,
+                   std::function<void()> on_change)
+    : runtime_(runtime),
+      key_(lease),
+      identity_(identity),
+      on_change_(std::move(on_change)),
+      timer_(runtime.executor()),
+      controller_(runtime, "election of " + std::string(lease.name.str()), Priority::kUrgent,
+                  std::bind_front(&Election::Reconcile, this)),
+      leases_(runtime.cache().Open(kLease, {.ns = std::string(lease.ns.str())}),
+              {.on_change =
+                   [this](const ObjectKey& key, const Value&, const Value&) {
+                     if (key == key_) timer_.After(0s, [this] { Update(); });
+                   },
+               .on_state = [this] { controller_.Wake(key_); }}) {
+  controller_.Wake(key_);
+}
+
+Plan Election::Reconcile(const Visit& visit) {
+  if (leases_->state() == Collection::State::kUnavailable) {
+    Log(LogLevel::kError, "cannot compete for the Lease {}: {}", key_.ToString(),
+        leases_->problem());
+  }
+  if (!leases_->synced()) return {};
+  const Value& lease = leases_->Get(key_, visit.reader);
+  const LeaseView view(lease);
+  const Time now = runtime_.executor().Now();
+  const Time due = view.holder() == identity_ ? view.renewed() + kRenewAfter : view.expiry();
+  if (due > now) return {.revisit = due};
+  return {.writes = {ClaimLease(key_, lease, identity_, kDuration, now)}};
+}
+
+void Election::Update() {
+  const LeaseView lease(leases_->Find(key_));
+  const Time until = SaturatingAdd(lease.renewed(), kStepDownAfter);
+  const bool leading = lease.holder() == identity_ && until > runtime_.executor().Now();
+  if (leading) timer_.At(until, [this] { Update(); });
+  if (std::exchange(leading_, leading) == leading) return;
+  Log(LogLevel::kInfo, "{} the Lease {}", leading ? "took" : "no longer holding", key_.ToString());
+  on_change_();
+}
+
+void Election::Resign() {
+  const Value& lease = leases_->Find(key_);
+  if (LeaseView(lease).holder() != identity_) return;
+  runtime_.writer().Execute({ReleaseLease(lease)}, Priority::kUrgent, [](auto&&) {});
+}
+
+}  // namespace kstage
