@@ -51,6 +51,30 @@ std::string_view @function@() {
   target_sources(${target} PRIVATE ${source})
 endfunction()
 
+# kstage_embed_all(TARGET FUNCTION GLOB)
+# Likewise for several files: FUNCTION gives a vector of each one's stem and content.
+function(kstage_embed_all target function glob)
+  file(GLOB files CONFIGURE_DEPENDS ${glob})
+  foreach(file ${files})
+    cmake_path(GET file STEM stem)
+    string(MAKE_C_IDENTIFIER ${function}_${stem} getter)
+    kstage_embed(${target} ${getter} ${file})
+    string(APPEND declarations "std::string_view ${getter}();\n")
+    string(APPEND entries "{\"${stem}\", ${getter}()},")
+  endforeach()
+  set(source ${CMAKE_CURRENT_BINARY_DIR}/embedded_${function}.cc)
+  file(CONFIGURE OUTPUT ${source} @ONLY CONTENT [[
+#include <string_view>
+#include <utility>
+#include <vector>
+namespace kstage::embedded_files {
+@declarations@
+std::vector<std::pair<std::string_view, std::string_view>> @function@() { return {@entries@}; }
+}
+]])
+  target_sources(${target} PRIVATE ${source})
+endfunction()
+
 # kstage_test(NAME libraries...)
 # Makes the test program NAME_test from the sources of the current folder.
 function(kstage_test name)

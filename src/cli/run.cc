@@ -50,6 +50,10 @@ Configuration ConfigureRun(const Arguments& arguments, Diagnostics& diagnostics)
   if (configuration.has_base_pack && !configuration.options.has("nodeLeaseDurationSeconds")) {
     configuration.kubelet.lease_duration = 40s;
   }
+  if (arguments["leaderElect"] != false) {
+    const std::string given = arguments.text("leaderElectionNamespace");
+    configuration.election_namespace = given.empty() ? "kube-node-lease" : given;
+  }
   if (arguments["tracingEndpoint"].is_string()) {
     diagnostics.push_back({.severity = Diagnostic::Severity::kWarning,
                            .message = "kstage sends no traces, so --tracing-endpoint is ignored"});
@@ -138,6 +142,11 @@ Command RunCommand() {
        "Also read these from the cluster, live: Stage, ResourceUsage, ClusterResourceUsage"},
       {"--trust-cluster-stages", "trustClusterStages", kSwitch, "",
        "Let Stages from the cluster use env, expandenv and getHostByName"},
+      {"--leader-elect", "leaderElect", kSwitch, "",
+       "Run each controller in one instance at a time (the default; =false if this is the only "
+       "one)"},
+      {"--leader-election-namespace", "leaderElectionNamespace", kText, "NAME",
+       "Where the Leases for that are (default kube-node-lease)"},
       {"--server-address", "serverAddress", kText, "HOST:PORT",
        "Serve health and metrics here (default: --node-port on every address)"},
       {"--tls-cert-file", "tlsCertFile", kText, "FILE",

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "base/text.h"
+#include "engine/controllers.h"
 #include "engine/packs.h"
 #include "kubelet/kubelet.h"
 #include "stage/compiler.h"
@@ -43,6 +44,10 @@ bool Writes(const stage::Stage& stage, std::string_view kind, Kinds any_word) {
   return std::ranges::any_of(any_word, [&](std::string_view word) { return steps.contains(word); });
 }
 
+bool IsNamesake(const Value& object, const Document& document) {
+  return ObjectView(object).name() == document.name();
+}
+
 class Builder {
  public:
   explicit Builder(Diagnostics& diagnostics) : diagnostics_(diagnostics) {}
@@ -56,6 +61,9 @@ class Builder {
     } else if (kind == "ResourceUsage" || kind == "ClusterResourceUsage") {
       auto rule = kubelet::UsageRule::Compile(document, diagnostics_);
       if (rule) result_.usage.rules.push_back(*std::move(rule));
+    } else if (kind == "CustomResourceDefinition") {
+      std::erase_if(result_.crds, [&](const Value& crd) { return IsNamesake(crd, document); });
+      result_.crds.push_back(document.value());
     } else if (kind == "KwokConfiguration") {
       if (Form::FromYaml(embedded_files::ConfigurationForm()).Check(root)) {
         AddOptions(document.value()["options"]);
@@ -84,6 +92,7 @@ class Builder {
     ReadEnabledCrds();
     std::vector<stage::StagePtr> own = std::exchange(result_.stages, {});
     AddPacks(sources.packs);
+    for (const std::string& name : sources.controllers) AddController(name);
     for (const stage::StagePtr& stage : own) RemoveStage(stage->name);
     result_.stages.append_range(own);
     const bool needs_kubelet =
@@ -137,10 +146,32 @@ class Builder {
       const std::string file = fmt::format("<pack {}>", pack->name);
       for (const Document& document :
            Document::Parse(file, std::string(pack->yaml), diagnostics_)) {
+        if (document.kind() == "CustomResourceDefinition") {
+          AddBuiltInCrd(document);
+          continue;
+        }
         RemoveStage(std::string(document.name()));
         if (stage::StagePtr stage = Compile(document)) result_.stages.push_back(std::move(stage));
+        result_.stages_of_pack[std::string(pack->name)].emplace_back(document.name());
       }
     }
+  }
+
+  void AddController(const std::string& name) {
+    const Result<const ControllerDefinition*> found = FindController(name);
+    if (!found) return Report(Severity::kError, found.error().message);
+    if (std::ranges::contains(result_.controllers, *found)) return;
+    result_.controllers.push_back(*found);
+    const std::string file = fmt::format("<controller {}>", name);
+    for (const Document& crd : Document::Parse(file, std::string((*found)->crds), diagnostics_)) {
+      AddBuiltInCrd(crd);
+    }
+  }
+
+  // The user's own goes first.
+  void AddBuiltInCrd(const Document& document) {
+    const auto is_namesake = [&](const Value& crd) { return IsNamesake(crd, document); };
+    if (std::ranges::none_of(result_.crds, is_namesake)) result_.crds.push_back(document.value());
   }
 
   void WarnIfNothingStarts() {

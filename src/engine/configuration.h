@@ -1,9 +1,10 @@
 #pragma once
 
-#include <span>
+#include <map>
 #include <string>
 #include <vector>
 
+#include "controllers/controller_definition.h"
 #include "kubelet/options.h"
 #include "kubelet/usage_rules.h"
 #include "runtime/runtime.h"
@@ -18,6 +19,9 @@ struct Configuration {
   kubelet::Options kubelet;
   kubelet::UsageConfig usage;
   std::vector<stage::StagePtr> stages;
+  std::vector<const ControllerDefinition*> controllers;
+  // Where the Leases of leader election are. If it is empty, this is taken to be the only instance.
+  std::string election_namespace;
   // Whether Stages are also read from the cluster, and whether their templates may then read this
   // process's environment.
   bool cluster_stages = false;
@@ -27,13 +31,19 @@ struct Configuration {
   Value options;
   // Whether a pack makes nodes Ready.
   bool has_base_pack = false;
+  // The names of each loaded pack's Stages.
+  std::map<std::string, std::vector<std::string>, std::less<>> stages_of_pack;
+  // The CustomResourceDefinitions of the packs, the controllers and the documents. The engine does
+  // not install them.
+  std::vector<Value> crds;
 };
 
 // What a user has asked for.
 struct ConfigurationSources {
-  // Stages, usage rules and KwokConfigurations. Other kinds draw a warning.
+  // Stages, usage rules, CRDs and KwokConfigurations. Other kinds draw a warning.
   std::vector<Document> documents;
   std::vector<std::string> packs;
+  std::vector<std::string> controllers;
   // Flags, under the names of KwokConfiguration's `options`.
   Value flags;
   // No cluster is in view, so Stages that leave nodes and pods alone need not start them.

@@ -7,7 +7,10 @@ namespace kstage {
 
 Engine::Engine(Executor& executor, Cluster& cluster, Configuration configuration,
                stage::Observer* observer)
-    : runtime_(executor, cluster, metrics_, configuration.runtime),
+    : options_(configuration.options),
+      identity_(configuration.kubelet.identity),
+      election_namespace_(configuration.election_namespace),
+      runtime_(executor, cluster, metrics_, configuration.runtime),
       kubelet_(runtime_, std::move(configuration.kubelet), std::move(configuration.usage)),
       stages_(runtime_, kubelet_, observer),
       configured_(std::move(configuration.stages)) {
@@ -21,6 +24,18 @@ Engine::Engine(Executor& executor, Cluster& cluster, Configuration configuration
                             });
   }
   UpdateStages();
+  SetControllers(configuration.controllers);
+}
+
+void Engine::SetControllers(const std::vector<const ControllerDefinition*>& controllers) {
+  std::erase_if(controllers_, [&](const auto& seat) {
+    return !std::ranges::contains(controllers, seat.first, &ControllerDefinition::name);
+  });
+  const ControllerContext context{runtime_, kubelet_, options_};
+  for (const ControllerDefinition* controller : controllers) {
+    controllers_.try_emplace(controller->name, *controller, context, election_namespace_,
+                             identity_);
+  }
 }
 
 void Engine::SetStages(std::vector<stage::StagePtr> stages) {
@@ -44,6 +59,7 @@ bool Engine::Stop(Time deadline) {
   runtime_.StopReconciling();
   if (!runtime_.executor().RunUntil(idle, deadline)) return false;
   kubelet_.ReleaseLeases();
+  for (auto& [name, seat] : controllers_) seat.Resign();
   return runtime_.executor().RunUntil(idle, deadline);
 }
 

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "engine/configuration.h"
+#include "engine/controller_seat.h"
 #include "kubelet/kubelet.h"
 #include "runtime/runtime.h"
 #include "stage/cluster_stages.h"
@@ -28,6 +30,8 @@ class Engine {
 
   // Replaces the Stages of the configuration.
   void SetStages(std::vector<stage::StagePtr> stages);
+  // Likewise its controllers. One that is left out stops, and remembers nothing if it comes back.
+  void SetControllers(const std::vector<const ControllerDefinition*>& controllers);
 
   // Runs the executor until the writes in flight are done and the Leases are given up, or until the
   // deadline. Returns whether all that was done.
@@ -48,6 +52,9 @@ class Engine {
  private:
   void UpdateStages();
 
+  Value options_;
+  std::string identity_;
+  std::string election_namespace_;
   Metrics metrics_;
   Runtime runtime_;
   kubelet::Kubelet kubelet_;
@@ -55,6 +62,7 @@ class Engine {
   std::vector<stage::StagePtr> configured_;
   std::vector<stage::StagePtr> from_cluster_;
   std::optional<stage::ClusterStages> cluster_stages_;
+  std::map<std::string_view, ControllerSeat> controllers_;
 };
 
 }  // namespace kstage

@@ -2,19 +2,23 @@
 
 #include <fmt/ranges.h>
 
-#include <array>
+#include <utility>
 #include <vector>
 
 namespace kstage {
 
 namespace embedded_files {
-std::string_view FastPack();
+std::vector<std::pair<std::string_view, std::string_view>> PackFiles();
 }
 
 std::span<const Pack> Packs() {
-  static const std::array kPacks{
-      Pack{.name = "fast", .yaml = embedded_files::FastPack(), .is_base = true},
-  };
+  static const std::vector<Pack> kPacks = [] {
+    std::vector<Pack> packs;
+    for (const auto& [name, yaml] : embedded_files::PackFiles()) {
+      packs.push_back({.name = name, .yaml = yaml, .is_base = name == "fast" || name == "kubelet"});
+    }
+    return packs;
+  }();
   return kPacks;
 }
 

@@ -1,0 +1,24 @@
+#include "engine/controllers.h"
+
+#include <fmt/ranges.h>
+
+#include <vector>
+
+namespace kstage {
+
+std::span<const ControllerDefinition> Controllers() {
+  static const std::vector<ControllerDefinition> kControllers{};
+  return kControllers;
+}
+
+Result<const ControllerDefinition*> FindController(std::string_view name) {
+  std::vector<std::string_view> names;
+  for (const ControllerDefinition& controller : Controllers()) {
+    if (controller.name == name) return &controller;
+    names.push_back(controller.name);
+  }
+  return Fail("there is no controller \"{}\"; the controllers are: {}", name,
+              fmt::join(names, ", "));
+}
+
+}  // namespace kstage
