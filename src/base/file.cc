@@ -7,8 +7,25 @@
 #include <array>
 #include <cerrno>
 #include <cstring>
+#include <filesystem>
 
 namespace kstage {
+namespace {
+
+// Closes the file. On failure, errno tells why.
+bool WriteAll(int fd, std::string_view text) {
+  while (!text.empty()) {
+    const ssize_t count = write(fd, text.data(), text.size());
+    if (count < 0 && errno != EINTR) break;
+    if (count > 0) text.remove_prefix(count);
+  }
+  const int cause = errno;
+  if (close(fd) != 0) return false;
+  errno = cause;
+  return text.empty();
+}
+
+}  // namespace
 
 Result<std::string> ReadFile(const std::string& path) {
   const int fd = open(path.c_str(), O_RDONLY | O_CLOEXEC);
@@ -27,6 +44,26 @@ Result<std::string> ReadFile(const std::string& path) {
   close(fd);
   if (count < 0) return Fail("cannot read {}: {}", path, std::strerror(cause));
   return text;
+}
+
+Result<> WriteFile(const std::string& path, std::string_view text, int mode) {
+  const auto failure = [&] { return Fail("cannot write {}: {}", path, std::strerror(errno)); };
+  struct stat old{};
+  const bool exists = stat(path.c_str(), &old) == 0;
+  if (exists && !S_ISREG(old.st_mode)) {
+    const int fd = open(path.c_str(), O_WRONLY | O_CLOEXEC);
+    return fd >= 0 && WriteAll(fd, text) ? Result<>() : failure();
+  }
+  std::error_code ignored;
+  const std::string target = exists ? std::filesystem::canonical(path, ignored).string() : path;
+  const std::string draft = fmt::format("{}.{}.tmp", target, getpid());
+  const int fd = open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, exists ? 0600 : mode);
+  if (fd < 0) return failure();
+  if (exists) fchmod(fd, old.st_mode & 0777);
+  if (WriteAll(fd, text) && rename(draft.c_str(), target.c_str()) == 0) return {};
+  const Result<> result = failure();
+  unlink(draft.c_str());
+  return result;
 }
 
 }  // namespace kstage

@@ -33,6 +33,8 @@ std::vector<Flag> StageFlags() {
       {"-c,--config", "config", kList, "PATH",
        "Stages and rules: a file, a folder, a kustomization, or -"},
       {"--pack", "pack", kList, "NAME", "Built-in Stages to load; see \"kstage packs\""},
+      {"--controller", "controller", kList, "NAME",
+       "Built-in controllers to run: pod-probe-marker, kata-config, integration"},
       {"-v,--v", "v", kText, "LEVEL", "DEBUG, INFO (the default), WARN or ERROR"},
   };
 }
@@ -69,6 +71,7 @@ Configuration ConfigureFrom(const Arguments& arguments, std::vector<Document> do
   documents.append_range(LoadDocuments(arguments.list("config"), diagnostics));
   Configuration configuration = Configure({.documents = std::move(documents),
                                            .packs = arguments.list("pack"),
+                                           .controllers = arguments.list("controller"),
                                            .flags = arguments.all()},
                                           diagnostics);
   Duration& poll_interval = configuration.runtime.poll_interval;
@@ -78,19 +81,47 @@ Configuration ConfigureFrom(const Arguments& arguments, std::vector<Document> do
   return configuration;
 }
 
-Manifests ReadManifests(const Arguments& arguments, Diagnostics& diagnostics) {
-  Manifests manifests{.objects = LoadDocuments(arguments.list("filename"), diagnostics)};
+std::vector<Flag> SimulationFlags() {
+  return {
+      {"--nodes", "nodes", kCount, "N", "Add this many nodes to those of the manifests"},
+      {"--no-stand-ins", "noStandIns", kSwitch, "",
+       "Leave workloads without pods, and pods unbound"},
+      {"--start", "start", kTime, "TIME", "The time at the start (default 2025-01-01T00:00:00Z)"},
+      {"--seed", "seed", kCount, "N", "The same seed gives the same output (default 0)"},
+  };
+}
+
+PreparedSimulation PrepareSimulation(const Arguments& arguments, Diagnostics& diagnostics) {
+  constexpr int64_t kMostNodes = 100'000;
+  std::vector<Document> objects = LoadDocuments(arguments.list("filename"), diagnostics);
   std::vector<Document> rules;
-  std::ranges::copy_if(manifests.objects, std::back_inserter(rules), IsConfiguration);
+  std::ranges::copy_if(objects, std::back_inserter(rules), IsConfiguration);
   // Stages stay, since other Stages may act on them.
-  std::erase_if(manifests.objects, [](const Document& document) {
+  std::erase_if(objects, [](const Document& document) {
     return IsConfiguration(document) && !document.value()["apiVersion"].str().starts_with("kwok.");
   });
-  manifests.configuration = ConfigureFrom(arguments, std::move(rules), diagnostics);
+  Configuration configuration = ConfigureFrom(arguments, std::move(rules), diagnostics);
   // The rules among the manifests are loaded as it is.
-  manifests.configuration.cluster_stages = false;
-  manifests.configuration.usage.live_kinds.clear();
-  return manifests;
+  configuration.cluster_stages = false;
+  configuration.usage.live_kinds.clear();
+  if (arguments["nodes"].integer() > kMostNodes) {
+    diagnostics.push_back({.message = fmt::format("--nodes must be at most {}", kMostNodes)});
+  }
+  if (HasErrors(diagnostics)) return {};
+
+  auto simulation = std::make_unique<Simulation>(
+      arguments["seed"].integer(),
+      ParseTime(arguments.text("start")).value_or(VirtualExecutor::kDefaultStart));
+  for (const Value& crd : configuration.crds) {
+    const auto replaces = [&](const Document& document) {
+      return document.kind() == ObjectView(crd).kind() && document.name() == ObjectView(crd).name();
+    };
+    if (std::ranges::none_of(objects, replaces)) objects.emplace_back(crd);
+  }
+  simulation->Load(objects, diagnostics);
+  simulation->AddNodes(static_cast<int>(arguments["nodes"].integer()));
+  if (!arguments["noStandIns"].boolean()) simulation->StartStandIns();
+  return {std::move(simulation), std::move(configuration)};
 }
 
 }  // namespace kstage::cli

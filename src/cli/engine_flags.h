@@ -1,14 +1,16 @@
 #pragma once
 
+#include <memory>
 #include <vector>
 
 #include "cli/command.h"
 #include "engine/configuration.h"
+#include "scenario/simulation.h"
 
 // The flags of every command that loads Stages.
 namespace kstage::cli {
 
-// -c, --pack and -v.
+// -c, --pack, --controller and -v.
 std::vector<Flag> StageFlags();
 // Those, and the flags of the simulated kubelet.
 std::vector<Flag> EngineFlags();
@@ -17,11 +19,15 @@ std::vector<Flag> EngineFlags();
 Configuration ConfigureFrom(const Arguments& arguments, std::vector<Document> documents,
                             Diagnostics& diagnostics);
 
-// The objects of the -f files, and the configuration from them and the flags.
-struct Manifests {
-  std::vector<Document> objects;
+// --nodes, --no-stand-ins, --start and --seed.
+std::vector<Flag> SimulationFlags();
+
+// A cluster with the objects of the -f files, and the configuration from them and the flags, for
+// Simulation::Start. Neither is of use if there is an error among the diagnostics.
+struct PreparedSimulation {
+  std::unique_ptr<Simulation> simulation;
   Configuration configuration;
 };
-Manifests ReadManifests(const Arguments& arguments, Diagnostics& diagnostics);
+PreparedSimulation PrepareSimulation(const Arguments& arguments, Diagnostics& diagnostics);
 
 }  // namespace kstage::cli

@@ -1,8 +1,11 @@
+#include <optional>
 #include <utility>
 
+#include "base/file.h"
 #include "cli/command.h"
 #include "cli/engine_flags.h"
 #include "cli/output.h"
+#include "scenario/report.h"
 #include "scenario/simulation.h"
 #include "scenario/timeline.h"
 #include "value/json.h"
@@ -10,6 +13,20 @@
 
 namespace kstage::cli {
 namespace {
+
+// Tells the timeline, and the report if there is one.
+struct Audience final : stage::Observer {
+  explicit Audience(Timeline timeline) : timeline(std::move(timeline)) {}
+
+  void OnFiring(const stage::Firing& firing) override {
+    timeline.OnFiring(firing);
+    if (report) report->OnFiring(firing);
+  }
+  void OnProblem(const stage::Problem& problem) override { timeline.OnProblem(problem); }
+
+  Timeline timeline;
+  std::optional<Report> report;
+};
 
 std::string FinalObjects(const EmbeddedCluster& cluster, std::string_view format) {
   const Value list = Value::Object(
@@ -20,22 +37,26 @@ std::string FinalObjects(const EmbeddedCluster& cluster, std::string_view format
 ExitCode Simulate(const Arguments& arguments) {
   LogWithoutTimes();
   Diagnostics diagnostics;
-  Manifests manifests = ReadManifests(arguments, diagnostics);
-  Simulation simulation(
-      arguments["seed"].integer(),
-      ParseTime(arguments.text("start")).value_or(VirtualExecutor::kDefaultStart));
-  if (!HasErrors(diagnostics)) simulation.Load(std::exchange(manifests.objects, {}), diagnostics);
+  const auto [simulation, configuration] = PrepareSimulation(arguments, diagnostics);
   if (!PrintDiagnostics(diagnostics)) return kFailure;
 
   const Duration length = arguments.duration("for", 10min);
-  Timeline timeline(simulation.executor(), length, arguments["all"].boolean());
-  simulation.Start(manifests.configuration, &timeline);
-  simulation.executor().RunFor(length);
+  Audience audience({simulation->executor(), length, arguments["all"].boolean()});
+  auto& [timeline, report] = audience;
+  if (arguments["report"].is_string())
+    report.emplace(simulation->executor(), simulation->cluster());
+  simulation->Start(configuration, &audience);
+  simulation->executor().RunFor(length);
 
   const std::string format = arguments.text("output");
   const ExitCode printed =
-      Print(format.empty() || format == "timeline" ? timeline.Render(manifests.configuration.stages)
-                                                   : FinalObjects(simulation.cluster(), format));
+      Print(format.empty() || format == "timeline" ? timeline.Render(configuration.stages)
+                                                   : FinalObjects(simulation->cluster(), format));
+  if (report) {
+    const Result<> written =
+        WriteFile(arguments.text("report"), report->Html(timeline.Summary(configuration.stages)));
+    if (!written) return PrintError(written.error().message);
+  }
   return timeline.failed() ? kFailure : printed;
 }
 
@@ -47,8 +68,6 @@ Command SimulateCommand() {
       {"-f,--filename", "filename", kList, "PATH",
        "The cluster's objects, and any Stages and rules", true},
       {"--for", "for", kDuration, "DURATION", "How much virtual time to run (default 10m)"},
-      {"--start", "start", kTime, "TIME", "The time at the start (default 2025-01-01T00:00:00Z)"},
-      {"--seed", "seed", kCount, "N", "The same seed gives the same output (default 0)"},
       {"-o,--output",
        "output",
        kText,
@@ -56,8 +75,10 @@ Command SimulateCommand() {
        "timeline (the default), or the final objects as json or yaml",
        false,
        {"timeline", "json", "yaml"}},
+      {"--report", "report", kText, "FILE", "Also write the timeline as one HTML page"},
       {"--all", "all", kSwitch, "", "List every firing, however long the timeline gets"},
   };
+  flags.append_range(SimulationFlags());
   flags.append_range(EngineFlags());
   return {.name = "simulate",
           .summary = "Run Stages on an embedded cluster, on virtual time",

@@ -26,8 +26,10 @@ class Timeline final : public stage::Observer {
   // Whether a step has failed for a lasting reason, or Stages have looped.
   bool failed() const { return failed_; }
 
-  // The lines, and then a summary, which names those of `stages` that never fired.
+  // The lines, and then the summary.
   std::string Render(std::span<const stage::StagePtr> stages) const;
+  // How often each Stage fired. It names those of `stages` that never did.
+  std::string Summary(std::span<const stage::StagePtr> stages) const;
 
  private:
   struct Line {
@@ -51,7 +53,6 @@ class Timeline final : public stage::Observer {
   };
 
   std::vector<Line> Lines() const;
-  std::string Summary(std::span<const stage::StagePtr> stages) const;
 
   const Executor& clock_;
   Time start_;
