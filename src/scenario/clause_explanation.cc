@@ -3,6 +3,9 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
+#include <functional>
+#include <set>
 #include <utility>
 
 #include "stage/selector_reader.h"
@@ -49,6 +52,21 @@ Value CelValue(std::string_view text, const Result<cel::Datum>& datum) {
                : Value::Object({{"of", text}, {"error", datum.error().message}});
 }
 
+// Adds the fields that `expr` selects from a macro's variable. False if it also uses it whole.
+bool AddFieldsRead(const cel::Expr& expr, std::string_view variable,
+                   std::set<std::string>& fields) {
+  const auto is_variable = [&](const cel::Expr& part) {
+    return part.kind == Kind::kIdentifier && part.name == variable;
+  };
+  if (expr.kind == Kind::kSelect && is_variable(expr.operands[0])) {
+    fields.insert(expr.name);
+    return true;
+  }
+  return !is_variable(expr) && std::ranges::all_of(expr.operands, [&](const cel::Expr& operand) {
+    return AddFieldsRead(operand, variable, fields);
+  });
+}
+
 // Collects the values that a condition compares or passes to a function.
 class OperandReader {
  public:
@@ -69,13 +87,16 @@ class OperandReader {
     } else if (IsCall(condition, "selects", 2)) {
       Add(operands[0]);
       AddMetadata(operands[1], "labels");
+    } else if (IsCall(condition, "OOM", 2)) {
+      AddList(operands[0], {"name", "usage"});
+      AddList(operands[1], {"name", "resources"});
     } else if (operands.empty() || condition.kind == Kind::kSelect ||
                condition.kind == Kind::kIndex) {
       Add(condition);
     } else if (std::ranges::all_of(operands, std::bind_front(&OperandReader::Compiles, this))) {
       for (const cel::Expr& operand : operands) Add(operand);
     } else {
-      Add(operands[0]);  // A macro's other arguments mean nothing outside it.
+      AddRangeOf(condition);
     }
   }
 
@@ -99,6 +120,33 @@ class OperandReader {
     const Result<cel::Program> program = cel::Program::Compile(expr, environment_);
     if (!program || (program->slots().empty() && program->is_pure())) return;
     Push(CelValue(TextOf(expr, source_), program->Evaluate(activation_)));
+  }
+
+  // A macro's other arguments mean nothing outside it.
+  void AddRangeOf(const cel::Expr& macro) {
+    std::set<std::string> fields;
+    const bool narrows = macro.kind == Kind::kMethod && macro.operands.size() == 3 &&
+                         AddFieldsRead(macro.operands[2], macro.operands[1].name, fields);
+    narrows && !fields.empty() ? AddList(macro.operands[0], fields) : Add(macro.operands[0]);
+  }
+
+  // With only these fields of each item, so that the others do not crowd them out.
+  void AddList(const cel::Expr& list, const std::set<std::string>& fields) {
+    const Value whole = Evaluate(list).value_or(cel::Datum()).ToValue();
+    if (whole.items().empty() || whole != WithObjectsNamed(whole) ||
+        !std::ranges::all_of(whole.items(), &Value::is_object)) {
+      return Add(list);
+    }
+    std::vector<Value> items;
+    for (const Value& item : whole.items()) {
+      Value& part = items.emplace_back(Value::Object());
+      for (const std::string& field : fields) {
+        if (item.has(field)) part = part.With(field, item[field]);
+      }
+    }
+    Push(Value::Object(
+        {{"of", fmt::format("{}{{{}}}", TextOf(list, source_), fmt::join(fields, ", "))},
+         {"value", Value::Array(items)}}));
   }
 
   void AddMetadata(const cel::Expr& object, std::string_view field) {

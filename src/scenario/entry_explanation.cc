@@ -20,7 +20,7 @@ std::string ScopeText(const stage::Entry& entry, const Value& target,
   const ObjectView view(target);
   switch (entry.scope) {
     case Scope::kPodsOfNode:
-      return fmt::format("the pods of node \"{}\"", view.name());
+      return fmt::format("node \"{}\"", view.name());
     case Scope::kNodeOfPod:
       return fmt::format("node \"{}\"", view.spec()["nodeName"].str());
     case Scope::kNamespace:

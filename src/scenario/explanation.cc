@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <numeric>
 #include <optional>
 #include <utility>
@@ -58,7 +59,10 @@ std::string WhyEntryFails(const Value& entry) {
   if (entry["objects"] == 0) return reason + ": there is no such object at all";
   const Value& miss = entry["nearMisses"].at(0);
   if (miss.is_null()) return reason;
-  return fmt::format("{}; the nearest is {}", reason, miss["object"].str());
+  return fmt::format("{}; the nearest is {}, which {}", reason, miss["object"].str(),
+                     miss["inScope"].boolean()
+                         ? fmt::format("fails {}", miss["clauses"].at(0)["text"].str())
+                         : fmt::format("is outside {}", entry["scope"].str()));
 }
 
 // In the order of evaluation, as a clause that reads a set is mostly false because of its entry.

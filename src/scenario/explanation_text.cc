@@ -66,7 +66,7 @@ class TextWriter {
     Line(0, "{}: {}: {}", stage["name"].str(), VerdictWords(stage["verdict"].str()),
          reason.substr(0, end));
     for (const auto line : std::views::split(reason.substr(end), '\n')) {
-      if (!line.empty()) Line(1, "{}", std::string_view(line));
+      if (!line.empty()) Line(1, "| {}", std::string_view(line));
     }
     if (stage.has("clauses")) {
       Line(1, "at {}, in lane \"{}\"{}", stage["place"].str(), stage["lane"].str(),
