@@ -70,5 +70,6 @@ Command ManifestsCommand();
 Command PacksCommand();
 Command RunCommand();
 Command SimulateCommand();
+Command TestCommand();
 
 }  // namespace kstage::cli

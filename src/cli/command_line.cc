@@ -68,12 +68,19 @@ Result<Value> Convert(const Flag& flag, const std::vector<std::string>& given) {
   return Fail("\"{}\" is not one of {}", text, fmt::join(flag.choices, ", "));
 }
 
-CLI::Option* Declare(const Flag& flag, CLI::App& app) {
+bool IsPositionalList(const Flag& flag) {
+  return flag.type == Type::kList && !flag.names.starts_with('-');
+}
+
+CLI::Option* Declare(const Flag& flag, const Command& command, CLI::App& app) {
   if (flag.type == Type::kSwitch) return app.add_flag(flag.names)->description(flag.help);
   CLI::Option* option = app.add_option(flag.names)->description(flag.help)->required(flag.required);
   option->option_text(flag.placeholder)->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
-  if (flag.type == Type::kList)
+  // `-f a b` names two files, unless `b` could be an argument of the command.
+  if (flag.type == Type::kList &&
+      (IsPositionalList(flag) || std::ranges::none_of(command.flags, IsPositionalList))) {
     option->expected(1, CLI::detail::expected_max_vector_size)->allow_extra_args();
+  }
   return option;
 }
 
@@ -102,7 +109,7 @@ ExitCode Run(const Command& command, std::vector<std::string> arguments) {
   app.get_formatter()->enable_footer_formatting(false);
   std::vector<CLI::Option*> options;
   options.reserve(command.flags.size());
-  for (const Flag& flag : command.flags) options.push_back(Declare(flag, app));
+  for (const Flag& flag : command.flags) options.push_back(Declare(flag, command, app));
   try {
     std::ranges::reverse(arguments);
     app.parse(arguments);

@@ -9,7 +9,6 @@
 #include "engine/document_loader.h"
 
 namespace kstage::cli {
-namespace {
 
 using enum Flag::Type;
 
@@ -25,8 +24,6 @@ void ApplyLogLevel(const std::string& given, Diagnostics& diagnostics) {
   diagnostics.push_back(
       {.message = fmt::format("-v: \"{}\" is not DEBUG, INFO, WARN or ERROR", given)});
 }
-
-}  // namespace
 
 std::vector<Flag> StageFlags() {
   return {

@@ -15,6 +15,9 @@ std::vector<Flag> StageFlags();
 // Those, and the flags of the simulated kubelet.
 std::vector<Flag> EngineFlags();
 
+// `given` is the value of -v.
+void ApplyLogLevel(const std::string& given, Diagnostics& diagnostics);
+
 // Sets the log level, reads the -c files, and configures from `documents`, them and the flags.
 Configuration ConfigureFrom(const Arguments& arguments, std::vector<Document> documents,
                             Diagnostics& diagnostics);

@@ -1,0 +1,46 @@
+#include "scenario/fault_plan.h"
+
+#include "base/random.h"
+
+namespace kstage {
+namespace {
+
+// A real server gives 409 only to a write that names a version.
+std::optional<ApiError> MaybeConflict(const ApiCall& call, double rate, Random& random) {
+  if (!call.is_write() || call.request->verb == Request::Verb::kCreate) return std::nullopt;
+  const bool guarded = call.request->body["metadata"].has("resourceVersion");
+  if (!guarded || !random.Chance(rate)) return std::nullopt;
+  return ApiError{409, "Conflict", "injected fault: the object has been modified"};
+}
+
+}  // namespace
+
+FaultPlan DrawFaults(uint64_t seed, const std::set<KindRef>& kinds) {
+  Random random = Random(seed).Fork("faults");
+  const auto up_to = [&](double most) { return most * random.Fraction(); };
+  const LagRange brief{1ms, random.Between(2ms, 300ms)};
+  FaultPlan plan{.faults = {.lag = {brief, brief, brief},
+                            .error_rate = up_to(0.2),
+                            .lost_reply_rate = up_to(0.2),
+                            .watch_drop_rate = up_to(0.2),
+                            .gone_rate = up_to(0.3)}};
+  for (const KindRef& kind : kinds) {
+    if (!random.Chance(0.3)) continue;
+    // A list whose reply is slow is stale when it arrives.
+    plan.faults.lag_by_kind[kind.kind] = {
+        .request = brief, .reply = {0s, 2s}, .watch = {500ms, 3s}};
+  }
+  plan.faults.on_call = [rate = up_to(0.3),
+                         draws = random.Fork("conflicts")](const ApiCall& call) mutable {
+    return MaybeConflict(call, rate, draws);
+  };
+  // Short runs and long ones both meet a crash, at any of their writes.
+  for (const uint64_t horizon : {random.Chance(0.5) ? 4 : 16, 16, 64, 256}) {
+    using enum EmbeddedClient::Cut;
+    plan.crashes.push_back({.write = static_cast<int64_t>(1 + random.Below(horizon)),
+                            .cut = random.Chance(0.5) ? kBeforeItLands : kAfterItLands});
+  }
+  return plan;
+}
+
+}  // namespace kstage

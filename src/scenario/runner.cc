@@ -1,0 +1,120 @@
+#include "scenario/runner.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "scenario/simulation.h"
+#include "scenario/sweeper.h"
+
+namespace kstage {
+namespace {
+
+const KindRef kCrd{"apiextensions.k8s.io/v1", "CustomResourceDefinition"};
+
+Outcome FailedToStart(const Scenario& scenario, const Error& error) {
+  const Diagnostic failure{.location = scenario.document.Locate(), .message = error.message};
+  return {.failure = failure.Summary(), .report = failure.Render()};
+}
+
+Result<> Install(BlockingClient& client, const Value& crd) {
+  const ApiResult<Value> stored = client.Apply(crd.Without("status"));
+  if (stored) return {};
+  return Fail("cannot install the CRD {}: {}", ObjectView(crd).name(), stored.error().message);
+}
+
+// The engine's connections to an embedded cluster: a new one after each crash.
+class Connections {
+ public:
+  Connections(EmbeddedCluster& cluster, FaultPlan plan)
+      : cluster_(cluster), plan_(std::move(plan)), current_(cluster.Connect(plan_.faults)) {}
+
+  Cluster& current() { return *current_; }
+
+  void PlanCrashOf(Player& player) {
+    if (crashes_ == plan_.crashes.size()) return;
+    const FaultPlan::Crash& crash = plan_.crashes[crashes_++];
+    current_->CutOffAtWrite(crash.write, crash.cut, [this, &player] {
+      const auto crashed = std::exchange(current_, cluster_.Connect(current_->faults()));
+      player.RestartEngine(*current_);
+      PlanCrashOf(player);
+    });
+  }
+
+ private:
+  EmbeddedCluster& cluster_;
+  FaultPlan plan_;
+  std::unique_ptr<EmbeddedClient> current_;
+  size_t crashes_ = 0;
+};
+
+}  // namespace
+
+Outcome RunEmbedded(const Scenario& scenario, const EmbeddedRun& run) {
+  Simulation simulation(run.seed);
+  const std::unique_ptr<Cluster> connection = simulation.cluster().Connect();
+  BlockingClient client(simulation.executor(), *connection);
+  for (const Value& crd : scenario.configuration.crds) {
+    const Result<> installed = Install(client, crd);
+    if (!installed) return FailedToStart(scenario, installed.error());
+  }
+  simulation.StartStandIns();
+  Connections engine(simulation.cluster(), run.faults.value_or(FaultPlan()));
+  Ledger ledger;
+  Player player(scenario, simulation.executor(), *connection, engine.current(), ledger,
+                {.venue = run.faults ? Venue::kUnderFaults : Venue::kEmbedded, .seed = run.seed});
+  engine.PlanCrashOf(player);
+  return player.Play();
+}
+
+Outcome RealRunner::Run(const Scenario& scenario, uint64_t seed) {
+  const Result<> ready =
+      CleanUp().and_then([&] { return InstallCrds(scenario.configuration.crds); });
+  if (!ready) return FailedToStart(scenario, ready.error());
+  Player player(scenario, executor_, cluster_, cluster_, ledger_.emplace(),
+                {.venue = Venue::kReal, .seed = seed, .interrupted = interrupted_});
+  Outcome outcome = player.Play();
+  player.StopEngine();
+  return outcome;
+}
+
+Result<> RealRunner::CleanUp() {
+  if (!ledger_) return {};
+  Result<> swept = Sweep(executor_, cluster_, *ledger_);
+  ledger_.reset();
+  return swept;
+}
+
+Result<> RealRunner::Finish() {
+  const Result<> objects = CleanUp();
+  const Result<> crds = InstallCrds({});
+  return objects ? crds : objects;
+}
+
+// Of those that we have installed, only these are left. The cluster's own are used as they are.
+Result<> RealRunner::InstallCrds(const std::vector<Value>& crds) {
+  for (auto installed = crds_.begin(); installed != crds_.end();) {
+    if (std::ranges::contains(crds, installed->second.manifest)) {
+      ++installed;
+      continue;
+    }
+    KSTAGE_TRY(Sweep(executor_, cluster_, installed->second.ledger));
+    installed = crds_.erase(installed);
+  }
+  BlockingClient client(executor_, cluster_);
+  for (const Value& crd : crds) {
+    const ApiResult<Value> there = client.Get(kCrd, ObjectKey::Of(crd));
+    if (!there) return Fail("cannot read CRDs: {}", there.error().message);
+    if (!there->is_null()) continue;
+    InstalledCrd& installed = crds_[std::string(ObjectView(crd).name())];
+    installed.manifest = crd;
+    Fence fence(executor_, cluster_, installed.ledger);
+    BlockingClient fenced(executor_, fence);
+    KSTAGE_TRY(Install(fenced, crd));
+  }
+  for (const auto& [name, installed] : crds_) {
+    KSTAGE_TRY(AwaitServed(executor_, client, installed.manifest));
+  }
+  return {};
+}
+
+}  // namespace kstage

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "scenario/fault_plan.h"
+#include "scenario/player.h"
+
+namespace kstage {
+
+struct EmbeddedRun {
+  uint64_t seed = 0;
+  // With a plan, the checks that faults make meaningless are relaxed: see docs/scenarios.md.
+  std::optional<FaultPlan> faults;
+};
+
+// On a new embedded cluster with stand-ins, on virtual time. The same input gives the same outcome.
+Outcome RunEmbedded(const Scenario& scenario, const EmbeddedRun& run = {});
+
+// Runs Scenarios on a real cluster, one after the other. It changes only what they make.
+class RealRunner {
+ public:
+  // Once `interrupted` holds, a run fails at once. Cleaning up goes on.
+  RealRunner(Executor& executor, Cluster& cluster, std::function<bool()> interrupted = {})
+      : executor_(executor), cluster_(cluster), interrupted_(std::move(interrupted)) {}
+
+  // Cleans up after the last run first. What this one makes stays until the next, or until Finish.
+  Outcome Run(const Scenario& scenario, uint64_t seed = 0);
+
+  // Removes the objects of the last run. The CRDs of its configuration stay, as the next may want
+  // them too, and a server is slow to accept the first objects of a new CRD.
+  Result<> CleanUp();
+  // Removes those as well.
+  Result<> Finish();
+
+ private:
+  struct InstalledCrd {
+    Value manifest;
+    Ledger ledger;
+  };
+
+  Result<> InstallCrds(const std::vector<Value>& crds);
+
+  Executor& executor_;
+  Cluster& cluster_;
+  std::function<bool()> interrupted_;
+  std::optional<Ledger> ledger_;
+  std::map<std::string, InstalledCrd> crds_;
+};
+
+}  // namespace kstage

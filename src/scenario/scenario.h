@@ -1,0 +1,62 @@
+#pragma once
+
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "engine/configuration.h"
+#include "patch/patch_type.h"
+#include "scenario/expectation.h"
+#include "value/document.h"
+#include "value/form.h"
+
+namespace kstage {
+
+// Where a Scenario runs. Faults are on the embedded cluster.
+enum class Venue { kEmbedded, kUnderFaults, kReal };
+
+// A test of Stages, checked and compiled, with every file that it names already read.
+struct Scenario {
+  struct Step {
+    enum class Action { kApply, kPatch, kDelete, kWait, kExpect, kRemember, kStop, kStart };
+
+    Action action = Action::kWait;
+    // What a patch, a delete, an expect or a remember is about.
+    ObjectQuery objects;
+    // Of an apply, with namespaces and CRDs first.
+    std::vector<Value> manifests;
+    Value patch;
+    PatchType patch_type = PatchType::kMerge;
+    std::string subresource;
+    Duration wait{};
+    Expectation expectation;
+    // What runs after a stop or a start.
+    std::vector<stage::StagePtr> stages;
+    std::vector<const ControllerDefinition*> controllers;
+  };
+
+  Document document;
+  Configuration configuration;
+  std::vector<Step> steps;
+  // Those that its steps and its Stages name.
+  std::set<KindRef> kinds;
+
+  std::string_view name() const { return document.name(); }
+  Location LocateStep(size_t index) const;
+};
+
+// The field that keeps a Scenario from running there, or nothing.
+std::string WhyNotAt(Venue venue, const Document& document);
+
+// The versions that a CustomResourceDefinition serves.
+std::vector<KindRef> KindsOfCrd(const Value& crd);
+
+const Form& ScenarioForm();
+
+// Reports all that is wrong with a Scenario and the files that it names, and gives nothing if any
+// of that is an error. What `shared` names is loaded ahead of its own.
+std::optional<Scenario> ReadScenario(const Document& document, Diagnostics& diagnostics,
+                                     const ConfigurationSources& shared = {});
+
+}  // namespace kstage

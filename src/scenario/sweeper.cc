@@ -1,0 +1,197 @@
+#include "scenario/sweeper.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <utility>
+
+#include "scenario/player.h"
+#include "schema/catalog.h"
+
+namespace kstage {
+namespace {
+
+using Entry = Ledger::Entry;
+using Verb = Request::Verb;
+
+constexpr Duration kPatience = 1min;
+constexpr int kMostInFlight = 32;
+
+bool Is(const Entry& entry, std::string_view kind) { return entry.resource->kind == kind; }
+
+// Owners go before their pods, which they would replace, and containers after their contents.
+int TurnOf(const Entry& entry) {
+  if (Is(entry, "CustomResourceDefinition")) return 4;
+  if (Is(entry, "Namespace")) return 3;
+  if (Is(entry, "Pod")) return 2;
+  return entry.standing == Ledger::Standing::kMade ? 0 : 1;
+}
+
+Request To(const Entry& entry, Verb verb, Value body = {}) {
+  return {.verb = verb,
+          .resource = entry.resource,
+          .ns = std::string(entry.key.ns.str()),
+          .name = std::string(entry.key.name.str()),
+          .body = std::move(body)};
+}
+
+class Sweeper {
+ public:
+  Sweeper(Executor& executor, Cluster& cluster, Ledger& ledger)
+      : executor_(executor), cluster_(cluster), ledger_(ledger) {}
+
+  // A controller may make more while its object is removed, so it ends with a round that finds
+  // none.
+  Result<> Run() {
+    while (true) {
+      ListOffspring();
+      std::vector<Entry> left = ledger_.Belongings();
+      std::erase_if(left, [&](const Entry& entry) { return gone_.contains(entry.uid); });
+      if (left.empty()) return {};
+      if (executor_.Now() > deadline_) {
+        return Fail("cannot remove {} {}{}: {}", left[0].resource->kind, left[0].key.ToString(),
+                    left.size() > 1 ? fmt::format(" and {} more", left.size() - 1) : "", error_);
+      }
+      const size_t gone_before = gone_.size();
+      RemoveInTurns(left);
+      if (gone_.size() == gone_before) executor_.RunFor(50ms);
+    }
+  }
+
+ private:
+  template <typename T, typename F>
+  Reply<T> Counted(F then) {
+    executor_.RunUntil([&] { return in_flight_ < kMostInFlight; }, deadline_);
+    return CountedNow<T>(std::move(then));
+  }
+  template <typename T, typename F>
+  Reply<T> CountedNow(F then) {
+    ++in_flight_;
+    return lifetime_.Guard([this, then = std::move(then)](const ApiResult<T>& answer) {
+      if (!answer && answer.error().code != 404) error_ = answer.error().message;
+      then(answer);
+      --in_flight_;
+    });
+  }
+  void Drain() {
+    if (in_flight_ > 0) executor_.RunUntil([&] { return in_flight_ == 0; }, deadline_);
+  }
+
+  void List(const ResourcePtr& resource, const std::string& ns, bool all_ours) {
+    const auto note = [this, resource, all_ours](const ApiResult<Page>& page) {
+      for (const Value& object : page.value_or(Page()).items) {
+        all_ours ? ledger_.NoteMade(resource, object) : void(ledger_.Admit(resource, object));
+      }
+    };
+    cluster_.List({.resource = resource, .ns = ns}, 0, "", Counted<Page>(note));
+  }
+
+  void ListOffspring() {
+    for (const KindRef& kind : OffspringKinds()) {
+      const auto resource =
+          std::make_shared<const Resource>(*schema::Catalog::Builtin().FindResource(kind));
+      for (const std::string& ns : ledger_.namespaces()) List(resource, ns, false);
+    }
+    Drain();
+  }
+
+  void RemoveInTurns(const std::vector<Entry>& entries) {
+    std::map<int, std::vector<Entry>> turns;
+    for (const Entry& entry : entries) turns[TurnOf(entry)].push_back(entry);
+    for (const auto& [turn, due] : turns) {
+      for (const Entry& entry : due)
+        Is(entry, "Namespace") ? RemoveNamespace(entry) : Remove(entry);
+      Drain();
+    }
+  }
+
+  // Gives the object if it is still there.
+  Value Note(const Entry& entry, const ApiResult<Value>& answer) {
+    // 409 says that the name now has another UID.
+    const bool gone = answer ? (*answer)["kind"] == "Status"
+                             : answer.error().code == 404 || answer.error().code == 409;
+    if (gone) gone_.insert(entry.uid);
+    return gone ? Value() : answer.value_or(Value());
+  }
+
+  static Request Deletion(const Entry& entry) {
+    return To(entry, Verb::kDelete,
+              Value::Object({{"gracePeriodSeconds", 0},
+                             {"propagationPolicy", "Background"},
+                             {"preconditions", Value::Object({{"uid", entry.uid}})}}));
+  }
+
+  void Remove(const Entry& entry) {
+    cluster_.Send(Deletion(entry), Counted<Value>([this, entry](const ApiResult<Value>& answer) {
+                    const Value object = Note(entry, answer);
+                    // The finalizer of a CRD is the server's own, and removes its objects.
+                    if (!Is(entry, "CustomResourceDefinition")) DropFinalizers(entry, object);
+                  }));
+  }
+
+  void DropFinalizers(const Entry& entry, const Value& object) {
+    if (ObjectView(object).finalizers().empty()) return;
+    const Value metadata = Value::Object({{"uid", entry.uid}, {"finalizers", Value()}});
+    cluster_.Send(To(entry, Verb::kPatch, Value::Object({{"metadata", metadata}})),
+                  CountedNow<Value>([](const auto&) {}));
+  }
+
+  // It does the work of the namespace controller, which may be absent, and waits five seconds.
+  void RemoveNamespace(const Entry& entry) {
+    Value object;
+    cluster_.Send(Deletion(entry),
+                  Counted<Value>([&](const auto& answer) { object = Note(entry, answer); }));
+    Drain();
+    if (object.is_null()) return;
+    const std::string name(entry.key.name.str());
+    for (const ResourcePtr& resource : NamespacedResources()) List(resource, name, true);
+    Drain();
+    const auto is_inside = [&](const Entry& other) {
+      return other.key.ns == entry.key.name && !gone_.contains(other.uid);
+    };
+    if (std::ranges::any_of(ledger_.Belongings(), is_inside)) return;
+    Request finalize = To(entry, Verb::kUpdate, object.WithoutPath({"spec", "finalizers"}));
+    finalize.subresource = "finalize";
+    cluster_.Send(std::move(finalize), Counted<Value>([](const auto&) {}));
+    Drain();
+    DropFinalizers(entry, object);
+  }
+
+  const std::vector<ResourcePtr>& NamespacedResources() {
+    if (!namespaced_.empty()) return namespaced_;
+    std::vector<std::string> versions;
+    cluster_.ListApiVersions(Counted<std::vector<std::string>>([&](const auto& answer) {
+      if (answer) versions = *answer;
+    }));
+    Drain();
+    for (const std::string& version : versions) {
+      cluster_.Discover(
+          version, Counted<std::vector<Resource>>([this](const auto& resources) {
+            for (const Resource& resource : resources.value_or(std::vector<Resource>())) {
+              if (!resource.namespaced || !resource.listable || !resource.watchable) continue;
+              namespaced_.push_back(std::make_shared<const Resource>(resource));
+            }
+          }));
+    }
+    Drain();
+    return namespaced_;
+  }
+
+  Executor& executor_;
+  Cluster& cluster_;
+  Ledger& ledger_;
+  Time deadline_ = executor_.Now() + kPatience;
+  int in_flight_ = 0;
+  absl::flat_hash_set<Value> gone_;
+  std::vector<ResourcePtr> namespaced_;
+  std::string error_ = "it does not go away";
+  Lifetime lifetime_;
+};
+
+}  // namespace
+
+Result<> Sweep(Executor& executor, Cluster& cluster, Ledger& ledger) {
+  return Sweeper(executor, cluster, ledger).Run();
+}
+
+}  // namespace kstage

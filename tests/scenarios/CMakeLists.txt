@@ -1,0 +1,1 @@
+kstage_test(scenarios kstage_test_world)
