@@ -65,6 +65,7 @@ ExitCode Dispatch(std::span<const Command> commands, std::string_view fallback,
                   std::vector<std::string> arguments);
 
 // Each is in the file of its name.
+Command CheckCommand();
 Command ExplainCommand();
 Command ManifestsCommand();
 Command PacksCommand();

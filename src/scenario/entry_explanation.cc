@@ -35,6 +35,8 @@ std::string ScopeText(const stage::Entry& entry, const Value& target,
 Value IndexOf(const stage::Entry& entry) {
   std::vector<Value> keys;
   std::vector<Value> filters;
+  keys.reserve(entry.plan.on_candidate.size() + entry.plan.links.size());
+  filters.reserve(entry.plan.on_pair.size());
   for (const stage::Clause& clause : entry.plan.on_candidate) keys.emplace_back(clause.text);
   for (const stage::Link& link : entry.plan.links) keys.emplace_back(link.clause.text);
   for (const stage::Clause& clause : entry.plan.on_pair) filters.emplace_back(clause.text);

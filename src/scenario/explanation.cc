@@ -51,8 +51,8 @@ std::string WhyEntryFails(const Value& entry) {
     return fmt::format("allows at most {} matching {}, but finds {}, such as {}",
                        entry["max"].integer(), kind, count, entry["matched"].at(0).str());
   }
-  const std::string reason = fmt::format("needs at least {} matching {}, but finds {}",
-                                         entry["min"].integer(), kind, count);
+  std::string reason = fmt::format("needs at least {} matching {}, but finds {}",
+                                   entry["min"].integer(), kind, count);
   for (const Value& clause : entry["clauses"].items()) {
     if (clause["result"] != "pass") return fmt::format("{}: {}", reason, WhyClauseFails(clause));
   }
