@@ -81,8 +81,12 @@ void ConsiderClusterStages(BlockingClient client, const Arguments& arguments,
                            Configuration& configuration) {
   if (configuration.cluster_stages) return;
   const ApiResult<std::vector<Value>> stages = client.List(stage::kStageKind);
+  const bool names_none = arguments["config"].empty() && arguments["pack"].empty();
+  if (!stages && stages.error().code != 404 && names_none) {
+    Log(LogLevel::kWarning, "the cluster's Stages are left out: {}", stages.error().message);
+  }
   if (!stages || stages->empty()) return;
-  if (arguments["config"].empty() && arguments["pack"].empty()) {
+  if (names_none) {
     configuration.stages.clear();
     configuration.cluster_stages = true;
     Log(LogLevel::kInfo, "these are the cluster's Stages, which run under --enable-crds Stage");

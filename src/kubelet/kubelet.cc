@@ -92,6 +92,10 @@ std::string Kubelet::WhyUnmanaged(const KindRef& kind, const Value& object) cons
   if (!nodes_ || (!IsPod(kind) && !IsNode(kind))) return "";
   const Value& name = IsPod(kind) ? object["spec"]["nodeName"] : object["metadata"]["name"];
   if (name.str().empty()) return "it is not bound to a node";
+  if (!(*nodes_)->synced()) {
+    const std::string& problem = (*nodes_)->problem();
+    return problem.empty() ? "nodes have not been listed yet" : "nodes cannot be read: " + problem;
+  }
   const Value& node = FindNode(name);
   if (node.is_null()) return fmt::format("node \"{}\" does not exist", name.str());
   if (!options_.Selects(node))

@@ -340,6 +340,17 @@ TEST(Explain, OnlyReadsARealCluster) {
   EXPECT_EQ(StageIn(of_both, "pod-ready")["verdict"], "fires");
   EXPECT_EQ(StageIn(of_both, "loud")["verdict"], "fires");
 
+  w.real().Kubectl({"create", "clusterrole", "pods", "--verb=get,list,watch", "--resource=pods"});
+  w.real().Kubectl({"create", "clusterrolebinding", "pods", "--clusterrole=pods", "--user=guest"});
+  const std::string guest = Must(w.real().plane().AddUser("guest"));
+  Finished limited;
+  ASSERT_TRUE(w.Eventually([&] {
+    limited = Kstage({"explain", "pod/web", "--kubeconfig", guest});
+    return limited.exit_code == 0 && !limited.out.contains("suspended");
+  })) << limited.err;
+  ExpectContains(limited.out, {"nodes cannot be read"});
+  ExpectContains(limited.err, {"the cluster's Stages are left out: "});
+
   std::map<std::string, int> verbs = VerbsOf("reader", audit_log);
   EXPECT_GT(verbs["list"], 0);
   for (const char* read : {"get", "list", "watch"}) verbs.erase(read);
