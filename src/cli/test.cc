@@ -130,16 +130,19 @@ class Suite {
     const uint64_t first = arguments_["seed"].integer();
     const uint64_t runs = std::max<int64_t>(arguments_["repeat"].integer(), 1);
     Outcome outcome;
+    int relaxed = 0;
     uint64_t seed = first;
-    while ((outcome = RunOnce(scenario, seed)).passed() && seed + 1 < first + runs) ++seed;
+    for (;; ++seed) {
+      outcome = RunOnce(scenario, seed);
+      relaxed = std::max(relaxed, outcome.relaxed);
+      if (!outcome.passed() || seed + 1 == first + runs) break;
+    }
     const std::string elapsed =
         FormatElapsed(outcome.elapsed) + (real_ != nullptr ? "" : " virtual");
     if (outcome.passed()) {
-      return Show(
-          "ok", test,
-          fmt::format(
-              "{}{}", runs > 1 ? fmt::format("{} seeds", runs) : elapsed,
-              outcome.relaxed > 0 ? fmt::format(", checks relaxed: {}", outcome.relaxed) : ""));
+      return Show("ok", test,
+                  fmt::format("{}{}", runs > 1 ? fmt::format("{} seeds", runs) : elapsed,
+                              relaxed > 0 ? fmt::format(", checks relaxed: {}", relaxed) : ""));
     }
     test.verdict = kFailed;
     test.message = outcome.failure;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "scenario/ledger.h"
 #include "scenario/pattern.h"
 
 namespace kstage {
@@ -87,7 +88,7 @@ Result<Value> Actor::Apply(Value manifest) {
   }
   const KindRef kind = KindOf(manifest);
   KSTAGE_ASSIGN(const ResourcePtr resource, Doing("apply", manifest, client_.Resolve(kind)));
-  const bool is_crd = kind.kind == "CustomResourceDefinition";
+  const bool is_crd = kind == kCrdKind;
   if (resource->namespaced) {
     const std::string_view ns = ObjectView(manifest).ns();
     KSTAGE_TRY(PrepareNamespace(ns.empty() ? "default" : std::string(ns)));
@@ -95,13 +96,12 @@ Result<Value> Actor::Apply(Value manifest) {
   KSTAGE_ASSIGN(manifest, WithOwnerUids(manifest));
   ApiResult<Value> stored = ApplyPatiently(executor_, client_, manifest);
   // The cluster's own CRD is used as it is, and so is a namespace that has all that is asked.
-  if (!stored && stored.error().code == 403 && (is_crd || kind.kind == "Namespace")) {
+  if (!stored && stored.error().code == 403 && (is_crd || kind == kNamespaceKind)) {
     const Value there = client_.Get(kind, ObjectKey::Of(manifest)).value_or(Value());
     if (!there.is_null() && (is_crd || MatchesPattern(manifest, there))) stored = there;
   }
   KSTAGE_ASSIGN(Value object, Doing("apply", manifest, std::move(stored)));
-  if (kind.kind == "Namespace")
-    KSTAGE_TRY(PrepareNamespace(std::string(ObjectView(object).name())));
+  if (kind == kNamespaceKind) KSTAGE_TRY(PrepareNamespace(std::string(ObjectView(object).name())));
   if (is_crd) {
     KSTAGE_TRY(AwaitServed(executor_, client_, object));
     for (const KindRef& served : KindsOfCrd(object)) history_.Follow(served);
@@ -153,7 +153,7 @@ Result<Value> Actor::Delete(const Value& object) {
   const Value options = Value::Object({{"propagationPolicy", "Background"}});
   const ApiResult<Value> answer = client_.Delete(KindOf(object), ObjectKey::Of(object), options);
   if (answer || answer.error().code != 404) KSTAGE_TRY(Doing("delete", object, answer));
-  if (object["kind"] == "Namespace") prepared_.erase(std::string(ObjectView(object).name()));
+  if (KindOf(object) == kNamespaceKind) prepared_.erase(std::string(ObjectView(object).name()));
   return object;
 }
 

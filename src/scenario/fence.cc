@@ -26,6 +26,12 @@ ObjectKey KeyOf(const Request& request) {
   return {request.ns, request.name.empty() ? ObjectView(request.body).name() : request.name};
 }
 
+// The answer to an apply does not tell whether it has made the object.
+bool MayCreate(const Request& request) {
+  return request.verb == Verb::kPatch && request.patch_type == PatchType::kApply &&
+         request.subresource.empty();
+}
+
 std::unexpected<ApiError> NotOurs(const Request& request) {
   return std::unexpected(ApiError{
       .code = 403,
@@ -109,7 +115,7 @@ void Fence::Send(Request request, Reply<Value> reply) {
   ++writes_[AnyVersionOf(request.resource->ref())];
   if (request.verb == Verb::kCreate && request.subresource.empty()) {
     Create(std::move(request), std::move(reply));
-  } else if (ledger_.Find(*request.resource, KeyOf(request)) != nullptr) {
+  } else if (!MayCreate(request) && ledger_.Find(*request.resource, KeyOf(request)) != nullptr) {
     Change(std::move(request), std::move(reply));
   } else {
     LookThenChange(std::move(request), std::move(reply));
@@ -157,8 +163,7 @@ void Fence::LookThenChange(Request request, Reply<Value> reply) {
       ledger_.Admit(request.resource, *found);
       return Change(std::move(request), std::move(reply));
     }
-    const bool creates = found.error().code == 404 && request.verb == Verb::kPatch &&
-                         request.patch_type == PatchType::kApply && request.subresource.empty();
+    const bool creates = found.error().code == 404 && MayCreate(request);
     creates ? Create(std::move(request), std::move(reply)) : reply(found);
   };
   cluster_->Send(std::move(look), lifetime_.Guard(std::move(change)));

@@ -57,7 +57,7 @@ void Ledger::NoteMade(const ResourcePtr& resource, const Value& object) {
   const ObjectView view(object);
   if (view.uid().is_null()) return;
   EntryFor(resource, object).standing = Standing::kMade;
-  if (view.kind() == "Namespace") UseNamespace(view.name());
+  if (resource->ref() == kNamespaceKind) UseNamespace(view.name());
   for (const Value& claim : view.spec()["volumeClaimTemplates"].items()) {
     const std::string prefix = fmt::format("{}-{}", ObjectView(claim).name(), view.name());
     claim_prefixes_[ObjectKey(view.ns(), prefix)] = view.uid();
@@ -68,9 +68,10 @@ bool Ledger::Admit(const ResourcePtr& resource, const Value& object) {
   const ObjectView view(object);
   // Metrics have no UID, and nobody writes them.
   if (view.uid().is_null()) return true;
-  return EntryFor(resource, object).standing != Standing::kForeign ||
-         resource->kind == "CustomResourceDefinition" ||
-         (resource->kind == "Namespace" && namespaces_.contains(Value(view.name())));
+  const Standing standing = EntryFor(resource, object).standing;
+  return standing == Standing::kMade || standing == Standing::kShared ||
+         resource->ref() == kCrdKind ||
+         (resource->ref() == kNamespaceKind && namespaces_.contains(Value(view.name())));
 }
 
 const Ledger::Entry* Ledger::Find(const Resource& resource, const ObjectKey& key) const {
@@ -95,6 +96,10 @@ Ledger::Entry& Ledger::EntryFor(const ResourcePtr& resource, const Value& object
 Ledger::Standing Ledger::Judge(const Resource& resource, const Value& object) const {
   const ObjectView view(object);
   if (IsFurniture(view)) return Standing::kForeign;
+  const std::vector<Value> owners = OwnersOf(object);
+  if (std::ranges::any_of(owners, [this](const Value& uid) { return departed_.contains(uid); })) {
+    return Standing::kStray;
+  }
   const auto is_made = [this](const Value& uid) {
     const auto found = by_uid_.find(uid);
     return found != by_uid_.end() && found->second->standing == Standing::kMade;
@@ -103,8 +108,7 @@ Ledger::Standing Ledger::Judge(const Resource& resource, const Value& object) co
                       listed_.contains(NameOf(resource, view.ns(), ""));
   const bool within_reach = claims_.contains(NameOf(resource, view.ns(), view.name())) ||
                             claims_.contains(GeneratedNameOf(resource, view.ns(), object)) ||
-                            std::ranges::any_of(OwnersOf(object), is_made) ||
-                            IsMadeNamespace(view.ns()) ||
+                            std::ranges::any_of(owners, is_made) || IsMadeNamespace(view.ns()) ||
                             (is_new && namespaces_.contains(Value(view.ns())));
   return within_reach ? Standing::kShared : Standing::kForeign;
 }
@@ -136,7 +140,7 @@ std::vector<Ledger::Entry> Ledger::Belongings() const {
   for (size_t before = SIZE_MAX; before != ours.size();) {
     before = ours.size();
     for (const Entry& entry : entries_) {
-      if (entry.standing == Standing::kMade ||
+      if (entry.standing == Standing::kMade || entry.standing == Standing::kStray ||
           (entry.standing == Standing::kShared && std::ranges::any_of(entry.owners, is_ours))) {
         ours.insert(entry.uid);
       }

@@ -12,6 +12,9 @@
 
 namespace kstage {
 
+inline const KindRef kNamespaceKind{"v1", "Namespace"};
+inline const KindRef kCrdKind{"apiextensions.k8s.io/v1", "CustomResourceDefinition"};
+
 // Knows whose each object is, in a cluster that one run of a Scenario shares with others. An object
 // is judged once, when it is first seen.
 class Ledger {
@@ -19,6 +22,7 @@ class Ledger {
   enum class Standing {
     kMade,     // By the runner or the engine.
     kShared,   // By someone else, during the run, and within its reach.
+    kStray,    // It came of an earlier run, after that was cleaned up.
     kForeign,  // It was there before, or is out of reach.
   };
   struct Entry {
@@ -29,6 +33,10 @@ class Ledger {
     // The UIDs of all that it has ever belonged to.
     std::vector<Value> owners;
   };
+
+  Ledger() = default;
+  // `departed` has the UIDs of what earlier runs have removed.
+  explicit Ledger(absl::flat_hash_set<Value> departed) : departed_(std::move(departed)) {}
 
   // Brings what is created in this namespace from now on within reach.
   void UseNamespace(std::string_view name) { namespaces_.emplace(name); }
@@ -50,7 +58,7 @@ class Ledger {
   // The last object seen under this name, or null.
   const Entry* Find(const Resource& resource, const ObjectKey& key) const;
 
-  // What was made, and all that came of it, in the order first seen. Some may be gone.
+  // What was made, all that came of it, and strays, in the order first seen. Some may be gone.
   std::vector<Entry> Belongings() const;
 
  private:
@@ -59,6 +67,7 @@ class Ledger {
   std::vector<Value> OwnersOf(const Value& object) const;
   bool IsMadeNamespace(const Value& name) const;
 
+  absl::flat_hash_set<Value> departed_;
   std::deque<Entry> entries_;
   absl::flat_hash_map<Value, Entry*> by_uid_;
   absl::flat_hash_map<Value, Entry*> by_name_;

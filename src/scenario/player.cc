@@ -86,7 +86,7 @@ Outcome Player::Play() {
                .message = fmt::format("step {}: ", step_ + 1)};
     break;
   }
-  Outcome outcome{.elapsed = history_.elapsed(), .relaxed = relaxed_};
+  Outcome outcome{.elapsed = history_.elapsed(), .relaxed = relaxed_, .crashes = crashes_};
   if (result) return outcome;
   failure.message += result.error().message;
   outcome.failure = failure.Summary();
@@ -115,6 +115,7 @@ void Player::StartEngine() {
 }
 
 void Player::RestartEngine(Cluster& connection) {
+  ++crashes_;
   engine_.reset();
   engine_fence_.Reconnect(connection);
   StartEngine();
@@ -156,7 +157,9 @@ Result<> Player::Take(const Step& step) {
                        step.action != Action::kRemember;
   Result<> result;
   if (step.action == Action::kExpect) {
-    result = Expect(step.objects, step.expectation);
+    result = options_.venue == Venue::kUnderFaults
+                 ? ExpectUnderFaults(step.objects, step.expectation)
+                 : Expect(step.objects, step.expectation);
   } else {
     engine_fence_.Release();
     KSTAGE_TRY(Await([] { return false; }, step.wait));
@@ -199,8 +202,7 @@ Result<> Player::Remember(const ObjectQuery& objects) {
   return {};
 }
 
-Result<> Player::Expect(const ObjectQuery& objects, Expectation expectation) {
-  if (options_.venue == Venue::kUnderFaults) expectation = Relaxed(std::move(expectation));
+Result<> Player::Expect(const ObjectQuery& objects, const Expectation& expectation) {
   // The engine has not heard of the last step yet, so its whole answer to that can be counted.
   const bool counts_answer = expectation.writes && just_changed_ && Check(objects, expectation);
   if (!counts_answer) KSTAGE_TRY(AwaitTruth(objects, expectation));
@@ -208,14 +210,16 @@ Result<> Player::Expect(const ObjectQuery& objects, Expectation expectation) {
 }
 
 // An engine that lags or crashes repeats writes, and rightly skips states.
-Expectation Player::Relaxed(Expectation expectation) {
+Result<> Player::ExpectUnderFaults(const ObjectQuery& objects, Expectation expectation) {
   expectation.within = std::min(expectation.within, Duration::max() / 2) + kAllowanceForFaults;
   if (std::exchange(expectation.writes, std::nullopt)) ++relaxed_;
-  if (expectation.seen.size() > 1) {
+  Result<> awaited = AwaitTruth(objects, expectation);
+  if (!awaited && problem_.empty() && expectation.seen.size() > 1) {
     expectation.seen = Value::Array({expectation.seen.items().back()});
     ++relaxed_;
+    if (Check(objects, expectation)) awaited = {};
   }
-  return expectation;
+  return awaited && expectation.holds > 0s ? Hold(objects, expectation) : awaited;
 }
 
 Result<> Player::AwaitTruth(const ObjectQuery& objects, const Expectation& expectation) {

@@ -24,6 +24,8 @@ struct Outcome {
   Duration elapsed{};
   // How many checks were weakened because of faults.
   int relaxed = 0;
+  // How many times the engine crashed.
+  int crashes = 0;
 
   bool passed() const { return failure.empty(); }
 };
@@ -62,8 +64,8 @@ class Player final : private stage::Observer {
   Result<> Act(const Step& step);
   Result<> Switch(const Step& step);
   Result<> Remember(const ObjectQuery& objects);
-  Result<> Expect(const ObjectQuery& objects, Expectation expectation);
-  Expectation Relaxed(Expectation expectation);
+  Result<> Expect(const ObjectQuery& objects, const Expectation& expectation);
+  Result<> ExpectUnderFaults(const ObjectQuery& objects, Expectation expectation);
   Result<> AwaitTruth(const ObjectQuery& objects, const Expectation& expectation);
   Result<> Hold(const ObjectQuery& objects, const Expectation& expectation);
   bool Check(const ObjectQuery& objects, const Expectation& expectation);
@@ -95,6 +97,7 @@ class Player final : private stage::Observer {
   std::set<std::string> fired_;
   std::string problem_;
   int relaxed_ = 0;
+  int crashes_ = 0;
 };
 
 // The kinds that a control plane makes on behalf of others.

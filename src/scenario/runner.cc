@@ -9,8 +9,6 @@
 namespace kstage {
 namespace {
 
-const KindRef kCrd{"apiextensions.k8s.io/v1", "CustomResourceDefinition"};
-
 Outcome FailedToStart(const Scenario& scenario, const Error& error) {
   const Diagnostic failure{.location = scenario.document.Locate(), .message = error.message};
   return {.failure = failure.Summary(), .report = failure.Render()};
@@ -67,10 +65,13 @@ Outcome RunEmbedded(const Scenario& scenario, const EmbeddedRun& run) {
 }
 
 Outcome RealRunner::Run(const Scenario& scenario, uint64_t seed) {
-  const Result<> ready =
-      CleanUp().and_then([&] { return InstallCrds(scenario.configuration.crds); });
-  if (!ready) return FailedToStart(scenario, ready.error());
-  Player player(scenario, executor_, cluster_, cluster_, ledger_.emplace(),
+  if (const Result<> cleaned = CleanUp(); !cleaned) {
+    return FailedToStart(scenario,
+                         {"the run before this one has left objects: " + cleaned.error().message});
+  }
+  const Result<> installed = InstallCrds(scenario.configuration.crds);
+  if (!installed) return FailedToStart(scenario, installed.error());
+  Player player(scenario, executor_, cluster_, cluster_, ledger_.emplace(departed_),
                 {.venue = Venue::kReal, .seed = seed, .interrupted = interrupted_});
   Outcome outcome = player.Play();
   player.StopEngine();
@@ -80,6 +81,7 @@ Outcome RealRunner::Run(const Scenario& scenario, uint64_t seed) {
 Result<> RealRunner::CleanUp() {
   if (!ledger_) return {};
   Result<> swept = Sweep(executor_, cluster_, *ledger_);
+  for (const Ledger::Entry& entry : ledger_->Belongings()) departed_.insert(entry.uid);
   ledger_.reset();
   return swept;
 }
@@ -102,7 +104,7 @@ Result<> RealRunner::InstallCrds(const std::vector<Value>& crds) {
   }
   BlockingClient client(executor_, cluster_);
   for (const Value& crd : crds) {
-    const ApiResult<Value> there = client.Get(kCrd, ObjectKey::Of(crd));
+    const ApiResult<Value> there = client.Get(kCrdKind, ObjectKey::Of(crd));
     if (!there) return Fail("cannot read CRDs: {}", there.error().message);
     if (!there->is_null()) continue;
     InstalledCrd& installed = crds_[std::string(ObjectView(crd).name())];

@@ -48,6 +48,7 @@ class RealRunner {
   Cluster& cluster_;
   std::function<bool()> interrupted_;
   std::optional<Ledger> ledger_;
+  absl::flat_hash_set<Value> departed_;
   std::map<std::string, InstalledCrd> crds_;
 };
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
+#include <memory>
 #include <utility>
 
 #include "scenario/player.h"
@@ -17,13 +17,13 @@ using Verb = Request::Verb;
 constexpr Duration kPatience = 1min;
 constexpr int kMostInFlight = 32;
 
-bool Is(const Entry& entry, std::string_view kind) { return entry.resource->kind == kind; }
+bool Is(const Entry& entry, const KindRef& kind) { return entry.resource->ref() == kind; }
 
 // Owners go before their pods, which they would replace, and containers after their contents.
 int TurnOf(const Entry& entry) {
-  if (Is(entry, "CustomResourceDefinition")) return 4;
-  if (Is(entry, "Namespace")) return 3;
-  if (Is(entry, "Pod")) return 2;
+  if (Is(entry, kCrdKind)) return 4;
+  if (Is(entry, kNamespaceKind)) return 3;
+  if (Is(entry, {"v1", "Pod"})) return 2;
   return entry.standing == Ledger::Standing::kMade ? 0 : 1;
 }
 
@@ -73,6 +73,17 @@ class Sweeper {
       --in_flight_;
     });
   }
+  // The answer may come too late, so it goes to no local variable.
+  template <typename T, typename F>
+  ApiResult<T> Await(F start) {
+    const auto result = std::make_shared<ApiResult<T>>(std::unexpect);
+    start(Counted<T>([result](const ApiResult<T>& answer) { *result = answer; }));
+    Drain();
+    return *result;
+  }
+  ApiResult<Value> Send(const Request& request) {
+    return Await<Value>([&](auto reply) { cluster_.Send(request, std::move(reply)); });
+  }
   void Drain() {
     if (in_flight_ > 0) executor_.RunUntil([&] { return in_flight_ == 0; }, deadline_);
   }
@@ -100,7 +111,7 @@ class Sweeper {
     for (const Entry& entry : entries) turns[TurnOf(entry)].push_back(entry);
     for (const auto& [turn, due] : turns) {
       for (const Entry& entry : due)
-        Is(entry, "Namespace") ? RemoveNamespace(entry) : Remove(entry);
+        Is(entry, kNamespaceKind) ? RemoveNamespace(entry) : Remove(entry);
       Drain();
     }
   }
@@ -125,7 +136,7 @@ class Sweeper {
     cluster_.Send(Deletion(entry), Counted<Value>([this, entry](const ApiResult<Value>& answer) {
                     const Value object = Note(entry, answer);
                     // The finalizer of a CRD is the server's own, and removes its objects.
-                    if (!Is(entry, "CustomResourceDefinition")) DropFinalizers(entry, object);
+                    if (!Is(entry, kCrdKind)) DropFinalizers(entry, object);
                   }));
   }
 
@@ -138,10 +149,7 @@ class Sweeper {
 
   // It does the work of the namespace controller, which may be absent, and waits five seconds.
   void RemoveNamespace(const Entry& entry) {
-    Value object;
-    cluster_.Send(Deletion(entry),
-                  Counted<Value>([&](const auto& answer) { object = Note(entry, answer); }));
-    Drain();
+    const Value object = Note(entry, Send(Deletion(entry)));
     if (object.is_null()) return;
     const std::string name(entry.key.name.str());
     for (const ResourcePtr& resource : NamespacedResources()) List(resource, name, true);
@@ -152,19 +160,14 @@ class Sweeper {
     if (std::ranges::any_of(ledger_.Belongings(), is_inside)) return;
     Request finalize = To(entry, Verb::kUpdate, object.WithoutPath({"spec", "finalizers"}));
     finalize.subresource = "finalize";
-    cluster_.Send(std::move(finalize), Counted<Value>([](const auto&) {}));
-    Drain();
-    DropFinalizers(entry, object);
+    if (Send(finalize)) DropFinalizers(entry, object);
   }
 
   const std::vector<ResourcePtr>& NamespacedResources() {
     if (!namespaced_.empty()) return namespaced_;
-    std::vector<std::string> versions;
-    cluster_.ListApiVersions(Counted<std::vector<std::string>>([&](const auto& answer) {
-      if (answer) versions = *answer;
-    }));
-    Drain();
-    for (const std::string& version : versions) {
+    const auto versions = Await<std::vector<std::string>>(
+        [&](auto reply) { cluster_.ListApiVersions(std::move(reply)); });
+    for (const std::string& version : versions.value_or(std::vector<std::string>())) {
       cluster_.Discover(
           version, Counted<std::vector<Resource>>([this](const auto& resources) {
             for (const Resource& resource : resources.value_or(std::vector<Resource>())) {
