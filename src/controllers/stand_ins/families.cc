@@ -1,0 +1,141 @@
+#include "controllers/stand_ins/families.h"
+
+#include <algorithm>
+#include <ranges>
+#include <tuple>
+#include <utility>
+
+namespace kstage::stand_ins {
+namespace {
+
+template <typename Map>
+void Tally(Map& counts, const typename Map::key_type& key, int sign) {
+  if ((counts[key] += sign) == 0) counts.erase(key);
+}
+
+// What counts before the crowding of a pod's node does.
+auto Standing(const PodFacts* pod) {
+  return std::tuple(pod->bound, pod->phase, pod->ready_since.has_value(), pod->deletion_cost);
+}
+
+Value FamilyKey(const Value& ns, const Value& uid) {
+  return uid.is_null() ? Value() : Value::Array({ns, uid});
+}
+
+}  // namespace
+
+bool Family::ByWorth::operator()(const PodFacts* a, const PodFacts* b) const {
+  if (Standing(a) != Standing(b)) return Standing(a) < Standing(b);
+  return std::tuple(b->ready_since, b->restarts, b->created, a->name.str()) <
+         std::tuple(a->ready_since, a->restarts, a->created, b->name.str());
+}
+
+std::span<const PodFacts* const> Family::At(const Value& node) const {
+  const auto found = by_home_.find(node);
+  if (found == by_home_.end()) return {};
+  return found->second;
+}
+
+std::vector<Value> Family::Homes() const {
+  return std::ranges::to<std::vector>(by_home_ | std::views::keys);
+}
+
+int64_t Family::CountWithLabels(const Value& labels) const {
+  int64_t total = 0;
+  for (const auto& [set, count] : label_sets_) {
+    const auto has = [&](const Value& key) { return set[key.str()] == labels[key.str()]; };
+    if (std::ranges::all_of(labels.keys(), has)) total += count;
+  }
+  return total;
+}
+
+std::pair<int64_t, Time> Family::ReadyAfter(Time time) const {
+  const auto first = ready_since_.upper_bound(time);
+  int64_t count = 0;
+  for (auto second = first; second != ready_since_.end(); ++second) count += second->second;
+  return {count, count == 0 ? Time() : first->first};
+}
+
+std::vector<const PodFacts*> Family::LeastWorth(int64_t count) const {
+  // Crowding changes with every pod, so it is weighed only among those near the front.
+  constexpr int64_t kRunnersUp = 64;
+  struct Candidate {
+    const PodFacts* pod;
+    int64_t crowd;
+  };
+  std::vector<Candidate> candidates;
+  absl::flat_hash_map<Value, int64_t> crowds;
+  for (const PodFacts* pod : by_worth_ | std::views::take(count + kRunnersUp)) {
+    const auto [crowd, is_new] = crowds.try_emplace(pod->home);
+    if (is_new) crowd->second = std::ranges::count_if(At(pod->home), &PodFacts::active);
+    // Each pod that goes leaves its node less crowded for the next.
+    candidates.push_back({pod, pod->bound ? crowd->second-- : 0});
+  }
+  std::ranges::stable_sort(candidates, {},
+                           [](const Candidate& c) { return std::pair(Standing(c.pod), -c.crowd); });
+  return std::ranges::to<std::vector>(candidates | std::views::take(count) |
+                                      std::views::transform(&Candidate::pod));
+}
+
+void Family::Add(const PodFacts& facts) {
+  const PodFacts& pod = pods_[facts.name] = facts;
+  if (!pod.home.is_null()) by_home_[pod.home].push_back(&pod);
+  if (pod.active()) {
+    by_worth_.insert(&pod);
+  } else if (pod.has_job_finalizer) {
+    uncounted_.insert(&pod);
+  }
+  Count(pod, 1);
+}
+
+void Family::Remove(const Value& name) {
+  const PodFacts& pod = pods_.at(name);
+  if (const auto home = by_home_.find(pod.home); home != by_home_.end()) {
+    std::erase(home->second, &pod);
+    if (home->second.empty()) by_home_.erase(home);
+  }
+  pod.active() ? by_worth_.erase(&pod) : uncounted_.erase(&pod);
+  Count(pod, -1);
+  pods_.erase(name);
+}
+
+void Family::Count(const PodFacts& pod, int sign) {
+  if (pod.terminating && !pod.ended()) terminating_ += sign;
+  if (!pod.active()) return;
+  restarts_ += sign * pod.restarts;
+  Tally(label_sets_, pod.labels, sign);
+  if (pod.ordinal >= 0) Tally(ordinals_, pod.ordinal, sign);
+  if (!pod.ready_since) return;
+  ready_ += sign;
+  Tally(ready_since_, *pod.ready_since, sign);
+}
+
+Families::Families(std::shared_ptr<Collection> pods)
+    : pods_(std::move(pods), {.on_change = std::bind_front(&Families::OnChange, this)}) {
+  for (const ObjectKey& key : pods_->Keys()) OnChange(key, {}, pods_->Find(key));
+}
+
+const Family& Families::Of(const Value& owner, Reader& reader) {
+  const Value key = FamilyKey(owner["metadata"]["namespace"], ObjectView(owner).uid());
+  readers_.Add(key, reader);
+  const auto found = families_.find(key);
+  return found == families_.end() ? none_ : found->second;
+}
+
+void Families::OnChange(const ObjectKey& key, const Value& before, const Value& after) {
+  const Value left = FamilyKey(key.ns, ControllerOf(before)["uid"]);
+  const Value joined = FamilyKey(key.ns, ControllerOf(after)["uid"]);
+  const PodFacts facts = joined.is_null() ? PodFacts() : PodFacts::Of(after);
+  if (!left.is_null()) {
+    Family& family = families_.at(left);
+    if (left == joined && family.pods_.at(key.name) == facts) return;
+    family.Remove(key.name);
+    if (left != joined && family.pods_.empty()) families_.erase(left);
+    readers_.Wake(left, before);
+  }
+  if (joined.is_null()) return;
+  families_[joined].Add(facts);
+  readers_.Wake(joined, after);
+}
+
+}  // namespace kstage::stand_ins

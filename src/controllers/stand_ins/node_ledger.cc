@@ -1,0 +1,182 @@
+#include "controllers/stand_ins/node_ledger.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <bit>
+#include <optional>
+#include <utility>
+
+#include "controllers/stand_ins/pod_facts.h"
+
+namespace kstage::stand_ins {
+namespace {
+
+constexpr int kCandidates = 8;
+constexpr size_t kMostKnownRequests = 10'000;
+constexpr size_t kWord = 64;
+
+}  // namespace
+
+void NodeLedger::Search::Close(size_t node, const Value& reasons) {
+  refusals_[node] = reasons;
+  refused_bits_.resize(std::max(refused_bits_.size(), node / kWord + 1));
+  refused_bits_[node / kWord] |= uint64_t{1} << (node % kWord);
+  for (const Value& reason : reasons.items()) ++reason_counts_[std::string(reason.str())];
+}
+
+void NodeLedger::Search::Reopen(size_t node) {
+  const auto refusal = refusals_.extract(node);
+  if (!refusal) return;
+  refused_bits_[node / kWord] &= ~(uint64_t{1} << (node % kWord));
+  for (const Value& reason : refusal.mapped().items()) {
+    const auto count = reason_counts_.find(reason.str());
+    if (--count->second == 0) reason_counts_.erase(count);
+  }
+}
+
+size_t NodeLedger::Search::NextOpen(size_t node) const {
+  for (; node / kWord < refused_bits_.size(); node += kWord - node % kWord) {
+    const uint64_t open = ~refused_bits_[node / kWord] >> (node % kWord);
+    if (open != 0) return node + std::countr_zero(open);
+  }
+  return node;
+}
+
+NodeLedger::NodeLedger(Metrics& metrics)
+    : checks_(metrics.AddCounter("kstage_binder_node_checks_total",
+                                 "Times that a node was asked whether it takes a pod.")) {}
+
+size_t NodeLedger::NumberOf(const Value& name) {
+  const auto [entry, is_new] = numbers_.try_emplace(name, nodes_.size());
+  if (is_new) nodes_.push_back({.name = name});
+  return entry->second;
+}
+
+void NodeLedger::NoteOpening(size_t number) {
+  openings_.erase(std::exchange(nodes_[number].last_opening, ++last_opening_));
+  openings_[last_opening_] = number;
+}
+
+void NodeLedger::SetNode(const Value& name, const Value& shape) {
+  const size_t number = NumberOf(name);
+  Node& node = nodes_[number];
+  present_ += (shape.is_null() ? 0 : 1) - (node.shape.is_null() ? 0 : 1);
+  node.shape = shape;
+  for (auto& [resource, account] : node.accounts) account.allocatable = {};
+  for (const auto& [resource, amount] : shape["allocatable"].members()) {
+    node.accounts[Value(resource)].allocatable = Quantity::FromValue(amount).value_or(Quantity());
+  }
+  NoteOpening(number);
+}
+
+void NodeLedger::Charge(const Value& node_name, const Value& pod) {
+  Book(NumberOf(node_name), pod, 1);
+}
+
+void NodeLedger::Refund(const Value& node_name, const Value& pod) {
+  const size_t number = NumberOf(node_name);
+  Book(number, pod, -1);
+  NoteOpening(number);
+}
+
+void NodeLedger::Book(size_t number, const Value& pod, int sign) {
+  if (known_requests_.size() > kMostKnownRequests) known_requests_.clear();
+  const auto [known, is_new] = known_requests_.try_emplace(RequestsKeyOf(pod["spec"]));
+  if (is_new) known->second = RequestsOf(pod["spec"]);
+
+  Node& node = nodes_[number];
+  for (const auto& [resource, amount] : known->second) {
+    Quantity& requested = node.accounts[resource].requested;
+    requested = sign > 0 ? requested + amount : requested - amount;
+  }
+  node.pods += sign;
+  const Value& owner = ControllerOf(pod)["uid"];
+  if (!owner.is_null() && (node.pods_by_owner[owner] += sign) == 0) node.pods_by_owner.erase(owner);
+}
+
+Value NodeLedger::Refusal(const Search& search, const Node& node) const {
+  checks_.Increment();
+  if (node.shape.is_null()) return Value::Array();
+  const Constraints& constraints = search.constraints_;
+  if (node.shape["cordoned"].boolean() &&
+      !constraints.Tolerates(
+          Value::Object({{"key", "node.kubernetes.io/unschedulable"}, {"effect", "NoSchedule"}}))) {
+    return Value::Array({"node(s) were unschedulable"});
+  }
+  if (constraints.IsRepelled(node.shape, Constraints::Purpose::kToStart)) {
+    return Value::Array({"node(s) had untolerated taint(s)"});
+  }
+  if (!constraints.Selects(node.shape)) {
+    return Value::Array({"node(s) didn't match Pod's node affinity/selector"});
+  }
+  Value reasons;
+  for (const auto& [resource, amount] : search.requests_) {
+    const auto account = node.accounts.find(resource);
+    if (account != node.accounts.end() &&
+        account->second.requested + amount <= account->second.allocatable) {
+      continue;
+    }
+    reasons =
+        reasons.Appended(resource.str() == "pods" ? "Too many pods"
+                                                  : fmt::format("Insufficient {}", resource.str()));
+  }
+  return reasons;
+}
+
+Value NodeLedger::Choose(Search& search, const Value& pod) {
+  if (!search.pin_.is_null()) {
+    const size_t number = NumberOf(search.pin_);
+    const Value reasons = Refusal(search, nodes_[number]);
+    search.Reopen(number);
+    if (reasons.is_null()) return search.pin_;
+    search.Close(number, reasons);
+    return {};
+  }
+  for (auto opening = openings_.upper_bound(search.openings_seen_);
+       opening != openings_.end() && !search.refusals_.empty(); ++opening) {
+    search.Reopen(opening->second);
+  }
+  search.openings_seen_ = last_opening_;
+
+  const Value& owner = ControllerOf(pod)["uid"];
+  const auto load = [&](size_t number) {
+    const Node& node = nodes_[number];
+    const auto siblings = node.pods_by_owner.find(owner);
+    return std::pair(siblings == node.pods_by_owner.end() ? 0 : siblings->second, node.pods);
+  };
+  std::optional<size_t> best;
+  int found = 0;
+  for (const auto& [from, to] : {std::pair(cursor_, nodes_.size()), {0, cursor_}}) {
+    for (size_t n = search.NextOpen(from); n < to && found < kCandidates;
+         n = search.NextOpen(n + 1)) {
+      if (const Value reasons = Refusal(search, nodes_[n]); !reasons.is_null()) {
+        search.Close(n, reasons);
+        continue;
+      }
+      ++found;
+      if (!best || load(n) < load(*best)) best = n;
+    }
+  }
+  if (!best) return {};
+  cursor_ = *best + 1;
+  return nodes_[*best].name;
+}
+
+std::string NodeLedger::Explain(const Search& search) const {
+  if (present_ == 0) return "no nodes available to schedule pods";
+  std::vector<std::string> parts;
+  parts.reserve(search.reason_counts_.size() + 1);
+  for (const auto& [reason, count] : search.reason_counts_) {
+    parts.push_back(fmt::format("{} {}", count, reason));
+  }
+  const int64_t others = present_ - (parts.empty() ? 0 : 1);
+  if (!search.pin_.is_null() && others > 0) {
+    parts.push_back(fmt::format("{} node(s) didn't satisfy plugin(s) [NodeAffinity]", others));
+  }
+  std::ranges::sort(parts);
+  return fmt::format("0/{} nodes are available: {}.", present_, fmt::join(parts, ", "));
+}
+
+}  // namespace kstage::stand_ins

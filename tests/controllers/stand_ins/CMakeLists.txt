@@ -1,0 +1,1 @@
+kstage_test(stand_ins kstage_test_world)
