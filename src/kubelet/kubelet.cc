@@ -110,7 +110,7 @@ Result<Value> Kubelet::Call(std::string_view function, const Value& target,
   if (function == "NodePort") return options_.node_port;
   if (function == "PodIP") return pod_ips_->FromFallback(target);
   const bool all = function.ends_with("IPsWith");
-  KSTAGE_ASSIGN(const Value addresses,
+  KSTAGE_ASSIGN(Value addresses,
                 function.starts_with("Node")
                     ? NodeIps(args[0])
                     : PodIpsOn(args[0], args[1].boolean(), target, all ? SIZE_MAX : 1));

@@ -208,6 +208,17 @@ TEST(Explain, NoStageHasRunUnlessATimeIsGiven) {
             "noMatch");
 }
 
+TEST(Explain, KnowsThePodsOfStandIns) {
+  const std::string input =
+      R"({apiVersion: apps/v1, kind: StatefulSet, metadata: {name: web}, spec: {
+    selector: {matchLabels: {app: web}},
+    template: {metadata: {labels: {app: web}}, spec: {containers: [{name: app, image: app}]}}}})";
+  ExpectContains(ExplainWeb(input, {"--nodes", "1"}).err, {"web-0"});
+  const Finished run =
+      Kstage({"explain", "pod/web-0", "-f", "-", "--nodes", "1", "--at", "10s"}, {.input = input});
+  ExpectContains(run.out, {R"(self.status.phase is "Running")"});
+}
+
 TEST(Explain, ObjectTextStaysText) {
   const std::string nasty = "\x1b[2J\x07\x7f\u009b\r\nforged: fires";
   const std::string input =
