@@ -69,6 +69,7 @@ Command CheckCommand();
 Command ExplainCommand();
 Command ManifestsCommand();
 Command PacksCommand();
+Command ProbeAgentCommand();
 Command RunCommand();
 Command SimulateCommand();
 Command TestCommand();

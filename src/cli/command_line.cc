@@ -139,7 +139,7 @@ std::string Overview(std::span<const Command> commands) {
       "objects.\n\n"
       "Usage: kstage COMMAND [FLAGS]\n\n";
   for (const Command& command : commands)
-    text += fmt::format("  {:<11}{}\n", command.name, command.summary);
+    text += fmt::format("  {:<13}{}\n", command.name, command.summary);
   return text +
          "\nFlags without a command are those of \"run\", so kstage can stand in for kwok.\n"
          "\"kstage COMMAND --help\" lists a command's flags; \"kstage --version\" prints the "

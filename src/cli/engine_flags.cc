@@ -32,6 +32,8 @@ std::vector<Flag> StageFlags() {
       {"--pack", "pack", kList, "NAME", "Built-in Stages to load; see \"kstage packs\""},
       {"--controller", "controller", kList, "NAME",
        "Built-in controllers to run: pod-probe-marker, kata-config, integration"},
+      {"--feature-gates", "featureGates", kList, "NAME=BOOL",
+       "Switches of the controllers: EnablePodProbeMarkerOnServerless"},
       {"-v,--v", "v", kText, "LEVEL", "DEBUG, INFO (the default), WARN or ERROR"},
   };
 }
@@ -62,15 +64,14 @@ std::vector<Flag> EngineFlags() {
   return flags;
 }
 
-Configuration ConfigureFrom(const Arguments& arguments, std::vector<Document> documents,
+Configuration ConfigureFrom(const Arguments& arguments, ConfigurationSources sources,
                             Diagnostics& diagnostics) {
   ApplyLogLevel(arguments.text("v"), diagnostics);
-  documents.append_range(LoadDocuments(arguments.list("config"), diagnostics));
-  Configuration configuration = Configure({.documents = std::move(documents),
-                                           .packs = arguments.list("pack"),
-                                           .controllers = arguments.list("controller"),
-                                           .flags = arguments.all()},
-                                          diagnostics);
+  sources.documents.append_range(LoadDocuments(arguments.list("config"), diagnostics));
+  sources.packs = arguments.list("pack");
+  sources.controllers = arguments.list("controller");
+  sources.flags = arguments.all();
+  Configuration configuration = Configure(sources, diagnostics);
   Duration& poll_interval = configuration.runtime.poll_interval;
   poll_interval = arguments.duration("pollInterval", poll_interval);
   if (poll_interval < 1ms)
@@ -97,7 +98,8 @@ PreparedSimulation PrepareSimulation(const Arguments& arguments, Diagnostics& di
   std::erase_if(objects, [](const Document& document) {
     return IsConfiguration(document) && !document.value()["apiVersion"].str().starts_with("kwok.");
   });
-  Configuration configuration = ConfigureFrom(arguments, std::move(rules), diagnostics);
+  Configuration configuration =
+      ConfigureFrom(arguments, {.documents = std::move(rules)}, diagnostics);
   // The rules among the manifests are loaded as it is.
   configuration.cluster_stages = false;
   configuration.usage.live_kinds.clear();

@@ -18,8 +18,8 @@ std::vector<Flag> EngineFlags();
 // `given` is the value of -v.
 void ApplyLogLevel(const std::string& given, Diagnostics& diagnostics);
 
-// Sets the log level, reads the -c files, and configures from `documents`, them and the flags.
-Configuration ConfigureFrom(const Arguments& arguments, std::vector<Document> documents,
+// Sets the log level, reads the -c files, and configures from `sources`, them and the flags.
+Configuration ConfigureFrom(const Arguments& arguments, ConfigurationSources sources,
                             Diagnostics& diagnostics);
 
 // --nodes, --no-stand-ins, --start and --seed.

@@ -12,6 +12,7 @@
 #include "cli/engine_flags.h"
 #include "cli/output.h"
 #include "cli/status_routes.h"
+#include "cli/webhook_route.h"
 #include "engine/document_loader.h"
 #include "engine/engine.h"
 #include "net/http_server.h"
@@ -42,7 +43,8 @@ std::string Identity(Random random) {
 }
 
 Configuration ConfigureRun(const Arguments& arguments, Diagnostics& diagnostics) {
-  Configuration configuration = ConfigureFrom(arguments, ReadDefaultFile(diagnostics), diagnostics);
+  Configuration configuration = ConfigureFrom(
+      arguments, {.documents = ReadDefaultFile(diagnostics), .on_real_cluster = true}, diagnostics);
   configuration.trust_cluster_stages = arguments["trustClusterStages"].boolean();
   configuration.runtime.seed = Random::SeedFromSystem();
   configuration.kubelet.identity = Identity(Random(Random::SeedFromSystem()));
@@ -79,7 +81,8 @@ Result<std::unique_ptr<HttpServer>> Listen(EventLoop& loop, const Value& options
       HttpServer::Listen(loop,
                          {.address = address,
                           .tls_certificate_file = std::string(options["tlsCertFile"].str()),
-                          .tls_key_file = std::string(options["tlsPrivateKeyFile"].str())},
+                          .tls_key_file = std::string(options["tlsPrivateKeyFile"].str()),
+                          .max_body_size = kLargestReview},
                          std::move(handler));
   if (server) {
     Log(LogLevel::kInfo, "serving health and metrics on {}:{}",
@@ -113,6 +116,7 @@ ExitCode Run(const Arguments& arguments) {
   std::unique_ptr<RemoteCluster> cluster;
   std::optional<Engine> engine;
   const auto server = Listen(loop, configuration.options, [&](const HttpRequest& request) {
+    if (request.method == "POST") return ServeWebhook(request, engine ? &*engine : nullptr);
     return ServeStatus(request, engine ? &*engine : nullptr, stopping);
   });
   if (!server) return PrintError(server.error().message);

@@ -1,1 +1,2 @@
 add_subdirectory(stand_ins)
+add_subdirectory(pod_probe_marker)

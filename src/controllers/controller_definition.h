@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <string_view>
+#include <vector>
 
 #include "runtime/runtime.h"
 
@@ -16,6 +17,9 @@ class Kubelet;
 class RunningController {
  public:
   virtual ~RunningController() = default;
+
+  // The `response` to an AdmissionReview's `request`; null if the path is not of its webhooks.
+  virtual Value Admit(std::string_view /*path*/, const Value& /*request*/) { return {}; }
 };
 
 // All of it outlives the controller.
@@ -37,8 +41,15 @@ struct ControllerDefinition {
   std::string_view rules;
   // The part that runs in the leader alone.
   Start start = nullptr;
-  // If given, the part that runs in every instance, for the nodes which that one manages.
-  Start start_on_nodes = nullptr;
+  // If given, the part that runs in every instance: webhooks, and work on the managed nodes.
+  Start start_everywhere = nullptr;
+  // If given, the configurations of its webhooks. Each `clientConfig.url` is only a path.
+  std::vector<Value> (*webhooks)(const Value& options) = nullptr;
 };
+
+template <typename T>
+std::unique_ptr<RunningController> StartController(const ControllerContext& context) {
+  return std::make_unique<T>(context);
+}
 
 }  // namespace kstage

@@ -1,5 +1,6 @@
 #include "engine/configuration.h"
 
+#include <absl/strings/str_split.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
@@ -8,6 +9,7 @@
 #include <utility>
 
 #include "base/text.h"
+#include "controllers/pod_probe_marker/definition.h"
 #include "engine/controllers.h"
 #include "engine/packs.h"
 #include "kubelet/kubelet.h"
@@ -90,13 +92,16 @@ class Builder {
   Configuration Finish(const ConfigurationSources& sources) && {
     ReadKubeletOptions();
     ReadEnabledCrds();
+    ReadFeatureGates();
+    result_.kubelet.no_nodes = sources.on_real_cluster && !sources.controllers.empty() &&
+                               NodeSelectionModes(result_.options) == 0;
     std::vector<stage::StagePtr> own = std::exchange(result_.stages, {});
     AddPacks(sources.packs);
     for (const std::string& name : sources.controllers) AddController(name);
     for (const stage::StagePtr& stage : own) RemoveStage(stage->name);
     result_.stages.append_range(own);
-    const bool needs_kubelet =
-        !sources.without_cluster || std::ranges::any_of(result_.stages, IsForNodesOrPods);
+    const bool needs_kubelet = !(sources.without_cluster || result_.kubelet.no_nodes) ||
+                               std::ranges::any_of(result_.stages, IsForNodesOrPods);
     if (needs_kubelet && !HasErrors(diagnostics_) && !result_.cluster_stages) WarnIfNothingStarts();
     return std::move(result_);
   }
@@ -138,7 +143,7 @@ class Builder {
       pack ? packs.push_back(*pack) : Report(Severity::kError, pack.error().message);
     }
     const bool named_base = std::ranges::any_of(packs, &Pack::is_base);
-    if (!named_base && !has_own_stages_ && !result_.cluster_stages) {
+    if (!named_base && !has_own_stages_ && !result_.cluster_stages && !result_.kubelet.no_nodes) {
       packs.insert(packs.begin(), *FindPack("fast"));
     }
     result_.has_base_pack = std::ranges::any_of(packs, &Pack::is_base);
@@ -229,6 +234,26 @@ class Builder {
                             options["nodePlayStageParallelism"].integer();
     result_.runtime.write_window =
         static_cast<int>(std::clamp<int64_t>(workers, result_.runtime.write_window, 1024));
+  }
+
+  // The flag gives a list of "NAME=true", and a file gives a map, which is what is kept.
+  void ReadFeatureGates() {
+    Value gates = result_.options["featureGates"];
+    for (const Value& item : result_.options["featureGates"].items()) {
+      const auto [name, value] =
+          std::pair<std::string_view, std::string_view>(absl::StrSplit(item.str(), '='));
+      if (value != "true" && value != "false") {
+        Report(Severity::kError,
+               fmt::format("featureGates: {} is not NAME=true or NAME=false", ToJson(item)));
+      }
+      gates = gates.With(name, value == "true");
+    }
+    for (const Value& name : gates.keys()) {
+      if (name.str() == probes::kServerlessGate) continue;
+      Report(Severity::kError, fmt::format("featureGates: there is no gate {}; the only one is {}",
+                                           ToJson(name), probes::kServerlessGate));
+    }
+    if (gates.is_object()) result_.options = result_.options.With("featureGates", gates);
   }
 
   void ReadEnabledCrds() {

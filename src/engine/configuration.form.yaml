@@ -33,6 +33,7 @@ schema:
         enableCRDs: {type: array, items: *text}
         podPlayStageParallelism: *count
         nodePlayStageParallelism: *count
+        featureGates: {type: object, additionalProperties: *flag}
         # These tune parts of KWOK that have no counterpart here.
         nodeLeaseParallelism: *count
         podsOnNodeSyncParallelism: *count

@@ -48,6 +48,8 @@ struct ConfigurationSources {
   Value flags;
   // No cluster is in view, so Stages that leave nodes and pods alone need not start them.
   bool without_cluster = false;
+  // The cluster may have real nodes. If controllers are named and no nodes are, none is managed.
+  bool on_real_cluster = false;
 };
 
 // Whether a document configures kstage.

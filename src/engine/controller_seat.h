@@ -15,7 +15,7 @@ class ControllerSeat {
   // With an empty `election_namespace` there is no election, and it runs at once.
   ControllerSeat(const ControllerDefinition& definition, const ControllerContext& context,
                  const std::string& election_namespace, const std::string& identity) {
-    if (definition.start_on_nodes != nullptr) on_nodes_ = definition.start_on_nodes(context);
+    if (definition.start_everywhere != nullptr) everywhere_ = definition.start_everywhere(context);
     if (election_namespace.empty()) {
       leader_ = definition.start(context);
       return;
@@ -27,12 +27,16 @@ class ControllerSeat {
                       });
   }
 
+  Value Admit(std::string_view path, const Value& request) {
+    return everywhere_ ? everywhere_->Admit(path, request) : Value();
+  }
+
   void Resign() {
     if (election_) election_->Resign();
   }
 
  private:
-  std::unique_ptr<RunningController> on_nodes_;
+  std::unique_ptr<RunningController> everywhere_;
   std::unique_ptr<RunningController> leader_;
   std::optional<Election> election_;
 };

@@ -4,10 +4,14 @@
 
 #include <vector>
 
+#include "controllers/pod_probe_marker/definition.h"
+
 namespace kstage {
 
 std::span<const ControllerDefinition> Controllers() {
-  static const std::vector<ControllerDefinition> kControllers{};
+  static const std::vector<ControllerDefinition> kControllers{
+      probes::Definition(),
+  };
   return kControllers;
 }
 

@@ -63,6 +63,13 @@ bool Engine::Stop(Time deadline) {
   return runtime_.executor().RunUntil(idle, deadline);
 }
 
+Value Engine::Admit(std::string_view path, const Value& request) {
+  for (auto& [name, seat] : controllers_) {
+    if (Value response = seat.Admit(path, request); !response.is_null()) return response;
+  }
+  return {};
+}
+
 Engine::Health Engine::health() const {
   Health health;
   for (const auto& collection : runtime_.cache().collections()) {

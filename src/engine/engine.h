@@ -37,6 +37,9 @@ class Engine {
   // deadline. Returns whether all that was done.
   bool Stop(Time deadline);
 
+  // The `response` to an AdmissionReview's `request`; null if no controller has such a webhook.
+  Value Admit(std::string_view path, const Value& request);
+
   Health health() const;
   // Whether every kind that is needed has been listed, or is known to be unavailable.
   bool started() const;

@@ -80,6 +80,10 @@ bool Kubelet::Manages(const KindRef& kind, const Value& object, Reader& reader) 
   if (options_.disregarded.AnyMatches(ObjectView(object))) return false;
   if (!IsPod(kind) && !IsNode(kind)) return true;
   const Value& name = IsPod(kind) ? object["spec"]["nodeName"] : object["metadata"]["name"];
+  return ManagesNodeNamed(name, reader);
+}
+
+bool Kubelet::ManagesNodeNamed(const Value& name, Reader& reader) {
   if (name.str().empty()) return false;
   if (ManagesNode(FindNode(name))) return true;
   unmanaged_.Add(name, reader);

@@ -29,6 +29,10 @@ class Kubelet final : public stage::Host {
   Result<Value> Call(std::string_view function, const Value& target,
                      std::span<const Value> args) override;
 
+  // If not, the reader is woken when it may be. Requires that nodes or pods were prepared.
+  bool ManagesNodeNamed(const Value& name, Reader& reader);
+  const Options& options() const { return options_; }
+
   // What Call would give now. It reserves no address.
   Result<Value> Preview(std::string_view function, const Value& target,
                         std::span<const Value> args);

@@ -32,7 +32,8 @@ struct MetadataSelectors {
 };
 
 struct Options {
-  // The nodes to manage. With neither, all.
+  // The nodes to manage. With none of these, all.
+  bool no_nodes = false;
   std::string single_node;
   MetadataSelectors node_selectors;
   // Objects of any kind that are not staged.
@@ -52,7 +53,7 @@ struct Options {
 
   bool Selects(const Value& node) const {
     const ObjectView view(node);
-    return !node.is_null() && (single_node.empty() || view.name() == single_node) &&
+    return !no_nodes && !node.is_null() && (single_node.empty() || view.name() == single_node) &&
            node_selectors.AllMatch(view);
   }
 };

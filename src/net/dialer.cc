@@ -7,6 +7,10 @@ Dialer::Dialer(EventLoop& loop, Route route, Duration timeout, Done done)
   if (route_.proxy && route_.proxy->scheme == "https") layers_.push_back(Layer::kProxyTls);
   if (route_.proxy && !route_.forwarded()) layers_.push_back(Layer::kTunnel);
   if (route_.server.scheme == "https") layers_.push_back(Layer::kServerTls);
+  if (!route_.unix_socket.empty()) {
+    deadline_.After(0s, [this] { OnConnected(ConnectToUnixSocket(loop_, route_.unix_socket)); });
+    return;
+  }
   connector_ = std::make_unique<TcpConnector>(
       loop, route_.proxy.value_or(route_.server).address,
       [this](Result<std::unique_ptr<ByteStream>> stream) { OnConnected(std::move(stream)); });
@@ -24,7 +28,8 @@ void Dialer::OnConnected(Result<std::unique_ptr<ByteStream>> stream) {
 void Dialer::StartLayer() {
   if (layers_.empty()) {
     stream_->Listen(nullptr);
-    return Finish(Dialed{std::move(stream_), tls_ != nullptr && tls_->speaks_http2()});
+    const bool http2 = tls_ != nullptr ? tls_->speaks_http2() : !route_.unix_socket.empty();
+    return Finish(Dialed{std::move(stream_), http2});
   }
   if (layers_.front() == Layer::kTunnel) {
     tunnel_ = TunnelHandshake::Start(*stream_, *route_.proxy, route_.server.address);

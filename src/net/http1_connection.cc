@@ -10,7 +10,7 @@ class Http1Connection final : public HttpConnection {
  public:
   Http1Connection(Pool& pool, std::unique_ptr<ByteStream> stream, const Route& route)
       : pool_(pool), stream_(std::move(stream)) {
-    AppendHeaders({{"host", route.server.authority()}}, fixed_headers_);
+    AppendHeaders({{"host", route.authority()}}, fixed_headers_);
     if (route.forwarded()) {
       origin_ = "http://" + route.server.authority();
       if (const std::string& credentials = route.proxy->credentials; !credentials.empty()) {

@@ -35,7 +35,8 @@ class Http2Connection final : public HttpConnection {
       : loop_(loop),
         pool_(pool),
         stream_(std::move(stream)),
-        authority_(route.server.authority()),
+        scheme_(route.server.scheme),
+        authority_(route.authority()),
         ping_interval_(ping_interval),
         health_check_(loop),
         session_(NewSession(), nghttp2_session_del) {
@@ -69,7 +70,7 @@ class Http2Connection final : public HttpConnection {
     const HttpRequest& request = exchange->request();
     const std::string length = std::to_string(request.body.size());
     absl::InlinedVector<nghttp2_nv, 12> fields = {
-        Field(":method", request.method), Field(":scheme", "https"),
+        Field(":method", request.method), Field(":scheme", scheme_),
         Field(":authority", authority_), Field(":path", request.target)};
     for (const auto& [name, value] : request.headers) fields.push_back(Field(name, value));
     if (!request.body.empty()) fields.push_back(Field("content-length", length));
@@ -137,7 +138,7 @@ class Http2Connection final : public HttpConnection {
                       size_t name_size, const uint8_t* value, size_t value_size, uint8_t,
                       void* connection) {
     Transfer* transfer = Find(connection, frame->hd.stream_id);
-    if (transfer == nullptr || transfer->has_head) return 0;
+    if (transfer == nullptr) return 0;
     if (transfer->headers.size() == kMostHeaders) return NGHTTP2_ERR_TEMPORAL_CALLBACK_FAILURE;
     const std::string_view text = View(value, value_size);
     if (View(name, name_size) == ":status") {
@@ -159,7 +160,9 @@ class Http2Connection final : public HttpConnection {
     Transfer* transfer = Find(connection, header.stream_id);
     if (transfer == nullptr || transfer->status < 200) return 0;
     if (!std::exchange(transfer->has_head, true)) {
-      transfer->exchange->ReceiveHead(transfer->status, std::move(transfer->headers));
+      transfer->exchange->ReceiveHead(transfer->status, std::exchange(transfer->headers, {}));
+    } else if (header.type == NGHTTP2_HEADERS) {
+      transfer->exchange->ReceiveTrailers(transfer->headers);
     }
     if ((header.flags & NGHTTP2_FLAG_END_STREAM) != 0) transfer->exchange->Finish({});
     return 0;
@@ -252,6 +255,7 @@ class Http2Connection final : public HttpConnection {
   EventLoop& loop_;
   Pool& pool_;
   std::unique_ptr<ByteStream> stream_;
+  std::string scheme_;
   std::string authority_;
   Duration ping_interval_;
   Timer health_check_;

@@ -9,12 +9,13 @@
 namespace kstage {
 namespace {
 
-Result<> CheckRequest(const HttpRequest& request) {
+Result<> CheckRequest(const HttpRequest& request, const Route& route) {
   const auto is_visible = [](char c) { return absl::ascii_isgraph(c); };
   if (!request.target.starts_with('/') || !std::ranges::all_of(request.target, is_visible) ||
       !std::ranges::all_of(request.method, is_visible)) {
     return Fail("{:?} is not a valid request", request.method + " " + request.target);
   }
+  if (!route.host_header.empty()) KSTAGE_TRY(CheckHeaders({{"host", route.host_header}}));
   return CheckHeaders(request.headers);
 }
 
@@ -24,7 +25,7 @@ HttpClient::HttpClient(EventLoop& loop, Route route, HttpLimits limits)
     : loop_(loop),
       route_(std::move(route)),
       limits_(limits),
-      multiplexed_(route_.server.scheme == "https") {}
+      multiplexed_(route_.server.scheme == "https" || !route_.unix_socket.empty()) {}
 
 HttpClient::~HttpClient() = default;
 
@@ -48,7 +49,7 @@ HttpExchangePtr HttpClient::Enqueue(HttpRequest request, Duration lifetime,
         if (response) return on_end(std::move(response));
         on_end(Fail("cannot reach {}: {}", route_.ToString(), response.error().message));
       }));
-  if (Result<> valid = CheckRequest(exchange->request()); !valid) {
+  if (Result<> valid = CheckRequest(exchange->request(), route_); !valid) {
     exchange->Finish(std::move(valid));
     return exchange;
   }

@@ -39,6 +39,8 @@ class HttpExchange : public std::enable_shared_from_this<HttpExchange> {
 
   void ReceiveHead(int status, HttpHeaders headers);
   void ReceiveBody(std::string_view bytes);
+  // They join the headers.
+  void ReceiveTrailers(const HttpHeaders& trailers) { response_.headers.append_range(trailers); }
   // The first outcome counts.
   void Finish(Result<> outcome);
 

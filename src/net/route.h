@@ -15,6 +15,11 @@ struct Route {
   std::string tls_server_name;    // Empty means the server's host.
   std::optional<Url> proxy;
   std::optional<TlsContext> proxy_tls;  // Required if the proxy is https.
+  std::string host_header;              // Empty means the server's authority.
+  // If given, the server is there instead, and speaks HTTP/2 without being asked.
+  std::string unix_socket;
+
+  std::string authority() const { return host_header.empty() ? server.authority() : host_header; }
 
   // Plain HTTP is handed to an HTTP proxy request by request; all else goes through a tunnel.
   bool forwarded() const {
@@ -23,6 +28,7 @@ struct Route {
 
   // For messages.
   std::string ToString() const {
+    if (!unix_socket.empty()) return unix_socket;
     return server.ToString() + (proxy ? " through the proxy " + proxy->ToString() : "");
   }
 };

@@ -5,6 +5,7 @@
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <sys/socket.h>
+#include <sys/un.h>
 
 #include <array>
 #include <vector>
@@ -194,6 +195,17 @@ void TcpConnector::OnConnected() {
     return;
   }
   std::exchange(done_, nullptr)(std::make_unique<TcpStream>(loop_, std::move(socket_)));
+}
+
+Result<std::unique_ptr<ByteStream>> ConnectToUnixSocket(EventLoop& loop, const std::string& path) {
+  sockaddr_un address{.sun_family = AF_UNIX};
+  if (path.size() >= sizeof address.sun_path) return Fail("the path is too long for a socket");
+  path.copy(address.sun_path, path.size());
+  UniqueFd fd = NewSocket({.ai_family = AF_UNIX});
+  if (!fd || connect(fd.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0) {
+    return Fail("{}", SystemMessage());
+  }
+  return std::make_unique<TcpStream>(loop, std::make_unique<Descriptor>(loop, std::move(fd)));
 }
 
 Result<std::unique_ptr<TcpListener>> TcpListener::Listen(EventLoop& loop, const HostPort& address,

@@ -37,6 +37,9 @@ class TcpConnector {
   Lifetime lifetime_;
 };
 
+// Never waits: a server whose backlog is full counts as unreachable.
+Result<std::unique_ptr<ByteStream>> ConnectToUnixSocket(EventLoop& loop, const std::string& path);
+
 // Accepts connections until it is destroyed, which must not happen inside `on_connection`.
 class TcpListener {
  public:

@@ -8,6 +8,8 @@
 #include <optional>
 #include <utility>
 
+#include "value/names.h"
+
 namespace kstage {
 namespace {
 
@@ -19,23 +21,6 @@ std::optional<int64_t> ToInteger(std::string_view text) {
   const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
   if (error != std::errc() || end != text.end()) return std::nullopt;
   return number;
-}
-
-bool IsAlphanumeric(char c) {
-  return (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
-}
-
-bool IsWord(std::string_view text, size_t max_size) {
-  return !text.empty() && text.size() <= max_size && IsAlphanumeric(text.front()) &&
-         IsAlphanumeric(text.back()) && std::ranges::all_of(text, [](char c) {
-           return IsAlphanumeric(c) || c == '-' || c == '_' || c == '.';
-         });
-}
-
-bool IsLabelKey(std::string_view key) {
-  const size_t slash = key.find('/');
-  if (slash == std::string_view::npos) return IsWord(key, 63);
-  return IsWord(key.substr(0, slash), 253) && IsWord(key.substr(slash + 1), 63);
 }
 
 class SelectorParser {
@@ -57,7 +42,7 @@ class SelectorParser {
   Result<Requirement> ParseRequirement() {
     const bool negated = Take("!");
     Requirement result{.key = std::string(PeekWord())};
-    if (!IsLabelKey(result.key)) return Expected("a label key");
+    if (!IsQualifiedName(result.key)) return Expected("a label key");
     position_ += result.key.size();
     if (negated || AtEnd() || text_[position_] == ',') {
       result.op = negated ? Operator::kDoesNotExist : Operator::kExists;
@@ -99,7 +84,7 @@ class SelectorParser {
 
   Result<std::string> ParseValue() {
     const std::string_view word = PeekWord();
-    if (!word.empty() && !IsWord(word, 63)) return Expected("a label value");
+    if (!IsLabelValue(word)) return Expected("a label value");
     position_ += word.size();
     return std::string(word);
   }

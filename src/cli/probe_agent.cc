@@ -1,0 +1,106 @@
+#include <csignal>
+#include <cstdlib>
+#include <utility>
+
+#include "base/log.h"
+#include "cli/command.h"
+#include "cli/connection.h"
+#include "cli/output.h"
+#include "controllers/pod_probe_marker/api.h"
+#include "controllers/pod_probe_marker/daemon.h"
+#include "controllers/pod_probe_marker/real_site.h"
+
+namespace kstage::cli {
+namespace {
+
+// A cluster in which lists and watches show only the objects of one name.
+class Narrowed final : public Cluster {
+ public:
+  Narrowed(Cluster& whole, const std::string& name)
+      : whole_(whole), selector_("metadata.name=" + name) {}
+
+  void ListApiVersions(Reply<std::vector<std::string>> reply) override {
+    whole_.ListApiVersions(std::move(reply));
+  }
+  void Discover(const std::string& api_version, Reply<std::vector<Resource>> reply) override {
+    whole_.Discover(api_version, std::move(reply));
+  }
+  void List(const Query& query, int limit, const std::string& token, Reply<Page> reply) override {
+    whole_.List(Narrow(query), limit, token, std::move(reply));
+  }
+  std::unique_ptr<Watch> StartWatch(const Query& query, const std::string& version,
+                                    std::move_only_function<void(const WatchEvent&)> on_event,
+                                    Reply<void> on_end) override {
+    return whole_.StartWatch(Narrow(query), version, std::move(on_event), std::move(on_end));
+  }
+  void Send(Request request, Reply<Value> reply) override {
+    whole_.Send(std::move(request), std::move(reply));
+  }
+
+ private:
+  Query Narrow(Query query) const {
+    query.field_selector = selector_;
+    return query;
+  }
+
+  Cluster& whole_;
+  std::string selector_;
+};
+
+Result<std::string> CriSocket(const Arguments& arguments) {
+  constexpr std::string_view kScheme = "unix://";
+  const std::string given = arguments.text("criSocket");
+  if (!given.empty()) return given.substr(given.starts_with(kScheme) ? kScheme.size() : 0);
+  return probes::FindCriSocket(arguments["runDir"].is_null() ? "/run" : arguments.text("runDir"));
+}
+
+ExitCode RunAgent(const Arguments& arguments) {
+  const char* from_environment = std::getenv("NODE_NAME");
+  std::string node = arguments.text("nodeName");
+  if (node.empty() && from_environment != nullptr) node = from_environment;
+  if (node.empty()) {
+    PrintError("say which node this is, with --node-name or $NODE_NAME");
+    return kBadUsage;
+  }
+  const Result<std::string> socket = CriSocket(arguments);
+  if (!socket) return PrintError(socket.error().message);
+
+  EventLoop loop;
+  bool stopping = false;
+  for (const int signal : {SIGTERM, SIGINT}) loop.OnSignal(signal, [&] { stopping = true; });
+  const Result<probes::ProbeSites> sites = probes::RealSites(loop, *socket);
+  if (!sites) return PrintError(sites.error().message);
+  const auto connected = Connect(loop, arguments, [&] { return stopping; });
+  if (!connected) return stopping ? kSuccess : PrintError(connected.error().message);
+
+  Narrowed cluster(**connected, node);
+  Metrics metrics;
+  Runtime runtime(loop, cluster, metrics, {.seed = Random::SeedFromSystem()});
+  const Prerequisites explained("the agent", {runtime.cache().Open(probes::kNodeProbeKind)});
+  const probes::Daemon daemon(runtime, [](const Value&, Reader&) { return true; }, *sites);
+  Log(LogLevel::kInfo, "probing the pods of node {} through {}", node, *socket);
+  loop.RunUntil([&] { return stopping; }, Time::max());
+  runtime.StopReconciling();
+  loop.RunUntil([&] { return runtime.idle(); }, loop.Now() + 5s);
+  return kSuccess;
+}
+
+}  // namespace
+
+Command ProbeAgentCommand() {
+  using enum Flag::Type;
+  std::vector<Flag> flags = ConnectionFlags();
+  flags.append_range(std::vector<Flag>{
+      {"--node-name", "nodeName", kText, "NAME", "This node (default $NODE_NAME)"},
+      {"--cri-socket", "criSocket", kText, "PATH", "The container runtime's socket"},
+      {"--run-dir", "runDir", kText, "FOLDER",
+       "Where to look for that, if it is not given (default /run)"},
+  });
+  return {.name = "probe-agent",
+          .summary = "Run the probes of PodProbeMarkers on this real node",
+          .example = "kstage probe-agent --node-name worker-1 --cri-socket /run/crio/crio.sock",
+          .flags = std::move(flags),
+          .run = RunAgent};
+}
+
+}  // namespace kstage::cli

@@ -1,0 +1,2 @@
+kstage_library(pod_probe_marker PUBLIC kstage_kubelet kstage_net)
+kstage_embed(kstage_pod_probe_marker PodProbeMarkerCrds crds.yaml)

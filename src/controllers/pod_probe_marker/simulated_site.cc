@@ -1,0 +1,92 @@
+#include "controllers/pod_probe_marker/simulated_site.h"
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "controllers/pod_probe_marker/api.h"
+#include "value/json.h"
+
+namespace kstage::probes {
+namespace {
+
+std::optional<Container> ContainerOf(const Value& pod, const Value& name) {
+  for (const std::string_view list : {"containerStatuses", "initContainerStatuses"}) {
+    const Value& status = FindBy(pod["status"][list].items(), "name", name);
+    const Value& running = status["state"]["running"];
+    if (running.is_null() && status["state"]["terminated"].is_null() && status["lastState"].empty())
+      continue;
+    return Container{
+        .id = fmt::format("{}/{}", status["containerID"].str(), status["restartCount"].integer()),
+        .running = !running.is_null(),
+        .started = ParseTime(running["startedAt"].str()).value_or(Time())};
+  }
+  return std::nullopt;
+}
+
+// One for each round. A mistake shows as a failure that names it.
+std::vector<Outcome> ParseScript(const Value& annotation, std::string_view key) {
+  if (annotation.is_null() || annotation.str() == kSucceeded) return {{.succeeded = true}};
+  if (annotation.str() == kFailed) return {{.succeeded = false}};
+  const Value rounds = ParseJson(annotation.str()).value_or(Value());
+  std::vector<Outcome> outcomes;
+  for (const Value& round : rounds.items()) {
+    const Value& code = round["exitCode"];
+    const Value& message = round["message"];
+    if (!round.is_object() || round.size() != size_t{code.is_int()} + size_t{message.is_string()})
+      break;
+    outcomes.push_back({code.integer() == 0, std::string(message.str())});
+  }
+  if (!outcomes.empty() && outcomes.size() == rounds.size()) return outcomes;
+  return {{.message = fmt::format("annotation {} is not Succeeded, Failed or a JSON list of "
+                                  "{{exitCode, message}}",
+                                  key)}};
+}
+
+class SimulatedSite final : public ProbeSite {
+ public:
+  SimulatedSite(const ProbeTarget& target, std::shared_ptr<Collection> pods,
+                std::function<bool(const Value&)> ours)
+      : target_(target), pods_(std::move(pods)), ours_(std::move(ours)) {
+    const auto ref = ProbeRef::Decode(target.pod.ns.str(), target.name.str());
+    key_ = "probe.kstage.dev/" + (ref ? fmt::format("{}.{}", ref->marker.name.str(), ref->probe)
+                                      : std::string(target.name.str()));
+  }
+
+  void FindContainer(Done<std::optional<Container>> done) override {
+    const Value& pod = pods_->Find(target_.pod);
+    const bool present = ObjectView(pod).uid() == target_.uid && ours_(pod);
+    done(present ? ContainerOf(pod, target_.container) : std::nullopt);
+  }
+
+  void Run(const Value& /*probe*/, const Container& /*container*/, const std::string& /*ip*/,
+           Duration /*timeout*/, Done<Outcome> done) override {
+    const Value& annotation = ObjectView(pods_->Find(target_.pod)).annotations()[key_];
+    if (script_.empty() || annotation != annotation_) {
+      annotation_ = annotation;
+      script_ = ParseScript(annotation, key_);
+      round_ = 0;
+    }
+    done(script_[std::min(round_++, script_.size() - 1)]);
+  }
+
+ private:
+  ProbeTarget target_;
+  std::shared_ptr<Collection> pods_;
+  std::function<bool(const Value&)> ours_;
+  std::string key_;
+  Value annotation_;
+  std::vector<Outcome> script_;
+  size_t round_ = 0;
+};
+
+}  // namespace
+
+ProbeSites SimulatedSites(std::shared_ptr<Collection> pods,
+                          std::function<bool(const Value&)> ours) {
+  return [pods = std::move(pods), ours = std::move(ours)](const ProbeTarget& target) {
+    return std::make_unique<SimulatedSite>(target, pods, ours);
+  };
+}
+
+}  // namespace kstage::probes
