@@ -45,10 +45,15 @@ void Simulation::Load(std::span<const Document> manifests, Diagnostics& diagnost
     for (const Document& manifest : manifests) {
       if ((manifest.kind() == "CustomResourceDefinition") != crds) continue;
       const Cursor root(manifest, diagnostics);
-      if (diagnostics.size() < limit) WarnOfMisspellings(root, cluster_.catalog());
+      const size_t earlier = diagnostics.size();
+      if (earlier < limit) WarnOfMisspellings(root, cluster_.catalog());
       const Result<Value> stored = cluster_.Load(manifest.value());
       if (!stored) {
-        root.Error(stored.error().message + ",");
+        // A kind that is refused was not "taken as a custom kind".
+        if (cluster_.catalog().Find({root["apiVersion"].text(), root["kind"].text()}) == nullptr) {
+          diagnostics.resize(earlier);
+        }
+        root.Error(stored.error().message + (stored.error().message.ends_with('?') ? "" : ","));
         if (diagnostics.size() >= limit) return;
         continue;
       }

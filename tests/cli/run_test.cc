@@ -136,8 +136,8 @@ TEST(Run, BadInputGetsOneMessage) {
   EXPECT_TRUE(w.ReachesPhase(kNode, "n", "Running"));
   EXPECT_TRUE(limited.Get("/readyz").body.starts_with("v1 Pod: pods is forbidden"));
   const std::string log = limited.process().err();
-  EXPECT_TRUE(
-      log.contains(R"("pod-ready" are suspended: pods is forbidden: User "limited" cannot list)"))
+  EXPECT_TRUE(log.contains(
+      R"("pod-ready", "pod-complete", "pod-delete" are suspended: pods is forbidden: User "limited")"))
       << log;
   EXPECT_EQ(log.find("forbidden"), log.rfind("forbidden")) << log;
 

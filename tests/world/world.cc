@@ -28,8 +28,11 @@ ObjectKey KeyOf(std::string_view name) {
 Configuration Configure(const EngineSetup& setup, Diagnostics& diagnostics) {
   std::vector<Document> documents = LoadDocuments(setup.paths, diagnostics);
   documents.append_range(Document::Parse("test.yaml", setup.text, diagnostics));
-  return kstage::Configure(
-      {.documents = documents, .packs = setup.packs, .flags = Yaml(setup.options)}, diagnostics);
+  return kstage::Configure({.documents = documents,
+                            .packs = setup.packs,
+                            .controllers = setup.controllers,
+                            .flags = Yaml(setup.options)},
+                           diagnostics);
 }
 
 std::string Rendered(const Diagnostics& diagnostics) {

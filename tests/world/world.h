@@ -33,6 +33,7 @@ struct EngineSetup {
   std::string text;  // Stages and rules.
   std::vector<std::string> paths;
   std::vector<std::string> packs;
+  std::vector<std::string> controllers;
   std::string options = "{}";  // Of a KwokConfiguration.
 };
 
