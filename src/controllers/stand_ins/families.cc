@@ -10,7 +10,8 @@ namespace {
 
 template <typename Map>
 void Tally(Map& counts, const typename Map::key_type& key, int sign) {
-  if ((counts[key] += sign) == 0) counts.erase(key);
+  const int64_t count = counts[key] += sign;
+  if (count == 0) counts.erase(key);
 }
 
 // What counts before the crowding of a pod's node does.
@@ -26,8 +27,8 @@ Value FamilyKey(const Value& ns, const Value& uid) {
 
 bool Family::ByWorth::operator()(const PodFacts* a, const PodFacts* b) const {
   if (Standing(a) != Standing(b)) return Standing(a) < Standing(b);
-  return std::tuple(b->ready_since, b->restarts, b->created, a->name.str()) <
-         std::tuple(a->ready_since, a->restarts, a->created, b->name.str());
+  return std::tuple(b->ready_since, b->restarts, b->created, b->serial) <
+         std::tuple(a->ready_since, a->restarts, a->created, a->serial);
 }
 
 std::span<const PodFacts* const> Family::At(const Value& node) const {
@@ -125,10 +126,13 @@ const Family& Families::Of(const Value& owner, Reader& reader) {
 void Families::OnChange(const ObjectKey& key, const Value& before, const Value& after) {
   const Value left = FamilyKey(key.ns, ControllerOf(before)["uid"]);
   const Value joined = FamilyKey(key.ns, ControllerOf(after)["uid"]);
-  const PodFacts facts = joined.is_null() ? PodFacts() : PodFacts::Of(after);
+  PodFacts facts = joined.is_null() ? PodFacts() : PodFacts::Of(after);
+  facts.serial = ++last_serial_;
   if (!left.is_null()) {
     Family& family = families_.at(left);
-    if (left == joined && family.pods_.at(key.name) == facts) return;
+    const PodFacts& known = family.pods_.at(key.name);
+    facts.serial = known.serial;
+    if (left == joined && known == facts) return;
     family.Remove(key.name);
     if (left != joined && family.pods_.empty()) families_.erase(left);
     readers_.Wake(left, before);

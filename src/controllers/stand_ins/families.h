@@ -81,6 +81,7 @@ class Families {
 
   absl::node_hash_map<Value, Family> families_;
   Family none_;
+  uint64_t last_serial_ = 0;
   WaitList readers_;
   Collection::Listener pods_;
 };

@@ -93,7 +93,9 @@ void NodeLedger::Book(size_t number, const Value& pod, int sign) {
   }
   node.pods += sign;
   const Value& owner = ControllerOf(pod)["uid"];
-  if (!owner.is_null() && (node.pods_by_owner[owner] += sign) == 0) node.pods_by_owner.erase(owner);
+  if (owner.is_null()) return;
+  const int64_t siblings = node.pods_by_owner[owner] += sign;
+  if (siblings == 0) node.pods_by_owner.erase(owner);
 }
 
 Value NodeLedger::Refusal(const Search& search, const Node& node) const {

@@ -38,6 +38,8 @@ struct PodFacts {
   Value labels;
   Value home;
   Time created;
+  // Rises with each pod that joins a family. It settles ties, and is not read from the pod.
+  uint64_t serial = 0;
   // Empty unless it is Ready and has not ended.
   std::optional<Time> ready_since;
   // Its completion index in a Job, or its number in a StatefulSet; otherwise -1.

@@ -7,20 +7,6 @@ spec:
   - expect: {kind: Node, cel: "!has(self.spec.taints)", match: {status: {phase: Running}}}
   - apply:
       objects:
-      - apiVersion: apps/v1
-        kind: ReplicaSet
-        metadata: {name: web}
-        spec:
-          replicas: 2
-          selector: {matchLabels: {app: web}}
-          template:
-            metadata: {labels: {app: web}}
-            spec:
-              containers: [{name: main, image: "web:1"}]
-  - expect: {kind: Pod, count: 1, match: {spec: {nodeName: a}}}
-  - expect: {kind: Pod, count: 1, match: {spec: {nodeName: b}}}
-  - apply:
-      objects:
       - apiVersion: v1
         kind: Pod
         metadata: {name: selects}
@@ -59,6 +45,21 @@ spec:
           containers: [{name: main, image: app}]
   - expect: {kind: Pod, name: selects, match: {spec: {nodeName: b}}}
   - expect: {kind: Pod, name: affine, match: {spec: {nodeName: a}}}
+  # The pods of one owner are spread.
+  - apply:
+      objects:
+      - apiVersion: apps/v1
+        kind: ReplicaSet
+        metadata: {name: web}
+        spec:
+          replicas: 2
+          selector: {matchLabels: {app: web}}
+          template:
+            metadata: {labels: {app: web}}
+            spec:
+              containers: [{name: main, image: "web:1"}]
+  - expect: {kind: Pod, selector: app=web, count: 1, match: {spec: {nodeName: a}}}
+  - expect: {kind: Pod, selector: app=web, count: 1, match: {spec: {nodeName: b}}}
   - expect:
       kind: Pod
       name: lost
@@ -76,8 +77,21 @@ spec:
   - patch: {kind: Pod, name: gated, merge: {spec: {schedulingGates: null}}}
   - expect: {kind: Pod, name: gated, match: {spec: {nodeName: a}}}
   - patch: {kind: Node, name: a, merge: {spec: {unschedulable: true}}}
-  - patch: {kind: Node, name: b, merge: {spec: {taints: [{key: team, value: ml, effect: NoSchedule}]}}}
-  - wait: 300ms
+  - patch:
+      kind: Node
+      name: b
+      merge: {metadata: {labels: {team: ml}}, spec: {taints: [{key: team, value: ml, effect: NoSchedule}]}}
+  # Once this pod is bound, the scheduler has seen both changes.
+  - apply:
+      objects:
+      - apiVersion: v1
+        kind: Pod
+        metadata: {name: tolerant}
+        spec:
+          nodeSelector: {team: ml}
+          tolerations: [{key: team, value: ml}]
+          containers: [{name: main, image: app}]
+  - expect: {kind: Pod, name: tolerant, match: {spec: {nodeName: b}}}
   - apply:
       objects:
       - apiVersion: v1
@@ -85,13 +99,6 @@ spec:
         metadata: {name: plain}
         spec:
           containers: [{name: main, image: app}]
-      - apiVersion: v1
-        kind: Pod
-        metadata: {name: tolerant}
-        spec:
-          tolerations: [{key: team, value: ml}]
-          containers: [{name: main, image: app}]
-  - expect: {kind: Pod, name: tolerant, match: {spec: {nodeName: b}}}
   - expect:
       kind: Pod
       name: plain

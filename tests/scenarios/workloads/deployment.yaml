@@ -108,7 +108,7 @@ spec:
         metadata: {name: web}
         spec:
           replicas: 2
-          minReadySeconds: 2
+          minReadySeconds: 4
           strategy: {type: Recreate}
           selector: {matchLabels: {app: web}}
           template:

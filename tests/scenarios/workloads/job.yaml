@@ -151,6 +151,14 @@ spec:
               containers: [{name: main, image: "brittle:1"}]
   - expect: {kind: Pod, count: 3, match: {status: {phase: Running}}}
   - patch: {kind: Pod, selector: app=retries, subresource: status, merge: {status: {phase: Failed}}}
+  - expect:
+      kind: Job
+      name: retries
+      match:
+        status:
+          {failed: 1}
+  # The next try is ten seconds away.
+  - expect: {kind: Pod, selector: app=retries, count: 1, holds: 500ms}
   - patch:
       kind: Pod
       selector: app=brittle,batch.kubernetes.io/job-completion-index=0
@@ -165,11 +173,3 @@ spec:
           failed: 2
           conditions:
           - {type: Failed, status: "True", reason: BackoffLimitExceeded}
-  - expect:
-      kind: Job
-      name: retries
-      match:
-        status:
-          {failed: 1}
-  # The next try is ten seconds away.
-  - expect: {kind: Pod, selector: app=retries, count: 1, holds: 500ms}
