@@ -30,7 +30,8 @@ bool NamesRealCluster(const Arguments& arguments) {
 std::string MisuseOf(const Arguments& arguments) {
   // An unset shell variable must not stand for the user's current cluster.
   for (const std::string_view flag : {"kubeconfig", "context", "master"}) {
-    if (arguments[flag] == "") return fmt::format("--{} is empty", flag);
+    if (arguments[flag].is_string() && arguments.text(flag).empty())
+      return fmt::format("--{} is empty", flag);
   }
   if (arguments["repeat"] == 0) return "--repeat must be at least 1";
   if (arguments["faults"].boolean() && NamesRealCluster(arguments)) {

@@ -5,13 +5,22 @@
 namespace kstage {
 namespace {
 
-// A real server gives 409 only to a write that names a version.
-std::optional<ApiError> MaybeConflict(const ApiCall& call, double rate, Random& random) {
-  if (!call.is_write() || call.request->verb == Request::Verb::kCreate) return std::nullopt;
-  const bool guarded = call.request->body["metadata"].has("resourceVersion");
-  if (!guarded || !random.Chance(rate)) return std::nullopt;
-  return ApiError{409, "Conflict", "injected fault: the object has been modified"};
-}
+// A real server gives 409 only to a write that names a version. One that did so again and again
+// for the same version would be refusing the write, and the engine would rightly report that.
+struct Conflicts {
+  std::optional<ApiError> operator()(const ApiCall& call) {
+    if (!call.is_write() || call.request->verb == Request::Verb::kCreate) return std::nullopt;
+    const Value& version = call.request->body["metadata"]["resourceVersion"];
+    if (version.is_null() || !random.Chance(rate) || !hit.emplace(version.str()).second) {
+      return std::nullopt;
+    }
+    return ApiError{409, "Conflict", "injected fault: the object has been modified"};
+  }
+
+  double rate;
+  Random random;
+  std::set<std::string> hit;
+};
 
 }  // namespace
 
@@ -30,10 +39,7 @@ FaultPlan DrawFaults(uint64_t seed, const std::set<KindRef>& kinds) {
     plan.faults.lag_by_kind[kind.kind] = {
         .request = brief, .reply = {0s, 2s}, .watch = {500ms, 3s}};
   }
-  plan.faults.on_call = [rate = up_to(0.3),
-                         draws = random.Fork("conflicts")](const ApiCall& call) mutable {
-    return MaybeConflict(call, rate, draws);
-  };
+  plan.faults.on_call = Conflicts{.rate = up_to(0.3), .random = random.Fork("conflicts")};
   // Short runs and long ones both meet a crash, at any of their writes.
   for (const uint64_t horizon : {random.Chance(0.5) ? 4 : 16, 16, 64, 256}) {
     using enum EmbeddedClient::Cut;

@@ -73,8 +73,8 @@ const Value& History::Latest(const KindRef& kind, const Value& object) const {
   return ObjectView(latest).uid() == ObjectView(object).uid() ? latest : Value::Null();
 }
 
-void History::Credit(const Value& object, std::string author) {
-  if (!object.is_null()) authors_.try_emplace(VersionName(object), std::move(author));
+void History::Credit(const Value& object, std::string_view author) {
+  if (!object.is_null()) authors_.try_emplace(VersionName(object), author);
 }
 
 std::vector<std::string> History::Timeline(const Versions& versions) const {

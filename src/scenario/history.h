@@ -42,7 +42,7 @@ class History {
   const Value& Latest(const KindRef& kind, const Value& object) const;
 
   // Says who wrote a version, for the timeline.
-  void Credit(const Value& object, std::string author);
+  void Credit(const Value& object, std::string_view author);
   // A line for each of the latest changes of an object.
   std::vector<std::string> Timeline(const Versions& versions) const;
 

@@ -87,7 +87,7 @@ void CheckPart(const Cursor& at, const schema::Type* type) {
 std::string Shown(const Value& value) {
   constexpr size_t kLongest = 200;
   if (value.is_null()) return "nothing";
-  const std::string text = ToJson(value);
+  std::string text = ToJson(value);
   if (text.size() <= kLongest) return text;
   size_t end = kLongest;
   while ((static_cast<unsigned char>(text[end]) & 0xc0) == 0x80) --end;

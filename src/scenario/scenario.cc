@@ -238,7 +238,8 @@ class ScenarioReader {
     if (!body.present()) return body.ErrorAtKey(fmt::format("\"{}\" has no value", verb));
     // A field that is left empty would silently widen what the step means.
     for (const auto& [field, value] : body.value().members()) {
-      if (!value.is_null() && (value != "" || field == "cel" || field == "file")) continue;
+      const bool blank = value.is_string() && value.str().empty();
+      if (!value.is_null() && (!blank || field == "cel" || field == "file")) continue;
       body[field].ErrorAtKey(fmt::format("\"{}\" has no value", field));
     }
     if (verb == "apply") {

@@ -67,7 +67,6 @@ spec:
   - expect: {kind: Node, match: {status: {conditions: [{type: Ready, status: "True"}]}}}
   - expect: {kind: Pod, match: {status: {phase: Pending}}, holds: 200ms}
   - start: fast
-  - expect: {kind: Pod, name: web, writes: 1, holds: 2s}
   - expect: {kind: Pod, match: {status: {phase: Running}}}
 ---
 apiVersion: kstage.dev/v1alpha1
@@ -94,7 +93,10 @@ spec:
 ---
 apiVersion: kstage.dev/v1alpha1
 kind: Scenario
-metadata: {name: applied-stage}
+metadata:
+  name: applied-stage
+  annotations:
+    kstage.dev/also-with-corpus: kwok/kustomize/crd/bases/kwok.x-k8s.io_stages.yaml
 spec:
   steps:
   - apply:
@@ -116,8 +118,11 @@ spec:
   cluster: embedded
   faults: false
   steps:
+  - stop: pod-ready
   - apply: {file: cluster.yaml}
-  - wait: 9m
+  - start: pod-ready
+  - expect: {kind: Pod, name: web, writes: 1, holds: 1m}
+  - wait: 8m
   - expect: {kind: Node, writes: 0, holds: 59s}
   - expect: {kind: Node, writes: 1, holds: 1m}
   - expect: {kind: Pod, within: 1h, cel: "Now() - self.status.startTime > duration('30m')"}
