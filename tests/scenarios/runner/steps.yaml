@@ -126,3 +126,23 @@ spec:
   - expect: {kind: Node, writes: 0, holds: 59s}
   - expect: {kind: Node, writes: 1, holds: 1m}
   - expect: {kind: Pod, within: 1h, cel: "Now() - self.status.startTime > duration('30m')"}
+---
+apiVersion: kstage.dev/v1alpha1
+kind: Scenario
+metadata: {name: stop-and-start-a-controller}
+spec:
+  controllers: [pod-probe-marker]
+  steps:
+  - stop: pod-probe-marker
+  - apply: {file: cluster.yaml}
+  - apply:
+      objects:
+      - apiVersion: apps.kruise.io/v1alpha1
+        kind: PodProbeMarker
+        metadata: {name: m}
+        spec:
+          selector: {matchLabels: {app: web}}
+          probes: [{name: idle, containerName: app, podConditionType: a.io/idle, probe: {exec: {command: [x]}}}]
+  - expect: {kind: PodProbeMarker, match: {status: null}, holds: 200ms}
+  - start: pod-probe-marker
+  - expect: {kind: PodProbeMarker, match: {status: {matchedPods: 1}}}
