@@ -1,7 +1,7 @@
 IN_ENV := scripts/with-environment.sh
 JOBS ?= $(shell nproc)
 
-.PHONY: build demo test bench lint format clean configure
+.PHONY: build demo test test-node bench lint format clean configure
 
 build: configure
 	$(IN_ENV) cmake --build --preset release --parallel $(JOBS) --target kstage
@@ -12,6 +12,10 @@ demo: build
 test: configure
 	$(IN_ENV) cmake --build --preset release --parallel $(JOBS)
 	$(IN_ENV) ctest --preset release
+
+test-node: build
+	$(IN_ENV) cmake --build --preset release --parallel $(JOBS) --target node_test
+	$(IN_ENV) tests/node/run.sh
 
 bench: build
 	$(IN_ENV) cmake --build --preset release --parallel $(JOBS) --target kstage_bench

@@ -10,8 +10,8 @@ namespace kstage::testing {
 
 // The command line that runs the binary of this build.
 inline std::vector<std::string> KstageCommand(std::vector<std::string> arguments) {
-  const auto folder = std::filesystem::read_symlink("/proc/self/exe").parent_path();
-  arguments.insert(arguments.begin(), (folder / "../../kstage").lexically_normal());
+  const std::string self = std::filesystem::read_symlink("/proc/self/exe");
+  arguments.insert(arguments.begin(), self.substr(0, self.rfind("/tests/")) + "/kstage");
   return arguments;
 }
 

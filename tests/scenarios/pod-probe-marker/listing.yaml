@@ -87,10 +87,17 @@ spec:
   controllers: [pod-probe-marker]
   cluster: embedded
   steps:
-  - apply: {file: pod.yaml}
-  - expect: {kind: Pod, name: p, match: {status: {phase: Running}}}
   - stop: pod-ready
-  - patch: {kind: Pod, name: p, subresource: status, merge: {status: {podIP: null, podIPs: null}}}
+  - apply: {file: pod.yaml}
+  - patch:
+      kind: Pod
+      name: p
+      subresource: status
+      merge:
+        status:
+          phase: Running
+          conditions: [{type: Initialized, status: "True"}]
+          containerStatuses: [{name: main, state: {running: {}}}]
   - apply:
       objects:
       - apiVersion: apps.kruise.io/v1alpha1

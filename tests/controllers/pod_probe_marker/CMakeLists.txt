@@ -1,0 +1,2 @@
+kstage_test(pod_probe_marker kstage_test_world kstage_pod_probe_marker)
+add_dependencies(pod_probe_marker_test kstage)

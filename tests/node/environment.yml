@@ -1,0 +1,4 @@
+# The kubelet, for `make test-node`.
+channels: [conda-forge, nodefaults]
+dependencies:
+  - kubernetes-node=1.34

@@ -1,0 +1,138 @@
+// A real kubelet and containerd, in the surroundings that run.sh makes.
+#include <gtest/gtest.h>
+
+#include <cstdlib>
+
+#include "cli/kstage.h"
+#include "world/world.h"
+
+namespace kstage::testing {
+namespace {
+
+constexpr const char* kSocket = "/run/containerd/containerd.sock";
+
+constexpr std::string_view kContainerd = R"(version = 2
+[plugins."io.containerd.grpc.v1.cri"]
+  sandbox_image = "localhost/busybox:1"
+  restrict_oom_score_adj = true
+  disable_apparmor = true
+  cni.conf_dir = "{}"
+  containerd.snapshotter = "native"
+[plugins."io.containerd.internal.v1.opt"]
+  path = "/run/opt"
+)";
+
+constexpr std::string_view kKubelet = R"(
+apiVersion: kubelet.config.k8s.io/v1beta1
+kind: KubeletConfiguration
+address: 127.0.0.1
+authentication: {{x509: {{clientCAFile: {}}}, webhook: {{enabled: false}}}}
+authorization: {{mode: AlwaysAllow}}
+cgroupDriver: cgroupfs
+cgroupsPerQOS: false
+enforceNodeAllocatable: []
+evictionHard: {{nodefs.available: 0%}}
+imageGCHighThresholdPercent: 100
+failSwapOn: false
+makeIPTablesUtilChains: false
+maxOpenFiles: 20000
+oomScoreAdj: 0
+protectKernelDefaults: true
+resolvConf: ''
+volumePluginDir: /run/volume-plugins
+)";
+
+constexpr std::string_view kGame = R"(
+metadata: {labels: {app: game}}
+spec:
+  hostNetwork: true
+  automountServiceAccountToken: false
+  readinessGates: [{conditionType: game.io/idle}]
+  containers:
+  - name: main
+    image: localhost/busybox:1
+    imagePullPolicy: Never
+    command: [httpd, -f, -p, '127.0.0.1:8080', -h, /tmp]
+    ports: [{name: web, containerPort: 8080}])";
+
+constexpr std::string_view kMarker = R"(
+apiVersion: apps.kruise.io/v1alpha1
+kind: PodProbeMarker
+metadata: {name: m}
+spec:
+  selector: {matchLabels: {app: game}}
+  probes:
+  - name: idle
+    containerName: main
+    probe: {exec: {command: [sh, -c, 'test -e /tmp/idle && echo -n empty']}, timeoutSeconds: 10}
+    podConditionType: game.io/idle
+    markerPolicy: [{state: Succeeded, labels: {idle: 'true'}}, {state: Failed, labels: {idle: 'false'}}]
+  - {name: hung, containerName: main, probe: {exec: {command: [sleep, '900']}, timeoutSeconds: 900}, podConditionType: hung}
+  - {name: slow, containerName: main, probe: {exec: {command: [sleep, '900']}}, podConditionType: slow}
+  - {name: tcp, containerName: main, probe: {tcpSocket: {port: web}}, podConditionType: tcp}
+  - {name: http, containerName: main, probe: {httpGet: {port: web, path: /idle}}, podConditionType: http})";
+
+TEST(RealNode, AFileInAContainerMakesItsPodReady) {
+  const char* files = std::getenv("KSTAGE_NODE_FILES");
+  ASSERT_NE(files, nullptr) << "run this with \"make test-node\"";
+  RealWorld w;
+  const ScratchFolder folder;
+  folder.Write("cni/loopback.conflist",
+               R"({"cniVersion": "0.4.0", "name": "lo", "plugins": [{"type": "loopback"}]})");
+  Subprocess containerd({"containerd", "--config",
+                         folder.Write("containerd.toml",
+                                      fmt::format(kContainerd, (folder.path() / "cni").string()))});
+  ASSERT_TRUE(containerd.WaitForOutput("successfully booted")) << containerd.err();
+  const Finished imported =
+      Subprocess::Run({"ctr", "-n", "k8s.io", "images", "import", "--snapshotter=native",
+                       files + std::string("/busybox.tar")});
+  ASSERT_EQ(imported.exit_code, 0) << imported.err;
+  const std::string authority = folder.Write("ca.crt", w.real().plane().authority().certificate());
+  const Subprocess kubelet(
+      {"kubelet", "--kubeconfig", w.real().kubeconfig(), "--hostname-override=127.0.0.1",
+       "--container-runtime-endpoint=unix://" + std::string(kSocket), "--config",
+       folder.Write("kubelet.yaml", fmt::format(kKubelet, authority))});
+
+  w.InstallCrds(World::Configured({.controllers = {"pod-probe-marker"}}).crds);
+  const Subprocess controller(KstageCommand(
+      {"run", "--kubeconfig", w.real().kubeconfig(), "--controller=pod-probe-marker"}));
+  const Subprocess agent(KstageCommand(
+      {"probe-agent", "--kubeconfig", w.real().kubeconfig(), "--node-name=127.0.0.1"}));
+  w.Apply(Pod("game", "127.0.0.1", kGame));
+  w.Apply(Yaml(kMarker));
+
+  // Waits until the label and the conditions read as wanted.
+  const auto reaches = [&](std::string_view wanted) {
+    std::string seen;
+    const bool reached = w.Eventually([&] {
+      const Value pod = w.Get(kPod, "game");
+      std::string now = fmt::format("idle={}", pod["metadata"]["labels"]["idle"].str());
+      for (const char* type : {"game.io/idle", "Ready", "hung", "slow", "tcp", "http"}) {
+        const Value& condition = ObjectView(pod).condition(type);
+        const std::string_view message =
+            std::string_view(type) == "Ready" ? "" : condition["message"].str();
+        now += fmt::format(" {}={}{}", type, condition["status"].str(),
+                           message.empty() ? "" : fmt::format("({})", message));
+      }
+      if (now != std::exchange(seen, now))
+        fmt::println("{} {}", FormatTime(w.executor().Now()), now);
+      return now == wanted;
+    });
+    if (!reached)
+      fmt::println("{}{}{}{}", containerd.err(), kubelet.err(), controller.err(), agent.err());
+    return reached;
+  };
+  constexpr std::string_view kBusy =
+      "idle=false game.io/idle=False Ready=False hung=False slow=False(timed out after 1s) "
+      "tcp=True http=False(HTTP status 404)";
+  ASSERT_TRUE(reaches(kBusy));
+  w.real().Kubectl({"exec", "game", "--", "touch", "/tmp/idle"});
+  ASSERT_TRUE(
+      reaches("idle=true game.io/idle=True(empty) Ready=True hung=False slow=False(timed out after "
+              "1s) tcp=True http=True"));
+  w.real().Kubectl({"exec", "game", "--", "rm", "/tmp/idle"});
+  ASSERT_TRUE(reaches(kBusy));
+}
+
+}  // namespace
+}  // namespace kstage::testing
