@@ -144,6 +144,28 @@ TEST(Simulate, ALongTimelineIsCondensedAndObjectTextStaysText) {
   EXPECT_TRUE(run.out.contains(R"(data.k=\x1b[2J)")) << run.out;
 }
 
+TEST(Report, IsOnePageInWhichObjectsTextStaysText) {
+  const ScratchFolder folder;
+  const std::string path = folder.path() / "report.html";
+  const std::string input =
+      Stream({Pod("p", "", "metadata: {annotations: {note: '</script><!-- <b>'}}")});
+  EXPECT_EQ(Simulate(input, {"--nodes", "1", "--report", path}).exit_code, 0);
+  const std::string page = Contents(path);
+  const size_t start = page.find('[', page.find("application/json"));
+  const std::string data = page.substr(start, page.find("</script>", start) - start);
+  EXPECT_FALSE(data.contains('<'));
+  const Value table = Json(data);
+  for (const char* text : {"</script><!-- <b>", "pod-ready", "default/p", "spec.nodeName",
+                           "status.podIP", "Running"}) {
+    EXPECT_TRUE(std::ranges::contains(table.items(), Value(text))) << text;
+  }
+  EXPECT_FALSE(page.contains("://") || page.contains("innerHTML"));
+
+  const Finished failed = Simulate(input, {"--report", folder.path() / "absent" / "report.html"});
+  EXPECT_EQ(failed.exit_code, 1);
+  EXPECT_TRUE(failed.err.contains("cannot write")) << failed.err;
+}
+
 TEST(BadInput, GetsOneMessageAndTheRightExitCode) {
   struct Case {
     std::vector<std::string> arguments;
