@@ -34,6 +34,10 @@ std::vector<Flag> StageFlags() {
        "Built-in controllers to run: pod-probe-marker, kata-config, integration"},
       {"--feature-gates", "featureGates", kList, "NAME=BOOL",
        "Switches of the controllers: EnablePodProbeMarkerOnServerless"},
+      {"--kata-extension", "kataExtension", kText, "NAME",
+       "The OS extension that kata-config asks for (default kata-containers)"},
+      {"--kata-monitor-image", "kataMonitorImage", kText, "IMAGE",
+       "The image of the monitor that kata-config runs"},
       {"-v,--v", "v", kText, "LEVEL", "DEBUG, INFO (the default), WARN or ERROR"},
   };
 }

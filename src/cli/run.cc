@@ -45,6 +45,14 @@ std::string Identity(Random random) {
 Configuration ConfigureRun(const Arguments& arguments, Diagnostics& diagnostics) {
   Configuration configuration = ConfigureFrom(
       arguments, {.documents = ReadDefaultFile(diagnostics), .on_real_cluster = true}, diagnostics);
+  // The variables that OpenShift's own operator reads.
+  for (const auto& [option, variable] :
+       {std::pair("kataExtension", "SANDBOXED_CONTAINERS_EXTENSION"),
+        std::pair("kataMonitorImage", "RELATED_IMAGE_KATA_MONITOR")}) {
+    const std::string value = Environment(variable);
+    if (value.empty() || configuration.options.has(option)) continue;
+    configuration.options = configuration.options.With(option, value);
+  }
   configuration.trust_cluster_stages = arguments["trustClusterStages"].boolean();
   configuration.runtime.seed = Random::SeedFromSystem();
   configuration.kubelet.identity = Identity(Random(Random::SeedFromSystem()));

@@ -1,2 +1,3 @@
 add_subdirectory(stand_ins)
 add_subdirectory(pod_probe_marker)
+add_subdirectory(kata_config)

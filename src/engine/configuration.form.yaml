@@ -34,6 +34,8 @@ schema:
         podPlayStageParallelism: *count
         nodePlayStageParallelism: *count
         featureGates: {type: object, additionalProperties: *flag}
+        kataExtension: *text
+        kataMonitorImage: *text
         # These tune parts of KWOK that have no counterpart here.
         nodeLeaseParallelism: *count
         podsOnNodeSyncParallelism: *count

@@ -4,6 +4,7 @@
 
 #include <vector>
 
+#include "controllers/kata_config/definition.h"
 #include "controllers/pod_probe_marker/definition.h"
 
 namespace kstage {
@@ -11,6 +12,7 @@ namespace kstage {
 std::span<const ControllerDefinition> Controllers() {
   static const std::vector<ControllerDefinition> kControllers{
       probes::Definition(),
+      kata::Definition(),
   };
   return kControllers;
 }

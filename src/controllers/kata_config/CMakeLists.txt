@@ -1,0 +1,3 @@
+kstage_library(kata_config PUBLIC kstage_runtime)
+kstage_embed(kstage_kata_config KataConfigCrds crds.yaml)
+kstage_embed(kstage_kata_config KataConfigObjects objects.yaml)

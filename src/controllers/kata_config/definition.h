@@ -1,0 +1,9 @@
+#pragma once
+
+#include "controllers/controller_definition.h"
+
+namespace kstage::kata {
+
+ControllerDefinition Definition();
+
+}  // namespace kstage::kata

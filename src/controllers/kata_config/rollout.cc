@@ -1,0 +1,107 @@
+#include "controllers/kata_config/rollout.h"
+
+#include <fmt/format.h>
+
+namespace kstage::kata {
+namespace {
+
+bool IsWorking(NodeView node) { return node.state() == "Working" || node.state() == "Rebooting"; }
+
+bool HasFailed(NodeView node) {
+  return node.state() == "Degraded" || node.state() == "Unreconcilable";
+}
+
+// A node that has been told to go elsewhere is about to leave, though it still says Done.
+bool RestsAt(NodeView node, std::string_view target) {
+  return node.state() == "Done" && !target.empty() && node.current_config() == target &&
+         (node.desired_config().empty() || node.desired_config() == target);
+}
+
+// Keeps the rollouts of other nodes out of the status.
+bool MayHaveKata(NodeView node, Shape shape) {
+  constexpr std::string_view kPrefix = "rendered-kata-oc-";
+  if (node.state().empty()) return false;
+  if (shape == Shape::kConverged) return node.has(kMasterRole);
+  return node.current_config().starts_with(kPrefix) || node.desired_config().starts_with(kPrefix);
+}
+
+void AddUnfinished(NodeView node, Rollout::Direction& direction, std::string& failure) {
+  if (!HasFailed(node)) {
+    (IsWorking(node) ? direction.working : direction.waiting).emplace_back(node.name());
+    return;
+  }
+  direction.failed.emplace_back(node.name());
+  if (!failure.empty()) return;
+  failure = fmt::format("Node {} is {}: {}", node.name(), node.state(), node.reason());
+}
+
+bool AwaitsStart(const Rollout::Direction& direction, PoolView destination) {
+  return !direction.waiting.empty() && direction.working.empty() && direction.failed.empty() &&
+         !destination.updating();
+}
+
+Value ListOrNull(const std::vector<Value>& names) {
+  return names.empty() ? Value() : Value::Array(names);
+}
+
+Value Condition(const Value& old, const Progress& progress, Time now) {
+  const Value status = progress.ongoing ? "True" : "False";
+  const bool same = old["status"] == status && old["reason"].str() == progress.reason;
+  return Value::Object(
+      {{"type", "InProgress"},
+       {"status", status},
+       {"reason", progress.reason},
+       {"message", progress.message},
+       {"lastTransitionTime", same ? old["lastTransitionTime"] : Value(FormatTime(now))}});
+}
+
+}  // namespace
+
+Rollout Survey(const NodeSet& wanted, Shape shape, Machines machines,
+               std::string_view machine_config) {
+  const PoolView kata(machines.pool(KataPoolName(shape)));
+  const PoolView plain(machines.pool(shape == Shape::kRegular ? "worker" : "master"));
+  // A pool that has yet to render our change has no target.
+  const std::string_view with_kata = kata.target_includes(machine_config) ? kata.target() : "";
+  const std::string_view without = plain.target_includes(machine_config) ? "" : plain.target();
+
+  Rollout rollout{.wanted = wanted.size()};
+  for (const auto& [key, object] : machines.nodes) {
+    const NodeView node(object);
+    if (!wanted.contains(key)) {
+      if (!MayHaveKata(node, shape) || RestsAt(node, without)) continue;
+      AddUnfinished(node, rollout.uninstall, rollout.failure);
+    } else if (RestsAt(node, with_kata)) {
+      rollout.installed.emplace_back(node.name());
+    } else {
+      AddUnfinished(node, rollout.install, rollout.failure);
+    }
+  }
+  const bool at_rest = rollout.install.empty() && rollout.uninstall.empty();
+  rollout.waiting_for_mco = !at_rest &&
+                            (rollout.install.empty() || AwaitsStart(rollout.install, kata)) &&
+                            (rollout.uninstall.empty() || AwaitsStart(rollout.uninstall, plain));
+  rollout.settled = at_rest && (wanted.empty() || !kata.updating());
+  return rollout;
+}
+
+Value StatusPatch(ConfigView config, const Rollout& rollout, const Progress& progress,
+                  const Value& runtime_classes, Time now) {
+  const Value nodes = Value::Object({{"nodeCount", rollout.wanted},
+                                     {"readyNodeCount", rollout.installed.size()},
+                                     {"installed", ListOrNull(rollout.installed)},
+                                     {"waitingToInstall", ListOrNull(rollout.install.waiting)},
+                                     {"installing", ListOrNull(rollout.install.working)},
+                                     {"failedToInstall", ListOrNull(rollout.install.failed)},
+                                     {"waitingToUninstall", ListOrNull(rollout.uninstall.waiting)},
+                                     {"uninstalling", ListOrNull(rollout.uninstall.working)},
+                                     {"failedToUninstall", ListOrNull(rollout.uninstall.failed)}});
+  const Value status = Value::Object(
+      {{"kataNodes", nodes},
+       {"runtimeClasses", runtime_classes},
+       {"waitingForMcoToStart", rollout.waiting_for_mco},
+       {"conditions", Value::Array({Condition(config.in_progress(), progress, now)})}});
+  return Value::Object({{"status", status}});
+}
+
+}  // namespace kstage::kata
