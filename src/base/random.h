@@ -8,7 +8,7 @@
 
 namespace kstage {
 
-// A small seeded generator (SplitMix64) whose output is the same on every platform. Not for secrets.
+// A small seeded generator (SplitMix64) with the same output on every platform. Not for secrets.
 class Random {
  public:
   explicit Random(uint64_t seed) : state_(seed) {}

@@ -1,6 +1,6 @@
 #pragma once
 
-
+// Times and durations, in the notations of Kubernetes and Go.
 
 #include <chrono>
 #include <optional>
