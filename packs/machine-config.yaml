@@ -166,6 +166,7 @@ spec:
   selector:
     matchCEL:
     - expression: self.?spec.configuration.name.hasValue()
+    - expression: size(vars.next) > 0 || vars.statusIsStale
     matchExtraResources:
     - name: pools   # Those that can have nodes: an empty selector selects none.
       resourceRef: {apiGroup: machineconfiguration.openshift.io/v1, kind: MachineConfigPool}
@@ -202,44 +203,43 @@ spec:
       })
   - name: idle
     expression: vars.nodes.filter(n, n.state == 'Done' && n.current == n.desired)
-  - name: count
+  - name: counts
     expression: |
       {
-        'all': size(vars.nodes),
-        'updated': size(vars.idle.filter(n, n.current == vars.goal)),
-        'ready': size(vars.idle.filter(n, n.current == vars.goal && n.ready)),
-        'unavailable': size(vars.nodes) - size(vars.idle.filter(n, n.ready)),
-        'degraded': size(vars.nodes.filter(n, n.state in ['Degraded', 'Unreconcilable']))
+        'observedGeneration': target.metadata.generation,
+        'machineCount': size(vars.nodes),
+        'updatedMachineCount': size(vars.idle.filter(n, n.current == vars.goal)),
+        'readyMachineCount': size(vars.idle.filter(n, n.current == vars.goal && n.ready)),
+        'unavailableMachineCount': size(vars.nodes) - size(vars.idle.filter(n, n.ready)),
+        'degradedMachineCount': size(vars.nodes.filter(n, n.state in ['Degraded', 'Unreconcilable']))
       }
+  - name: statusIsStale   # The conditions follow from these and the spec.
+    expression: vars.counts.exists(field, count, target.?status[?field].orValue(-1) != count)
   - name: conditions
     expression: |
       {
-        'Updated': vars.count.ready == vars.count.all,
-        'Updating': vars.count.ready < vars.count.all && !vars.paused,
-        'NodeDegraded': vars.count.degraded > 0,
-        'Degraded': vars.count.degraded > 0
+        'Updated': vars.counts.readyMachineCount == size(vars.nodes),
+        'Updating': vars.counts.readyMachineCount < size(vars.nodes) && !vars.paused,
+        'NodeDegraded': vars.counts.degradedMachineCount > 0,
+        'Degraded': vars.counts.degradedMachineCount > 0
       }
   - name: budget   # A percentage is rounded down, but not to zero.
     expression: >-
       cel.bind(most, string(target.spec.?maxUnavailable.orValue(1)), math.greatest(1,
-        most.endsWith('%') ? vars.count.all * int(most.replace('%', '')) / 100 : int(most)))
+        most.endsWith('%') ? size(vars.nodes) * int(most.replace('%', '')) / 100 : int(most)))
   - name: next
     expression: >-
       vars.paused ? [] : vars.idle.filter(n, n.ready && n.current != vars.goal)
-        .transformList(place, n, place < vars.budget - vars.count.unavailable, n.name)
+        .transformList(place, n, place < vars.budget - vars.counts.unavailableMachineCount, n.name)
   delay: {durationMilliseconds: 500}
   steps:
   - patch:
       subresource: status
       root: status
       template: |
-        {{- $count := var "count" }}
-        observedGeneration: {{ .metadata.generation }}
-        machineCount: {{ $count.all }}
-        updatedMachineCount: {{ $count.updated }}
-        readyMachineCount: {{ $count.ready }}
-        unavailableMachineCount: {{ $count.unavailable }}
-        degradedMachineCount: {{ $count.degraded }}
+        {{- range $field, $count := var "counts" }}
+        {{ $field }}: {{ $count }}
+        {{- end }}
         {{- if (var "conditions").Updated }}
         configuration: {{ toJson .spec.configuration }}
         {{- end }}

@@ -182,10 +182,10 @@ std::vector<Write> ConfigController::Uninstall(const Pass& pass) {
   std::vector writes{
       Report(pass, rollout, Ongoing(rollout, "Uninstalling", "Kata is being removed"), classes)};
   writes.append_range(Relabel({}, pass.machines));
-  if (configured) writes.push_back(installation_.DeleteMachineConfig());
+  if (configured) writes.append_range(installation_.RemoveMachineConfig(pass.reader));
   // The answers to those writes may show a node that has only just set out.
   if (writes.size() > 1 || !rollout.settled) return writes;
-  writes.append_range(installation_.DeleteAll());
+  writes.append_range(installation_.RemoveAll(pass.reader));
   writes.push_back(ChangeFinalizer(pass.object, "remove"));
   return writes;
 }

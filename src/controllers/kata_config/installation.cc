@@ -109,13 +109,20 @@ std::vector<Write> Installation::KeepPublished(ConfigView config, Shape shape, R
   return writes;
 }
 
+std::vector<Write> Installation::RemoveMachineConfig(Reader& reader) {
+  std::vector<Write> writes;
+  machine_config_.Remove(reader, writes);
+  return writes;
+}
+
 // The namespace and the account stay, as others may have made them. The RuntimeClass goes last,
 // because it tells the shape.
-std::vector<Write> Installation::DeleteAll() const {
-  std::vector writes{machine_config_.Deletion(), pool_.Deletion(), monitor_.Deletion()};
-  if (constraints_.collection()->synced()) writes.push_back(constraints_.Deletion());
-  writes.push_back(log_level_.Deletion());
-  writes.push_back(runtime_class_.Deletion());
+std::vector<Write> Installation::RemoveAll(Reader& reader) {
+  std::vector<Write> writes;
+  for (KeptObject* object :
+       {&machine_config_, &pool_, &monitor_, &constraints_, &log_level_, &runtime_class_}) {
+    if (object->collection()->synced()) object->Remove(reader, writes);
+  }
   return writes;
 }
 

@@ -10,7 +10,8 @@
 
 namespace kstage::kata {
 
-// The objects that a KataConfig makes. Each Keep… gives the writes that are still needed, in order.
+// The objects that a KataConfig makes. Each Keep… and Remove… gives the writes that are still
+// needed, in order.
 class Installation {
  public:
   Installation(Cache& cache, const Value& options);
@@ -35,8 +36,8 @@ class Installation {
   // The RuntimeClass, and the monitor with what it needs.
   std::vector<Write> KeepPublished(ConfigView config, Shape shape, Reader& reader);
 
-  Write DeleteMachineConfig() const { return machine_config_.Deletion(); }
-  std::vector<Write> DeleteAll() const;
+  std::vector<Write> RemoveMachineConfig(Reader& reader);
+  std::vector<Write> RemoveAll(Reader& reader);
 
  private:
   Installation(Cache& cache, const Value& options, const Value& objects);

@@ -38,6 +38,11 @@ bool TouchesImmutableField(const Value& patch) {
   return patch.has("handler") || patch["spec"].has("selector");
 }
 
+std::shared_ptr<Collection> OpenHomeOf(ObjectView object, Cache& cache) {
+  return cache.Open({std::string(object.api_version()), std::string(object.kind())},
+                    {.ns = std::string(object.ns())});
+}
+
 Value WithoutStatus(const Value& object) {
   return object.Without("status")
       .WithoutPath({"metadata", "resourceVersion"})
@@ -48,7 +53,7 @@ Value WithoutStatus(const Value& object) {
 
 KeptObject::KeptObject(Cache& cache, Value manifest)
     : manifest_(std::move(manifest)),
-      collection_(cache.Open(Deletion().kind, {.ns = std::string(ObjectView(manifest_).ns())})),
+      collection_(OpenHomeOf(ObjectView(manifest_), cache)),
       by_name_(collection_,
                {.keys =
                     [name = manifest_["metadata"]["name"]](const Value& object, const Index&) {
@@ -58,12 +63,17 @@ KeptObject::KeptObject(Cache& cache, Value manifest)
 
 const Value& KeptObject::Get(Reader& reader) {
   const Index::Bucket& found = by_name_.Lookup({}, reader);
-  return found.empty() ? Value::Null() : found.begin()->second;
+  if (found.empty()) return Value::Null();
+  creation_unconfirmed_ = false;
+  return found.begin()->second;
 }
 
 void KeptObject::Keep(const Value& wanted, Reader& reader, std::vector<Write>& writes) {
   const Value& actual = Get(reader);
-  if (actual.is_null()) return writes.push_back(Write::To(wanted, Write::Action::kCreate, wanted));
+  if (actual.is_null()) {
+    creation_unconfirmed_ = true;
+    return writes.push_back(Write::To(wanted, Write::Action::kCreate, wanted));
+  }
   const Value patch = Repair(actual, wanted);
   if (TouchesImmutableField(patch)) {
     writes.push_back(Write::To(actual, Write::Action::kDelete));
@@ -72,6 +82,9 @@ void KeptObject::Keep(const Value& wanted, Reader& reader, std::vector<Write>& w
   }
 }
 
-Write KeptObject::Deletion() const { return Write::To(manifest_, Write::Action::kDelete); }
+void KeptObject::Remove(Reader& reader, std::vector<Write>& writes) {
+  if (Get(reader).is_null() && !creation_unconfirmed_) return;
+  writes.push_back(Write::To(manifest_, Write::Action::kDelete));
+}
 
 }  // namespace kstage::kata

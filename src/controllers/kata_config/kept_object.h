@@ -22,13 +22,15 @@ class KeptObject {
   // Adds the write, if one is needed, that gives it the fields of `wanted`. Other fields stay,
   // except within selectors.
   void Keep(const Value& wanted, Reader& reader, std::vector<Write>& writes);
-  // By name, whether or not the cache has heard of it.
-  Write Deletion() const;
+  // Likewise, the write that removes it.
+  void Remove(Reader& reader, std::vector<Write>& writes);
 
  private:
   Value manifest_;
   std::shared_ptr<Collection> collection_;
   Index by_name_;
+  // A create whose answer was lost may have landed, though the cache has not heard of it yet.
+  bool creation_unconfirmed_ = false;
 };
 
 }  // namespace kstage::kata

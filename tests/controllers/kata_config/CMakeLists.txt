@@ -1,0 +1,2 @@
+kstage_test(kata_config kstage_test_world kstage_kata_config)
+add_dependencies(kata_config_test kstage)
