@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <set>
 #include <utility>
 
 #include "base/text.h"
@@ -142,8 +143,17 @@ class Builder {
       const Result<const Pack*> pack = FindPack(name);
       pack ? packs.push_back(*pack) : Report(Severity::kError, pack.error().message);
     }
-    const bool named_base = std::ranges::any_of(packs, &Pack::is_base);
-    if (!named_base && !has_own_stages_ && !result_.cluster_stages && !result_.kubelet.no_nodes) {
+    std::set<std::string_view> bases;
+    for (const Pack* pack : packs) {
+      if (pack->is_base) bases.insert(pack->name);
+    }
+    if (bases.size() > 1) {
+      return Report(Severity::kError,
+                    fmt::format("the packs {} are both bases, which start nodes and pods; name "
+                                "only one",
+                                fmt::join(bases, " and ")));
+    }
+    if (bases.empty() && !has_own_stages_ && !result_.cluster_stages && !result_.kubelet.no_nodes) {
       packs.insert(packs.begin(), *FindPack("fast"));
     }
     result_.has_base_pack = std::ranges::any_of(packs, &Pack::is_base);

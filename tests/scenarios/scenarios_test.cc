@@ -31,7 +31,13 @@ class RealPlane final : public ::testing::Environment {
  public:
   RealRunner& runner() {
     if (!runner_) {
-      cluster_.emplace(ControlPlaneOptions{.controller_manager = true, .scheduler = true});
+      // A silent node is noticed after two missed renewals of its Lease, rather than five.
+      const std::vector<std::string> impatient{"--node-monitor-grace-period=25s",
+                                               "--node-monitor-period=1s"};
+      cluster_.emplace(
+          ControlPlaneOptions{.controller_manager = true,
+                              .scheduler = true,
+                              .extra_flags = {{PlaneComponent::kControllerManager, impatient}}});
       runner_.emplace(cluster_->executor(), cluster_->cluster());
     }
     return *runner_;

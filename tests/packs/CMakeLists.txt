@@ -1,0 +1,1 @@
+kstage_test(packs kstage_test_world)
