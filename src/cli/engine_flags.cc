@@ -62,6 +62,14 @@ std::vector<Flag> EngineFlags() {
       {"--node-port", "nodePort", kCount, "PORT", "The kubelet port that nodes report"},
       {"--node-lease-duration-seconds", "nodeLeaseDurationSeconds", kCount, "SECONDS",
        "Hold a Lease of this length for each node; 0 for none"},
+      {"--camel-operator-id", "camelOperatorID", kText, "ID",
+       "Skip Camel K objects that name another operator (default camel-k)"},
+      {"--camel-operator-namespace", "camelOperatorNamespace", kText, "NAMESPACE",
+       "Where shared IntegrationPlatforms and IntegrationKits are"},
+      {"--camel-runtime-version", "camelRuntimeVersion", kText, "VERSION",
+       "For Integrations and platforms that name none (default 3.33.2)"},
+      {"--camel-runtime-provider", "camelRuntimeProvider", kText, "NAME",
+       "Likewise: quarkus or plain-quarkus (the default, except for versions 1.x)"},
       {"--poll-interval", "pollInterval", kDuration, "DURATION",
        "How often metrics are computed, and kinds without a watch listed (default 15s)"},
   });
@@ -80,6 +88,9 @@ Configuration ConfigureFrom(const Arguments& arguments, ConfigurationSources sou
   poll_interval = arguments.duration("pollInterval", poll_interval);
   if (poll_interval < 1ms)
     diagnostics.push_back({.message = "--poll-interval must be at least 1ms"});
+  const Value& provider = arguments["camelRuntimeProvider"];
+  if (!provider.str().empty() && provider != "quarkus" && provider != "plain-quarkus")
+    diagnostics.push_back({.message = "--camel-runtime-provider must be quarkus or plain-quarkus"});
   return configuration;
 }
 

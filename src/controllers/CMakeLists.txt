@@ -1,3 +1,4 @@
 add_subdirectory(stand_ins)
 add_subdirectory(pod_probe_marker)
 add_subdirectory(kata_config)
+add_subdirectory(integration)

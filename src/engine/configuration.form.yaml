@@ -36,6 +36,10 @@ schema:
         featureGates: {type: object, additionalProperties: *flag}
         kataExtension: *text
         kataMonitorImage: *text
+        camelOperatorID: *text
+        camelOperatorNamespace: *text
+        camelRuntimeVersion: *text
+        camelRuntimeProvider: {type: string, enum: [quarkus, plain-quarkus]}
         # These tune parts of KWOK that have no counterpart here.
         nodeLeaseParallelism: *count
         podsOnNodeSyncParallelism: *count

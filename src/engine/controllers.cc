@@ -4,6 +4,7 @@
 
 #include <vector>
 
+#include "controllers/integration/definition.h"
 #include "controllers/kata_config/definition.h"
 #include "controllers/pod_probe_marker/definition.h"
 
@@ -11,6 +12,7 @@ namespace kstage {
 
 std::span<const ControllerDefinition> Controllers() {
   static const std::vector<ControllerDefinition> kControllers{
+      camel::Definition(),
       probes::Definition(),
       kata::Definition(),
   };

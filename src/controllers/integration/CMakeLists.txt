@@ -1,0 +1,3 @@
+kstage_library(integration PUBLIC kstage_runtime PRIVATE OpenSSL::Crypto re2::re2 ZLIB::ZLIB)
+kstage_embed(kstage_integration IntegrationCrds crds.yaml)
+kstage_embed(kstage_integration IntegrationTraits traits.yaml)

@@ -1,0 +1,73 @@
+#include "controllers/integration/api.h"
+
+#include <absl/strings/escaping.h>
+#include <openssl/sha.h>
+
+#include <algorithm>
+
+#include "value/json.h"
+
+namespace kstage::camel {
+
+Settings::Settings(const Value& options)
+    : operator_id(FirstOf({options["camelOperatorID"], "camel-k"})),
+      operator_namespace(options["camelOperatorNamespace"]),
+      runtime{FirstOf({options["camelRuntimeVersion"], "3.33.2"}),
+              options["camelRuntimeProvider"]} {}
+
+bool Settings::Handles(const Value& object) const {
+  const Value& id = ObjectView(object).annotations()[kOperatorAnnotation];
+  return id.str().empty() || id == operator_id;
+}
+
+CamelRuntime Settings::RuntimeFrom(std::initializer_list<Value> layers) const {
+  CamelRuntime found;
+  const auto offer = [&](const Value& version, const Value& provider) {
+    found.provider = FirstOf({found.provider, provider});
+    found.version = FirstOf({found.version, version});
+    if (found.provider.is_null() && found.version.str().starts_with("1.")) {
+      found.provider = "quarkus";
+    }
+  };
+  for (const Value& layer : layers) offer(layer["runtimeVersion"], layer["runtimeProvider"]);
+  offer(runtime.version, runtime.provider);
+  offer({}, "plain-quarkus");
+  return found;
+}
+
+Value FirstOf(std::initializer_list<Value> choices) {
+  for (const Value& choice : choices) {
+    if (!choice.is_null() && choice != "") return choice;
+  }
+  return {};
+}
+
+Value Fields(std::initializer_list<Value::Member> members) {
+  std::vector<Value::Member> kept;
+  for (const auto& [key, value] : members) {
+    const bool hollow = (value.is_array() || value.is_object()) && value.empty();
+    if (!value.is_null() && !hollow) kept.emplace_back(key, value);
+  }
+  return Value::Object(kept);
+}
+
+Value SortedSet(const Value& list) {
+  std::vector<Value> items(std::from_range, list.items());
+  std::ranges::sort(items, {}, &Value::str);
+  items.erase(std::ranges::unique(items).begin(), items.end());
+  return Value::Array(items);
+}
+
+std::string Sha256(const Value& value) {
+  const std::string json = ToJson(value);
+  std::string digest(SHA256_DIGEST_LENGTH, '\0');
+  SHA256(reinterpret_cast<const unsigned char*>(json.data()), json.size(),
+         reinterpret_cast<unsigned char*>(digest.data()));
+  return digest;
+}
+
+std::string ShortHash(const Value& value) {
+  return absl::BytesToHexString(Sha256(value).substr(0, 10));
+}
+
+}  // namespace kstage::camel

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <initializer_list>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "schema/resource.h"
+#include "value/object.h"
+
+// Camel K's kinds and keys, and what all parts of its controller share.
+namespace kstage::camel {
+
+inline const KindRef kIntegration{"camel.apache.org/v1", "Integration"};
+inline const KindRef kKit{"camel.apache.org/v1", "IntegrationKit"};
+inline const KindRef kPlatform{"camel.apache.org/v1", "IntegrationPlatform"};
+inline const KindRef kDeployment{"apps/v1", "Deployment"};
+inline const KindRef kCronJob{"batch/v1", "CronJob"};
+inline const KindRef kKnativeService{"serving.knative.dev/v1", "Service"};
+inline const KindRef kService{"v1", "Service"};
+inline const KindRef kConfigMap{"v1", "ConfigMap"};
+
+constexpr std::string_view kIntegrationLabel = "camel.apache.org/integration";
+constexpr std::string_view kOperatorAnnotation = "camel.apache.org/operator.id";
+constexpr std::string_view kDigestVariable = "CAMEL_K_DIGEST";
+
+struct CamelRuntime {
+  Value version;
+  Value provider;
+};
+
+struct Settings {
+  explicit Settings(const Value& options);
+
+  // False for another operator's object.
+  bool Handles(const Value& object) const;
+  // Takes `runtimeVersion` and `runtimeProvider` each from the first layer that has it.
+  CamelRuntime RuntimeFrom(std::initializer_list<Value> layers) const;
+
+  Value operator_id;
+  Value operator_namespace;  // May be null.
+  CamelRuntime runtime;
+};
+
+// The first that is neither null nor the empty string; or else null.
+Value FirstOf(std::initializer_list<Value> choices);
+// An object without those members that are null, or an empty list or object.
+Value Fields(std::initializer_list<Value::Member> members);
+// Strings, sorted and without repeats.
+Value SortedSet(const Value& list);
+// The 32 bytes of its JSON's SHA-256.
+std::string Sha256(const Value& value);
+// The first 20 hexadecimal digits of that.
+std::string ShortHash(const Value& value);
+
+}  // namespace kstage::camel

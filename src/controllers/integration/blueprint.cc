@@ -1,0 +1,158 @@
+#include "controllers/integration/blueprint.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/escaping.h>
+#include <absl/strings/match.h>
+
+#include <algorithm>
+
+#include "controllers/integration/traits.h"
+#include "value/json.h"
+#include "value/names.h"
+
+namespace kstage::camel {
+namespace {
+
+Value NormalSpec(const Value& integration, const Value& platform) {
+  const Value& spec = integration["spec"];
+  const Value traits =
+      WithTraitAnnotations(WithTraits(WithTraits({}, platform["traits"]), spec["traits"]),
+                           ObjectView(integration).annotations());
+  std::vector<Value> configuration(std::from_range, platform["configuration"].items());
+  configuration.append_range(spec["configuration"].items());
+  const Value kit = FirstOf({spec["integrationKit"]["name"], spec["kit"]});
+  const Value kit_namespace = FirstOf({spec["integrationKit"]["namespace"]});
+  return spec.With("traits", traits)
+      .With("configuration", Value::Array(configuration))
+      .With("integrationKit",
+            kit.is_null() ? kit : Fields({{"name", kit}, {"namespace", kit_namespace}}))
+      .Without("kit")
+      .Without("replicas");
+}
+
+}  // namespace
+
+Blueprint::Blueprint(const Value& integration, const Value& platform, const Settings& settings,
+                     const ConfigMapNamed& config_map_named)
+    : integration_(integration), spec_(NormalSpec(integration, platform)) {
+  sources_read_ = ReadSources(config_map_named);
+  Value covered = Value::Array({spec_, settings.operator_id});
+  // A text may come from a ConfigMap, and change while the spec does not.
+  for (const SourceFile& source : sources_) covered = covered.Appended(source.text);
+  digest_ = "v" + absl::WebSafeBase64Escape(Sha256(covered));
+}
+
+Result<> Blueprint::ReadSources(const ConfigMapNamed& config_map_named) {
+  Value all = spec_["sources"];
+  if (!spec_["flows"].empty()) all = all.Appended(SourceOfFlows(spec_["flows"]));
+  for (const Value& written : all.items()) {
+    KSTAGE_ASSIGN(const SourceFile source, SourceFile::Read(written, config_map_named));
+    if (std::ranges::contains(sources_, source.name, &SourceFile::name)) {
+      return Fail("two sources are named {}", source.name);
+    }
+    sources_.push_back(source);
+    KSTAGE_TRY(routes_.Add(source));
+  }
+  return {};
+}
+
+Result<> Blueprint::Check(Strategy strategy, bool knative_served) const {
+  KSTAGE_TRY(CheckTraits(spec_["traits"]));
+  KSTAGE_TRY(sources_read_);
+  KSTAGE_TRY(CheckConfiguration());
+  if (!spec_["git"].is_null()) return Fail("spec.git is not supported; give sources or an image");
+  if (!image().is_null() && !named_kit().is_null()) {
+    return Fail("trait container.image and spec.integrationKit exclude each other; remove one");
+  }
+  const bool forces_knative =
+      trait("knative-service")["enabled"].boolean() && !trait("deployer").has("kind");
+  if (!knative_served && (forces_knative || strategy == Strategy::kKnative)) {
+    return Fail("trait {} asks for Knative Serving, which is not installed",
+                forces_knative ? "knative-service.enabled" : "deployer.kind");
+  }
+  if (strategy == Strategy::kCronJob && Schedule().empty()) {
+    return Fail("trait deployer.kind is cron-job, but there is no schedule; set cron.schedule");
+  }
+  return CheckName(strategy);
+}
+
+Result<> Blueprint::CheckConfiguration() const {
+  for (const Value& item : spec_["configuration"].items()) {
+    const std::string_view type = item["type"].str();
+    const std::string_view value = item["value"].str();
+    const bool pair = value.contains('=') && !value.starts_with('=');
+    const bool mount = MountRef::Parse(fmt::format("{}:{}", type, value)).has_value();
+    if (!(type == "property" || type == "env" ? pair : mount)) {
+      return Fail(
+          "configuration {} must be a property or env with NAME=VALUE, or a configmap or "
+          "secret with its name",
+          ToJson(item));
+    }
+  }
+  for (const Value& resource : spec_["resources"].items()) {
+    if (resource["name"].str().empty()) return Fail("a resource has no name");
+  }
+  return {};
+}
+
+Result<> Blueprint::CheckName(Strategy strategy) const {
+  constexpr size_t kLongestCronJobName = 52;
+  if (!IsLabelValue(name())) return Fail("the name must have at most 63 characters");
+  if (strategy == Strategy::kCronJob && name().size() > kLongestCronJobName) {
+    return Fail("a CronJob's name must have at most {} characters", kLongestCronJobName);
+  }
+  if ((strategy == Strategy::kKnative || WantsService()) &&
+      !(IsDnsLabel(name()) && absl::ascii_isalpha(name()[0]))) {
+    return Fail("a Service's name must start with a letter, and have no dot");
+  }
+  return {};
+}
+
+Strategy Blueprint::ChooseStrategy(const Value& profile, bool knative_served) const {
+  const Value& kind = trait("deployer")["kind"];
+  if (kind == "deployment") return Strategy::kDeployment;
+  if (kind == "cron-job") return Strategy::kCronJob;
+  if (kind == "knative-service") return Strategy::kKnative;
+
+  const bool suits_knative = routes_.ServeHttp() || routes_.Passive();
+  if (knative_served && absl::EqualsIgnoreCase(profile.str(), "Knative") &&
+      FirstOf({trait("knative-service")["enabled"], suits_knative}).boolean()) {
+    return Strategy::kKnative;
+  }
+  const Value& cron = trait("cron");
+  const bool cron_allowed = cron["enabled"] != false && !cron["fallback"].boolean();
+  return cron_allowed && !Schedule().empty() ? Strategy::kCronJob : Strategy::kDeployment;
+}
+
+Value Blueprint::Dependencies() const {
+  std::vector<Value> all = routes_.Dependencies();
+  all.append_range(spec_["dependencies"].items());
+  return SortedSet(Value::Array(all));
+}
+
+Value Blueprint::BuildModes() const {
+  const Value& modes = trait("quarkus")["buildMode"];
+  return modes.empty() ? Value::Array({"jvm"}) : SortedSet(modes);
+}
+
+std::vector<Value> Blueprint::Configured(std::string_view type) const {
+  std::vector<Value> values;
+  for (const Value& item : spec_["configuration"].items()) {
+    if (item["type"].str() == type) values.push_back(item["value"]);
+  }
+  return values;
+}
+
+std::string Blueprint::Schedule() const {
+  const Value& cron = trait("cron");
+  if (cron.has("schedule")) return std::string(cron["schedule"].str());
+  return cron["auto"] == false ? "" : routes_.Schedule();
+}
+
+bool Blueprint::WantsService() const {
+  const Value& service = trait("service");
+  if (service["enabled"] == false) return false;
+  return routes_.ServeHttp() || (service["enabled"].boolean() && service["auto"] == false);
+}
+
+}  // namespace kstage::camel

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "controllers/integration/api.h"
+#include "controllers/integration/routes.h"
+#include "controllers/integration/sources.h"
+
+namespace kstage::camel {
+
+enum class Strategy { kDeployment, kCronJob, kKnative };
+
+// What an Integration asks for, with its platform's defaults and in one spelling. Any input gives a
+// blueprint and a digest; only one that passes Check may be built.
+class Blueprint {
+ public:
+  // `platform` is a platform's spec, or null.
+  Blueprint(const Value& integration, const Value& platform, const Settings& settings,
+            const ConfigMapNamed& config_map_named);
+
+  Result<> Check(Strategy strategy, bool knative_served) const;
+  Strategy ChooseStrategy(const Value& profile, bool knative_served) const;
+
+  const Value& integration() const { return integration_; }
+  std::string_view name() const { return ObjectView(integration_).name(); }
+  // Without `replicas`. The platform's traits and configuration are merged in.
+  const Value& spec() const { return spec_; }
+  const Value& trait(std::string_view id) const { return spec_["traits"][id]; }
+  const std::vector<SourceFile>& sources() const { return sources_; }
+  const Value& digest() const { return digest_; }
+
+  int64_t replicas() const { return FirstOf({integration_["spec"]["replicas"], 1}).integer(); }
+  // Null unless it brings its own image, or names its kit.
+  const Value& image() const { return trait("container")["image"]; }
+  const Value& named_kit() const { return spec_["integrationKit"]; }
+  // Sorted sets.
+  Value Dependencies() const;
+  Value BuildModes() const;
+  // The values of one type of `configuration`.
+  std::vector<Value> Configured(std::string_view type) const;
+  // Empty if none is given or can be derived.
+  std::string Schedule() const;
+  bool WantsService() const;
+
+ private:
+  Result<> ReadSources(const ConfigMapNamed& config_map_named);
+  Result<> CheckConfiguration() const;
+  Result<> CheckName(Strategy strategy) const;
+
+  Value integration_;
+  Value spec_;
+  std::vector<SourceFile> sources_;
+  Routes routes_;
+  Result<> sources_read_;
+  Value digest_;
+};
+
+}  // namespace kstage::camel

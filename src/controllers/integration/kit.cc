@@ -1,0 +1,107 @@
+#include "controllers/integration/kit.h"
+
+#include <absl/strings/numbers.h>
+#include <absl/strings/str_join.h>
+
+#include <set>
+
+#include "controllers/integration/traits.h"
+
+namespace kstage::camel {
+namespace {
+
+constexpr std::string_view kType = "camel.apache.org/kit.type";
+constexpr std::string_view kLayout = "camel.apache.org/kit.layout";
+constexpr std::string_view kPriority = "camel.apache.org/kit.priority";
+constexpr std::string_view kVersion = "camel.apache.org/runtime.version";
+constexpr std::string_view kProvider = "camel.apache.org/runtime.provider";
+constexpr int64_t kNativePriority = 2000;
+
+Value BuildInputs(const Value& builder) {
+  return Fields({{"baseImage", builder["baseImage"]},
+                 {"properties", builder["properties"]},
+                 {"tasks", builder["tasks"]}});
+}
+
+// Camel K 1.7's CRD demands `configuration`, and later ones keep both forms.
+Value InBothForms(const Value& trait) {
+  return trait.empty() ? trait : trait.With("configuration", trait);
+}
+
+}  // namespace
+
+int64_t KitView::priority() const {
+  int64_t priority = 0;
+  return absl::SimpleAtoi(label(kPriority).str(), &priority) ? priority : 0;
+}
+
+Value KitView::mode() const {
+  const bool native =
+      label(kLayout).is_null()
+          ? WithTraits({}, kit_["spec"]["traits"])["quarkus"]["buildMode"].at(0) == "native"
+          : label(kLayout).str().starts_with("native");
+  return native ? "native" : "jvm";
+}
+
+CamelRuntime KitView::runtime() const { return {label(kVersion), label(kProvider)}; }
+
+Value KitView::ClassPath() const {
+  std::set<std::string> folders;
+  for (const Value& artifact : kit_["status"]["artifacts"].items()) {
+    const std::string_view target = artifact["target"].str();
+    if (!target.empty())
+      folders.insert(fmt::format("{}*", target.substr(0, target.rfind('/') + 1)));
+  }
+  return FirstOf({absl::StrJoin(folders, ":")});
+}
+
+Value KitView::MatchKey() const {
+  if (label(kType) != "platform" && label(kType) != "external") return {};
+  const Value builder = WithTraits({}, kit_["spec"]["traits"])["builder"];
+  return Value::Array({key().ns, label(kVersion), label(kProvider), mode(),
+                       SortedSet(kit_["spec"]["dependencies"]), builder["baseImage"],
+                       SortedSet(builder["properties"]), SortedSet(builder["tasks"])});
+}
+
+bool KitView::FitsSourcesOf(const Blueprint& blueprint) const {
+  Value embedded;
+  for (const Value& written : kit_["spec"]["sources"].items()) {
+    const Result<SourceFile> source =
+        SourceFile::Read(written, [](std::string_view) { return Value(); });
+    if (!source) return false;
+    embedded = embedded.Appended(source->text);
+  }
+  Value own;
+  for (const SourceFile& source : blueprint.sources()) own = own.Appended(source.text);
+  return embedded.empty() || SortedSet(embedded) == SortedSet(own);
+}
+
+Value KitManifest(const Blueprint& blueprint, const CamelRuntime& runtime, const Value& mode,
+                  const Value& ns) {
+  const ObjectView creator(blueprint.integration());
+  const bool native = mode == "native";
+  const Value labels =
+      Fields({{kType, "platform"},
+              {kLayout, native ? "native-sources" : "fast-jar"},
+              {kPriority, std::to_string(native ? kNativePriority : kJvmPriority)},
+              {kVersion, runtime.version},
+              {kProvider, runtime.provider},
+              {"camel.apache.org/created.by.kind", kIntegration.kind},
+              {"camel.apache.org/created.by.name", creator.name()},
+              {"camel.apache.org/created.by.namespace", creator.ns()},
+              {"camel.apache.org/created.by.version", creator.resource_version()}});
+  const Value annotations =
+      Fields({{kOperatorAnnotation, creator.annotations()[kOperatorAnnotation]}});
+  const Value quarkus = Fields({{"buildMode", native ? Value::Array({mode}) : Value()}});
+  const Value traits = Fields({{"builder", InBothForms(BuildInputs(blueprint.trait("builder")))},
+                               {"quarkus", InBothForms(quarkus)}});
+  return Fields(
+      {{"apiVersion", kKit.api_version},
+       {"kind", kKit.kind},
+       {"metadata", Fields({{"namespace", ns}, {"labels", labels}, {"annotations", annotations}})},
+       {"spec", Fields({{"dependencies", blueprint.Dependencies()},
+                        {"repositories", blueprint.spec()["repositories"]},
+                        {"traits", traits}})}});
+}
+
+}  // namespace kstage::camel

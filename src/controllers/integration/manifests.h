@@ -1,0 +1,16 @@
+#pragma once
+
+#include <vector>
+
+#include "controllers/integration/blueprint.h"
+#include "controllers/integration/status.h"
+
+namespace kstage::camel {
+
+const KindRef& WorkloadKind(Strategy strategy);
+
+// All the objects that an Integration is to own. The workload is last, after what it needs.
+Result<std::vector<Value>> Manifests(const Blueprint& blueprint, Strategy strategy,
+                                     const Status& status);
+
+}  // namespace kstage::camel

@@ -1,0 +1,300 @@
+#include "controllers/integration/phases.h"
+
+#include "base/version.h"
+#include "controllers/integration/manifests.h"
+#include "controllers/integration/readiness.h"
+#include "controllers/integration/traits.h"
+#include "value/names.h"
+
+namespace kstage::camel {
+namespace {
+
+bool IsStarting(std::string_view phase) {
+  return phase.empty() || phase == "Waiting For Platform" || phase == "Initialization";
+}
+
+// Once it has started, an Integration stays with its platform, or without one.
+PlatformView PlatformOf(const Value& integration, const Surroundings& around) {
+  const Value& status = integration["status"];
+  return IsStarting(status["phase"].str())
+             ? around.platforms.For(integration, around.reader)
+             : around.platforms.Named(integration, status["platform"], around.reader);
+}
+
+class Step {
+ public:
+  Step(const Value& integration, const Surroundings& around)
+      : around_(around),
+        view_(integration),
+        status_(integration, around.now),
+        platform_(PlatformOf(integration, around)),
+        blueprint_(integration, platform_.spec(), around.settings, [&](std::string_view name) {
+          return around.children.Get(kConfigMap, {view_.ns(), name}, around.reader);
+        }) {}
+
+  std::vector<Write> Take() {
+    Advance();
+    status_.Set("observedGeneration", view_.metadata()["generation"]);
+    status_.Set("replicas", CountReplicas(around_.pods));
+    status_.Set("selector", fmt::format("{}={}", kIntegrationLabel, view_.name()));
+    before_status_.append_range(status_.Patch());
+    before_status_.append_range(after_status_);
+    return std::move(before_status_);
+  }
+
+ private:
+  void Advance() {
+    const std::string_view phase = view_.status()["phase"].str();
+    if (IsStarting(phase)) {
+      if (!TakePlatform()) return Enter("Waiting For Platform");
+      return phase == "Initialization" ? Initialize() : Enter("Initialization");
+    }
+    if (status_["digest"] != blueprint_.digest()) return StartOver();
+    if (status_.condition("Ready")["reason"] == "InitializationFailed") return;
+    if (phase == "Building Kit") return AwaitKit();
+    if (phase == "Build Complete") return Release();
+    if (phase == "Deploying") return Deploy();
+    if (phase != "Running" && phase != "Error") return StartOver();
+    status_["image"].is_null() ? AwaitBetterNews() : Monitor();
+  }
+
+  void Enter(std::string_view phase) { status_.Set("phase", phase); }
+
+  void Report(const Readiness& readiness) {
+    status_.SetCondition(readiness.condition);
+    if (!readiness.phase.is_null()) Enter(readiness.phase.str());
+  }
+
+  void Reject(const Error& error) { Report(Failure("InitializationFailed", error.message)); }
+
+  void StartOver() {
+    const Value profile = status_["profile"];
+    status_.Clear();
+    status_.Set("profile", profile);
+    status_.Set("digest", blueprint_.digest());
+    Enter("Initialization");
+  }
+
+  // False if it has to wait.
+  bool TakePlatform() {
+    constexpr std::string_view kType = "IntegrationPlatformAvailable";
+    status_.Set("platform", platform_.name());
+    if (platform_.exists()) {
+      status_.SetCondition({kType, platform_.ready(), kType,
+                            fmt::format("{}/{}", platform_.ns().str(), platform_.name().str())});
+      if (!platform_.ready()) return false;
+    } else {
+      status_.RemoveCondition(kType);
+    }
+    status_.Set("profile",
+                FirstOf({view_.spec()["profile"], status_["profile"], platform_.spec()["profile"],
+                         around_.children.knative_served() ? "Knative" : "Kubernetes"}));
+    return true;
+  }
+
+  void Initialize() {
+    const CamelRuntime runtime =
+        around_.settings.RuntimeFrom({blueprint_.trait("camel"), platform_.spec()["build"]});
+    status_.Set("digest", blueprint_.digest());
+    status_.Set("version", Version());
+    status_.Stamp("lastInitTimestamp");
+    if (const Result<> checked = Check(runtime); !checked) return Reject(checked.error());
+
+    status_.Set("runtimeVersion", runtime.version);
+    status_.Set("runtimeProvider", runtime.provider);
+    if (const Value all = blueprint_.Dependencies(); !all.empty()) status_.Set("dependencies", all);
+    if (const Value& flows = view_.spec()["flows"]; !flows.empty()) {
+      status_.Set("generatedSources", Value::Array({SourceOfFlows(flows)}));
+    }
+    status_.SetCondition(
+        {"TraitInfo", true, "TraitConfiguration", DescribeTraits(blueprint_.spec()["traits"])});
+    if (const Value& kit = blueprint_.named_kit(); !kit.is_null()) {
+      ReferTo({FirstOf({kit["namespace"], KitNamespace()}).str(), kit["name"].str()});
+    }
+    status_.Set("image", blueprint_.image());
+    Enter(blueprint_.image().is_null() ? "Building Kit" : "Build Complete");
+  }
+
+  Result<> Check(const CamelRuntime& runtime) const {
+    KSTAGE_TRY(blueprint_.Check(strategy(), around_.children.knative_served()));
+    if (!IsLabelValue(runtime.version.str()) || !IsLabelValue(runtime.provider.str())) {
+      return Fail(R"(the runtime "{}" "{}" must be fit for labels' values)", runtime.provider.str(),
+                  runtime.version.str());
+    }
+    KSTAGE_TRY(Manifests(blueprint_, strategy(), status_));
+    return {};
+  }
+
+  void AwaitKit() {
+    const KitView own = OwnKit();
+    const KitView best = blueprint_.named_kit().is_null() ? Best(MatchingKits()) : own;
+    if (!own.exists() && blueprint_.named_kit().is_null() && OrderMissingKits(best)) return;
+    if (best.ready() || own.ready()) {
+      Adopt(best.ready() ? best : own);
+      status_.Stamp("lastBuildTimestamp");
+      return Enter("Build Complete");
+    }
+    if (own.failed()) return ReportFailed(own);
+    if (!own.exists() && best.exists()) ReferTo(best.key());
+    const bool missing = !own.exists() && !best.exists();
+    DescribeKit(false, missing ? "does not exist" : "is not built yet");
+  }
+
+  // Whether it has to wait for one of them. The status names that one before it is created, and it
+  // is created last. So after a crash no kit is missing, and none that failed is built again.
+  bool OrderMissingKits(const KitView& best) {
+    for (const Value& manifest : WantedKits()) {
+      if (!around_.kits.Matching(manifest, blueprint_, around_.reader).empty()) continue;
+      const Value kit = around_.kits.Named(manifest, around_.reader);
+      (best.exists() ? before_status_ : after_status_)
+          .push_back({.action = Write::Action::kCreate,
+                      .kind = kKit,
+                      .key = ObjectKey::Of(kit),
+                      .body = kit});
+    }
+    if (best.exists()) return false;
+    ReferTo(after_status_.back().key);
+    DescribeKit(false, "is not built yet");
+    return true;
+  }
+
+  // In Error, because its kit has failed.
+  void AwaitBetterNews() {
+    const KitView own = OwnKit();
+    if (own.failed() && !Best(MatchingKits()).ready()) return ReportFailed(own);
+    status_.RemoveCondition("Ready");
+    Enter("Building Kit");
+  }
+
+  void ReportFailed(const KitView& kit) {
+    DescribeKit(false, fmt::format("failed: {}",
+                                   kit.failure().empty() ? "no reason given" : kit.failure()));
+    Report(Failure("Error", status_.condition("IntegrationKitAvailable")["message"]));
+  }
+
+  void Release() {
+    if (view_.annotations()["camel.apache.org/dont-run-after-build"] != "true") Enter("Deploying");
+  }
+
+  void Deploy() {
+    if (!KeepChildren(before_status_)) return;
+    status_.Stamp("lastDeploymentTimestamp");
+    Enter("Running");
+  }
+
+  // The status goes first, so that a child which the server refuses does not hold up the count.
+  void Monitor() {
+    if (blueprint_.image().is_null()) {
+      const KitView own = OwnKit();
+      const KitView best = Best(MatchingKits());
+      const bool better =
+          best.ready() && best.priority() > (own.exists() ? own.priority() : kJvmPriority);
+      if (better || own.ready()) Adopt(better ? best : own);
+    }
+    if (!KeepChildren(after_status_)) return;
+    const Value& workload =
+        around_.children.Get(WorkloadKind(strategy()), {view_.ns(), view_.name()}, around_.reader);
+    Report(JudgeReadiness(blueprint_, strategy(), workload, around_.pods, around_.jobs));
+  }
+
+  // False, with the reason in the status, if they cannot be made.
+  bool KeepChildren(std::vector<Write>& writes) {
+    const Result<std::vector<Value>> wanted = Manifests(blueprint_, strategy(), status_);
+    if (!wanted) {
+      Reject(wanted.error());
+      return false;
+    }
+    const Children::Upkeep upkeep =
+        around_.children.Keep(blueprint_.integration(), *wanted, around_.reader);
+    if (!upkeep.obstacle.empty()) {
+      Report(Failure("Error", upkeep.obstacle + " exists, and is not this Integration's"));
+      return false;
+    }
+    writes.append_range(upkeep.writes);
+    DescribeChildren();
+    return true;
+  }
+
+  void DescribeChildren() {
+    const Strategy chosen = strategy();
+    const auto describe = [&](bool wanted, std::string_view type, std::string_view reason) {
+      wanted ? status_.SetCondition({type, true, reason, view_.name()})
+             : status_.RemoveCondition(type);
+    };
+    const bool deployment = chosen == Strategy::kDeployment;
+    status_.SetCondition({"DeploymentAvailable", deployment, "DeploymentAvailable",
+                          deployment ? view_.name() : "another strategy is in use"});
+    describe(chosen == Strategy::kCronJob, "CronJobAvailable", "CronJobAvailableReason");
+    describe(chosen == Strategy::kKnative, "KnativeServiceAvailable", "KnativeServiceAvailable");
+    describe(chosen != Strategy::kKnative && blueprint_.WantsService(), "ServiceAvailable",
+             "ServiceAvailable");
+  }
+
+  Strategy strategy() const {
+    return blueprint_.ChooseStrategy(status_["profile"], around_.children.knative_served());
+  }
+
+  Value KitNamespace() const {
+    return FirstOf({status_["integrationKit"]["namespace"], platform_.ns(),
+                    around_.settings.operator_namespace, view_.ns()});
+  }
+
+  KitView OwnKit() const {
+    const Value& kit = status_["integrationKit"];
+    return around_.kits.Get({kit["namespace"].str(), kit["name"].str()}, around_.reader);
+  }
+
+  // One for each build mode, by rising priority; none if it names its kit.
+  std::vector<Value> WantedKits() const {
+    if (!blueprint_.named_kit().is_null()) return {};
+    const CamelRuntime runtime{status_["runtimeVersion"], status_["runtimeProvider"]};
+    const Value modes = blueprint_.BuildModes();
+    std::vector<Value> kits;
+    for (const Value& mode : modes.items())
+      kits.push_back(KitManifest(blueprint_, runtime, mode, KitNamespace()));
+    return kits;
+  }
+
+  std::vector<KitView> MatchingKits() const {
+    std::vector<KitView> kits;
+    for (const Value& manifest : WantedKits()) {
+      kits.append_range(around_.kits.Matching(manifest, blueprint_, around_.reader));
+    }
+    return kits;
+  }
+
+  void ReferTo(const ObjectKey& kit) {
+    status_.Set("integrationKit", Fields({{"name", kit.name}, {"namespace", kit.ns}}));
+  }
+
+  void DescribeKit(bool available, std::string_view state) {
+    status_.SetCondition(
+        {"IntegrationKitAvailable", available, "IntegrationKitAvailable",
+         fmt::format("kit {} {}", status_["integrationKit"]["name"].str(), state)});
+  }
+
+  // The status keeps all that the pods need of the kit, so that its deletion changes nothing.
+  void Adopt(const KitView& kit) {
+    ReferTo(kit.key());
+    DescribeKit(true, "is ready");
+    status_.Set("image", kit.image());
+    status_.Set("traits", Fields({{"quarkus", Fields({{"buildMode", Value::Array({kit.mode()})}})},
+                                  {"jvm", Fields({{"classpath", kit.ClassPath()}})}}));
+  }
+
+  const Surroundings& around_;
+  ObjectView view_;
+  Status status_;
+  PlatformView platform_;
+  Blueprint blueprint_;
+  std::vector<Write> before_status_;
+  std::vector<Write> after_status_;
+};
+
+}  // namespace
+
+std::vector<Write> NextStep(const Value& integration, const Surroundings& surroundings) {
+  return Step(integration, surroundings).Take();
+}
+
+}  // namespace kstage::camel

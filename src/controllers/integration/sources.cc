@@ -1,0 +1,75 @@
+#include "controllers/integration/sources.h"
+
+#include <absl/strings/escaping.h>
+#include <zlib.h>
+
+#include "controllers/integration/api.h"
+#include "value/yaml.h"
+
+namespace kstage::camel {
+namespace {
+
+Result<Value> FromBase64(const Value& text) {
+  std::string bytes;
+  if (!absl::Base64Unescape(text.str(), &bytes)) return Fail("is not base64");
+  return bytes;
+}
+
+Result<Value> Gunzip(const Value& packed) {
+  constexpr size_t kLargestConfigMap = 1 << 20;
+  constexpr int kGzipHeader = 16;
+  std::string input(packed.str());
+  std::string text(kLargestConfigMap, '\0');
+  z_stream stream{.next_in = reinterpret_cast<Bytef*>(input.data()),
+                  .avail_in = static_cast<uInt>(input.size()),
+                  .next_out = reinterpret_cast<Bytef*>(text.data()),
+                  .avail_out = kLargestConfigMap};
+  const bool whole = inflateInit2(&stream, MAX_WBITS + kGzipHeader) == Z_OK &&
+                     inflate(&stream, Z_FINISH) == Z_STREAM_END;
+  text.resize(stream.total_out);
+  inflateEnd(&stream);
+  if (!whole) return Fail("is not gzip of at most 1 MiB");
+  return text;
+}
+
+Result<Value> StoredText(const Value& written, const Value& key, const ConfigMapNamed& named) {
+  const std::string_view reference = written["contentRef"].str();
+  if (reference.empty()) {
+    if (written.has("rawContent")) return FromBase64(written["rawContent"]);
+    return written["content"].str();
+  }
+  const Value config_map = named(reference);
+  if (config_map["data"].has(key.str())) return config_map["data"][key.str()];
+  if (config_map["binaryData"].has(key.str()))
+    return FromBase64(config_map["binaryData"][key.str()]);
+  return Fail("needs a ConfigMap {} with the key {}", reference, key.str());
+}
+
+}  // namespace
+
+Result<SourceFile> SourceFile::Read(const Value& written, const ConfigMapNamed& config_map_named) {
+  SourceFile source{.name = std::string(written["name"].str()),
+                    .language = std::string(written["language"].str()),
+                    .loader = written["loader"],
+                    .key = FirstOf({written["contentKey"], "content"})};
+  source.name.erase(0, source.name.find_first_not_of('/'));
+  if (source.name.empty()) return Fail("a source has no name");
+  if (source.language.empty()) source.language = source.name.substr(source.name.rfind('.') + 1);
+  if (source.language == "yml") source.language = "yaml";
+
+  Result<Value> text = StoredText(written, source.key, config_map_named);
+  if (written["compression"].boolean()) {
+    text = text.and_then(FromBase64).and_then(Gunzip);
+  } else {
+    source.config_map = FirstOf({written["contentRef"]});
+  }
+  if (!text) return Fail("source {} {}", source.name, text.error().message);
+  source.text = *text;
+  return source;
+}
+
+Value SourceOfFlows(const Value& flows) {
+  return Value::Object({{"name", "camel-k-embedded-flow.yaml"}, {"content", ToYaml(flows)}});
+}
+
+}  // namespace kstage::camel

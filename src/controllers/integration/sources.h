@@ -1,0 +1,30 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "base/result.h"
+#include "value/value.h"
+
+namespace kstage::camel {
+
+// A ConfigMap of the Integration's namespace, or null.
+using ConfigMapNamed = std::function<Value(std::string_view name)>;
+
+struct SourceFile {
+  // `written` is an item of `spec.sources`.
+  static Result<SourceFile> Read(const Value& written, const ConfigMapNamed& config_map_named);
+
+  std::string name;
+  std::string language;  // As given, or else by the name's ending.
+  Value loader;
+  Value text;  // Decoded and unpacked.
+  // The user's ConfigMap and its key, if they hold this very text.
+  Value config_map;
+  Value key;
+};
+
+// The item of `status.generatedSources` that holds `spec.flows`.
+Value SourceOfFlows(const Value& flows);
+
+}  // namespace kstage::camel

@@ -1,0 +1,1 @@
+kstage_test(integration kstage_test_world kstage_integration)
