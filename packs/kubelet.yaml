@@ -102,42 +102,47 @@ shared:
       ? !extra.secrets.exists(s, s.metadata.name == need.name)
       : !extra.configMaps.exists(m, m.metadata.name == need.name) && need.name != 'kube-root-ca.crt')
 
+# Writes the pod's status as it is after `changes`, a map from container names to new states.
 - &report
   patch:
     subresource: status
     root: status
     template: |
-      {{- /* The containers, and what they add up to. */}}
       {{- $init := list }}{{ $main := list }}{{ $incomplete := list }}{{ $unready := list }}
-      {{- $anyRunning := false }}{{ $anyRan := false }}{{ $sandbox := false }}{{ $failed := false }}
-      {{- $allStarted := true }}{{ $allFinished := true }}{{ $initFailed := false }}
+      {{- $anyRunning := false }}{{ $anyRan := false }}{{ $sandbox := false }}
+      {{- $allRan := true }}{{ $allFinished := true }}{{ $failed := false }}{{ $initFailed := false }}
+
       {{- range var "containers" }}
         {{- $state := index (var "changes") .name | default .state }}
+        {{- $running := hasKey $state "running" }}
+        {{- $exited := hasKey $state "terminated" }}
+        {{- $succeeded := and $exited (eq (int $state.terminated.exitCode) 0) }}
+        {{- $finished := and $exited (or (eq .policy "Never") (and (eq .policy "OnFailure") $succeeded)) }}
+
+        {{- /* A run becomes the last state on the way to a restart, and comes back if that is called off. */}}
         {{- $last := .lastState }}
+        {{- if and .state.terminated (not $exited) }}{{ $last = .state }}{{ end }}
+        {{- if and .state.waiting $exited }}{{ $last = dict }}{{ end }}
         {{- $restarts := int .restarts }}
-        {{- if and .state.terminated (not $state.terminated) }}{{ $last = .state }}{{ end }}
-        {{- if and .state.waiting $state.terminated }}{{ $last = dict }}{{ end }}
-        {{- if and .hasRun $state.running (not .state.running) }}{{ $restarts = add1 $restarts }}{{ end }}
+        {{- if and .hasRun $running (not .state.running) }}{{ $restarts = add1 $restarts }}{{ end }}
+        {{- $ran := or $running .hasRun }}
+        {{- $ready := eq .role "init" | ternary $succeeded $running }}
 
-        {{- $running := not (empty $state.running) }}
-        {{- $ran := or $running $state.terminated.startedAt $last.terminated }}
-        {{- $succeeded := and $state.terminated (eq (int $state.terminated.exitCode) 0) }}
-        {{- $finished := and $state.terminated (or (eq .policy "Never") (and (eq .policy "OnFailure") $succeeded)) }}
-        {{- $ready := ternary (not (not $succeeded)) $running (eq .role "init") }}
-
-        {{- $status := dict "name" .name "image" .spec.image "state" $state "lastState" $last }}
-        {{- $status = merge $status (dict "ready" $ready "started" $running "restartCount" $restarts) }}
+        {{- $status := dict "name" .name "image" .spec.image "state" $state "lastState" $last
+              "ready" $ready "started" $running "restartCount" $restarts }}
         {{- if $ran }}
-          {{- $_ := set $status "containerID" (print "kstage://" (sha256sum (cat $.metadata.uid .name $restarts))) }}
+          {{- $_ := set $status "containerID" (cat $.metadata.uid .name $restarts | sha256sum | print "kstage://") }}
         {{- end }}
 
+        {{- /* What it adds to the pod. */}}
         {{- if eq .role "main" }}
           {{- $main = append $main $status }}
-          {{- $allStarted = and $allStarted $ran }}
+          {{- $allRan = and $allRan $ran }}
           {{- $allFinished = and $allFinished $finished }}
         {{- else }}
           {{- $init = append $init $status }}
-          {{- if not (ternary $ready $ran (eq .role "init")) }}{{ $incomplete = append $incomplete .name }}{{ end }}
+          {{- $complete := eq .role "init" | ternary $succeeded $ran }}
+          {{- if not $complete }}{{ $incomplete = append $incomplete .name }}{{ end }}
         {{- end }}
         {{- if and (ne .role "init") (not $ready) }}{{ $unready = append $unready .name }}{{ end }}
         {{- if and (ne .role "sidecar") $finished (not $succeeded) }}
@@ -146,8 +151,9 @@ shared:
         {{- end }}
         {{- $anyRunning = or $anyRunning $running }}
         {{- $anyRan = or $anyRan $ran }}
-        {{- $sandbox = or $sandbox $ran (eq (print $state.waiting.reason) "CreateContainerConfigError") }}
+        {{- $sandbox = or $sandbox $ran (eq $state.waiting.reason "CreateContainerConfigError") }}
       {{- end }}
+
       containerStatuses: {{ toJson $main }}
       {{- with $init }}
       initContainerStatuses: {{ toJson . }}
@@ -155,23 +161,29 @@ shared:
 
       {{- $ended := and (or $allFinished $initFailed) (not $anyRunning) }}
       {{- if $ended }}
-      phase: {{ ternary "Failed" "Succeeded" $failed }}
-      {{- else if $allStarted }}
+      phase: {{ $failed | ternary "Failed" "Succeeded" }}
+      {{- else if $allRan }}
       phase: Running
       {{- end }}
 
-      {{- /* The conditions. */}}
+      {{- /* The conditions, each True unless something speaks against it. */}}
       {{- $before := dict }}
       {{- range .status.conditions }}{{ $_ := set $before .type .status }}{{ end }}
       {{- $closedGates := list }}
       {{- range .spec.readinessGates }}
-        {{- if ne (get $before .conditionType) "True" }}{{ $closedGates = append $closedGates .conditionType }}{{ end }}
+        {{- if ne (get $before .conditionType) "True" }}
+          {{- $closedGates = append $closedGates .conditionType }}
+        {{- end }}
       {{- end }}
 
       {{- $true := dict "status" "True" }}
-      {{- $initialized := $true }}{{ $containersReady := $true }}
+      {{- $canStart := $true }}{{ $initialized := $true }}{{ $containersReady := $true }}
+      {{- if or $ended (not $sandbox) }}
+        {{- $canStart = dict "status" "False" }}
+      {{- end }}
       {{- if $incomplete }}
-        {{- $initialized = dict "status" "False" "reason" "ContainersNotInitialized" "message" (cat "containers with incomplete status:" $incomplete) }}
+        {{- $initialized = dict "status" "False" "reason" "ContainersNotInitialized"
+              "message" (cat "containers with incomplete status:" $incomplete) }}
       {{- end }}
       {{- if and $ended (not $failed) }}
         {{- $initialized = dict "status" "True" "reason" "PodCompleted" }}
@@ -179,15 +191,18 @@ shared:
       {{- else if and $ended $anyRan }}
         {{- $containersReady = dict "status" "False" "reason" "PodFailed" }}
       {{- else if $unready }}
-        {{- $containersReady = dict "status" "False" "reason" "ContainersNotReady" "message" (cat "containers with unready status:" $unready) }}
+        {{- $containersReady = dict "status" "False" "reason" "ContainersNotReady"
+              "message" (cat "containers with unready status:" $unready) }}
       {{- end }}
       {{- $podReady := $containersReady }}
       {{- if and $closedGates (not $unready) }}
-        {{- $podReady = dict "status" "False" "reason" "ReadinessGatesNotReady" "message" (cat "readiness gates that are not True:" $closedGates) }}
+        {{- $podReady = dict "status" "False" "reason" "ReadinessGatesNotReady"
+              "message" (cat "readiness gates that are not True:" $closedGates) }}
       {{- end }}
-      {{- $canStart := dict "status" (and $sandbox (not $ended) | empty | ternary "False" "True") }}
+
       conditions:
-      {{- range $type, $condition := dict "PodScheduled" $true "PodReadyToStartContainers" $canStart "Initialized" $initialized "ContainersReady" $containersReady "Ready" $podReady }}
+      {{- range $type, $condition := dict "PodScheduled" $true "PodReadyToStartContainers" $canStart
+            "Initialized" $initialized "ContainersReady" $containersReady "Ready" $podReady }}
       - type: {{ $type }}
         status: {{ Quote $condition.status }}
         reason: {{ toJson $condition.reason }}
