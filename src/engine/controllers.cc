@@ -29,4 +29,9 @@ Result<const ControllerDefinition*> FindController(std::string_view name) {
               fmt::join(names, ", "));
 }
 
+bool IsOptionalKind(const KindRef& kind) {
+  return kind == KindRef{"serving.knative.dev/v1", "Service"} ||
+         kind == KindRef{"security.openshift.io/v1", "SecurityContextConstraints"};
+}
+
 }  // namespace kstage

@@ -3,7 +3,20 @@
 #include <algorithm>
 #include <utility>
 
+#include "engine/controllers.h"
+
 namespace kstage {
+namespace {
+
+bool AnyReads(const std::vector<stage::StagePtr>& stages, const KindRef& kind) {
+  return std::ranges::any_of(stages, [&](const stage::StagePtr& stage) {
+    return stage->kind == kind || std::ranges::any_of(stage->entries, [&](const auto& entry) {
+             return entry.kind == kind;
+           });
+  });
+}
+
+}  // namespace
 
 Engine::Engine(Executor& executor, Cluster& cluster, Configuration configuration,
                stage::Observer* observer)
@@ -73,9 +86,14 @@ Value Engine::Admit(std::string_view path, const Value& request) {
 Engine::Health Engine::health() const {
   Health health;
   for (const auto& collection : runtime_.cache().collections()) {
+    const KindRef& kind = collection->kind();
+    if (collection->state() == Collection::State::kUnavailable && IsOptionalKind(kind) &&
+        !AnyReads(configured_, kind) && !AnyReads(from_cluster_, kind)) {
+      continue;
+    }
     const std::string& problem = collection->problem();
-    const std::string line = fmt::format("{}: {}", collection->kind().ToString(),
-                                         problem.empty() ? "not listed yet" : problem);
+    const std::string line =
+        fmt::format("{}: {}", kind.ToString(), problem.empty() ? "not listed yet" : problem);
     if (!problem.empty() && collection->state() != Collection::State::kUnavailable) {
       health.failing.push_back(line);
     } else if (!collection->synced()) {

@@ -2,8 +2,11 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <map>
 
 #include "controllers/integration/api.h"
+#include "controllers/integration/definition.h"
+#include "schema/catalog.h"
 #include "world/world.h"
 
 namespace kstage::testing {
@@ -113,11 +116,55 @@ TEST(IntegrationController, KnativeIsNoticedWhenItIsInstalled) {
   EmbeddedWorld w;
   Start(w);
   w.RunFor(1min);
+  EXPECT_TRUE(w.engine().health().missing.empty()) << "it is ready without Knative";
   w.ApplyFile("tests/scenarios/integration/knative-crd.yaml");
   w.RunFor(10s);
   w.Apply(Integration("it", "traits: {knative-service: {enabled: true}}"));
   ASSERT_TRUE(w.ReachesPhase(kIntegration, "it", "Running"));
   EXPECT_EQ(w.List(camel::kKnativeService).size(), 1);
+}
+
+TEST(IntegrationController, AStageThatNeedsKnativeStillMissesIt) {
+  EmbeddedWorld w;
+  EngineSetup setup = WithBuilder();
+  setup.text = StageText("s", "ConfigMap", R"(
+selector: {matchExtraResources: [{resourceRef: {apiGroup: serving.knative.dev/v1, kind: Service}}]}
+steps: [{delete: true}])");
+  Start(w, setup);
+  w.RunFor(1min);
+  EXPECT_EQ(w.engine().health().missing.size(), 1);
+}
+
+TEST(IntegrationController, AsksForNothingBeyondItsRules) {
+  EmbeddedWorld w;
+  const Value rules = Yaml(camel::Definition().rules);
+  int checked = 0;
+  w.refuse = [&](const ApiCall& call) -> std::optional<ApiError> {
+    if (call.request == nullptr) return std::nullopt;
+    const Request& request = *call.request;
+    using enum Request::Verb;
+    const std::map<Request::Verb, Value> verbs{
+        {kGet, "get"}, {kCreate, "create"}, {kPatch, "patch"}, {kDelete, "delete"}};
+    const Value resource =
+        request.resource->plural + (request.subresource.empty() ? "" : "/" + request.subresource);
+    const Value group = schema::GroupOf(call.api_version);
+    ++checked;
+    EXPECT_TRUE(std::ranges::any_of(rules.items(), [&](const Value& rule) {
+      return rule["apiGroups"].at(0) == group &&
+             std::ranges::contains(rule["resources"].items(), resource) &&
+             std::ranges::contains(rule["verbs"].items(), verbs.at(request.verb));
+    })) << resource.str();
+    return std::nullopt;
+  };
+  Start(w);
+  w.Apply(
+      Yaml("{apiVersion: camel.apache.org/v1, kind: IntegrationPlatform, metadata: {name: p}}"));
+  w.Apply(Integration("it", "traits: {service: {enabled: true, auto: false}}"));
+  ASSERT_TRUE(w.ReachesPhase(kIntegration, "it", "Running"));
+  w.Patch(kIntegration, "it", "spec: {traits: {service: null, cron: {schedule: '@daily'}}}");
+  w.RunFor(1min);
+  EXPECT_TRUE(w.List(kDeployment).empty());
+  EXPECT_GT(checked, 20);
 }
 
 void Churn(World& w, Random& random) {
