@@ -37,7 +37,7 @@ CamelRuntime Settings::RuntimeFrom(std::initializer_list<Value> layers) const {
 
 Value FirstOf(std::initializer_list<Value> choices) {
   for (const Value& choice : choices) {
-    if (!choice.is_null() && choice != "") return choice;
+    if (choice.is_string() ? !choice.str().empty() : !choice.is_null()) return choice;
   }
   return {};
 }

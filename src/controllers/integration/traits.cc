@@ -102,7 +102,7 @@ std::string_view KnownSpelling(std::string_view id, std::string_view key) {
 }
 
 Value WithKey(const Value& traits, std::string_view id, std::string_view key, const Value& given) {
-  if (given.is_null() || given == "") return traits;
+  if (FirstOf({given}).is_null()) return traits;
   key = KnownSpelling(id, key);
   if (id == "quarkus" && (key == "packageTypes" || key == "package-type")) {
     const Value types = Typed(given, TypeNamed("modes"));
