@@ -86,7 +86,8 @@ class Builder {
   // As in KWOK, an empty string leaves the earlier value.
   void AddOptions(const Value& options) {
     for (const auto& [name, value] : options.members()) {
-      if (!value.is_null() && value != "") result_.options = result_.options.With(name, value);
+      if (value.is_null() || (value.is_string() && value.str().empty())) continue;
+      result_.options = result_.options.With(name, value);
     }
   }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <utility>
 #include <vector>
 
@@ -17,6 +18,7 @@ std::span<const Pack> Packs() {
     for (const auto& [name, yaml] : embedded_files::PackFiles()) {
       packs.push_back({.name = name, .yaml = yaml, .is_base = name == "fast" || name == "kubelet"});
     }
+    std::ranges::stable_partition(packs, &Pack::is_base);
     return packs;
   }();
   return kPacks;

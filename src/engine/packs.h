@@ -18,6 +18,7 @@ struct Pack {
   std::string_view summary() const { return yaml.substr(2, yaml.find('\n') - 2); }
 };
 
+// The bases come first.
 std::span<const Pack> Packs();
 Result<const Pack*> FindPack(std::string_view name);
 

@@ -55,11 +55,11 @@ struct State {
     for (const std::string& condition : conditions) pod += condition;
     for (const std::string_view list : {"initContainerStatuses", "containerStatuses"}) {
       for (const Value& container : status[list].items()) {
-        containers += fmt::format(
-            "; {} {} after {}, ready {}, started {}, {} restarts", container["name"].str(),
-            DescribeState(container["state"]), DescribeState(container["lastState"]),
-            container["ready"].boolean(), container["started"].boolean(),
-            container["restartCount"].integer());
+        containers +=
+            fmt::format("; {} {} after {}, ready {}, started {}, {} restarts",
+                        container["name"].str(), DescribeState(container["state"]),
+                        DescribeState(container["lastState"]), container["ready"].boolean(),
+                        container["started"].boolean(), container["restartCount"].integer());
       }
     }
   }

@@ -6,7 +6,7 @@ items:
   kind: Scenario
   metadata: {name: all-go-quiet-under-fast}
   spec:
-    packs: [fast, oom, node-images, eviction, volumes, chaos, machine-config]
+    packs: [fast, oom, node-images, eviction, volumes, chaos, machine-config, camel-builder]
     steps: &steps
     - apply: {file: node.yaml}
     - patch: {kind: Node, merge: {metadata: {annotations: {eviction.kstage.dev/interval: 100ms}}}}
@@ -70,5 +70,5 @@ items:
   kind: Scenario
   metadata: {name: all-go-quiet-under-kubelet}
   spec:
-    packs: [kubelet, oom, node-images, eviction, volumes, chaos, machine-config]
+    packs: [kubelet, oom, node-images, eviction, volumes, chaos, machine-config, camel-builder]
     steps: *steps
