@@ -1,7 +1,8 @@
 IN_ENV := scripts/with-environment.sh
 JOBS ?= $(shell nproc)
+FUZZ_SECONDS ?= 120
 
-.PHONY: build demo test test-node bench lint format clean configure
+.PHONY: build demo test test-node test-sanitize fuzz bench lint format clean configure
 
 build: configure
 	$(IN_ENV) cmake --build --preset release --parallel $(JOBS) --target kstage
@@ -16,6 +17,12 @@ test: configure
 test-node: build
 	$(IN_ENV) cmake --build --preset release --parallel $(JOBS) --target node_test
 	$(IN_ENV) tests/node/run.sh
+
+test-sanitize:
+	JOBS=$(JOBS) $(IN_ENV) tests/fuzz/run.sh test
+
+fuzz:
+	JOBS=$(JOBS) $(IN_ENV) tests/fuzz/run.sh fuzz $(FUZZ_SECONDS) $(FUZZ_TARGETS)
 
 bench: build
 	$(IN_ENV) cmake --build --preset release --parallel $(JOBS) --target kstage_bench

@@ -7,6 +7,22 @@ macro(kstage_add_layers)
   endforeach()
 endmacro()
 
+# The sanitizer build, which no compiler cache helps, parses the headers that all files use only once.
+if(KSTAGE_SANITIZE)
+  file(CONFIGURE OUTPUT precompiled.cc CONTENT "")
+  add_library(kstage_precompiled OBJECT ${PROJECT_BINARY_DIR}/precompiled.cc)
+  target_link_libraries(kstage_precompiled PRIVATE fmt::fmt absl::flat_hash_map)
+  target_precompile_headers(kstage_precompiled PRIVATE
+    <absl/container/flat_hash_map.h> <absl/container/inlined_vector.h> <algorithm> <chrono> <cmath>
+    <expected> <fmt/format.h> <functional> <map> <memory> <optional> <ranges> <variant> <vector>)
+endif()
+
+function(kstage_use_precompiled_headers target)
+  if(KSTAGE_SANITIZE)
+    target_precompile_headers(${target} REUSE_FROM kstage_precompiled)
+  endif()
+endfunction()
+
 # kstage_library(NAME [RECURSE] [PUBLIC libraries...] [PRIVATE libraries...])
 # Makes kstage_NAME from the sources of the current folder, and with RECURSE of those below it.
 function(kstage_library name)
@@ -24,6 +40,7 @@ function(kstage_library name)
   add_library(kstage_${name} STATIC ${sources})
   target_include_directories(kstage_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(kstage_${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
+  kstage_use_precompiled_headers(kstage_${name})
 endfunction()
 
 # kstage_embed(TARGET FUNCTION FILE)
@@ -81,5 +98,6 @@ function(kstage_test name)
   file(GLOB sources CONFIGURE_DEPENDS *.cc)
   add_executable(${name}_test ${sources})
   target_link_libraries(${name}_test PRIVATE kstage_test_support GTest::gtest_main ${ARGN})
+  kstage_use_precompiled_headers(${name}_test)
   add_test(NAME ${name} COMMAND ${name}_test WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endfunction()

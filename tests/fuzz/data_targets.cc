@@ -1,0 +1,123 @@
+#include "base/text.h"
+#include "base/time.h"
+#include "base/virtual_executor.h"
+#include "cluster/embedded/embedded_cluster.h"
+#include "fuzz/targets.h"
+#include "patch/field_ownership.h"
+#include "patch/patch.h"
+#include "schema/catalog.h"
+#include "schema/normalize.h"
+#include "value/document.h"
+#include "value/json.h"
+#include "value/json_pieces.h"
+#include "value/label_selector.h"
+#include "value/list_items.h"
+#include "value/quantity.h"
+
+namespace kstage::fuzz {
+namespace {
+
+// Reports an error at the last value of each level, which makes it find their places.
+void ReportEdges(const Cursor& at, int depth) {
+  at.ErrorAtKey("key");
+  if (at.value().is_string()) at.ErrorInside("text", {"byte", at.value().str().size() / 2});
+  if (depth == 0 || at.value().empty()) return;
+  if (at.value().is_array()) return ReportEdges(at.items().back(), depth - 1);
+  ReportEdges(at[at.value().keys().back().str()], depth - 1);
+}
+
+void Documents(std::string_view input) {
+  const Result<std::string> text = ToUtf8(std::string(input));
+  if (!text) return;
+  for (const std::string_view item : FindListItems(*text)) Require(text->contains(item));
+  Diagnostics diagnostics;
+  for (const Document& document : Document::Parse("file", *text, diagnostics)) {
+    ReportEdges(Cursor(document, diagnostics), 4);
+    // Aliases may expand to megabytes, and bytes that are not UTF-8 are replaced.
+    if (text->contains('*') || text->contains("binary")) continue;
+    const Result<Value> again = ParseYaml(ToYaml(document.value()));
+    Require(again && ToJson(*again) == ToJson(document.value()));
+  }
+  for (const Diagnostic& diagnostic : diagnostics) Require(!diagnostic.Render().empty());
+}
+
+void Json(std::string_view input) {
+  const Result<Value> whole = ParseJson(input);
+  const Result<Value> pieced = ParseJsonInPieces(input, /*piece_bytes=*/4);
+  Require(whole.has_value() == pieced.has_value());
+  if (!whole) return;
+  Require(*whole == *pieced);
+  Require(ParseJson(ToPrettyJson(*whole)).has_value());
+}
+
+void Manifests(std::string_view input) {
+  const Result<Value> manifests = ParseJson(input);
+  if (!manifests) return;
+  VirtualExecutor executor;
+  EmbeddedCluster cluster(executor, {});
+  for (const Value& manifest : manifests->items()) {
+    const Result<Value> stored = cluster.Load(manifest);
+    Require(stored ? stored->is_object() : !stored.error().message.empty());
+  }
+  executor.RunFor(1s);
+}
+
+// The input is a Pod and a patch.
+void Patches(std::string_view input) {
+  const Result<Value> pair = ParseJson(input);
+  if (!pair) return;
+  const schema::Type* type = schema::Catalog::Builtin().FindType({"v1", "Pod"});
+  const Value& pod = pair->at(0);
+  using enum PatchType;
+  for (const PatchType patch_type : {kJson, kMerge, kStrategic, kApply}) {
+    const Result<Value> patched = ApplyPatch(patch_type, pod, pair->at(1), type);
+    if (!patched) continue;
+    const Result<Value> normal = schema::Normalize(*patched, type);
+    Require(!normal || schema::Normalize(*normal, type).has_value());
+  }
+  FieldOwnership ownership(pod["metadata"]["managedFields"], type);
+  if (const auto applied = ownership.Apply({.name = "a", .applies = true}, pod, pair->at(1), true)) {
+    ownership.RecordUpdate({.name = "b"}, applied->object, pod);
+    ToJson(ownership.ToValue("v1"));
+  }
+}
+
+void Quantities(std::string_view input) {
+  const Result<Quantity> quantity = Quantity::Parse(input);
+  if (!quantity) return;
+  Require(Quantity::Parse(quantity->ToString()).has_value());
+  Require((*quantity - *quantity).is_zero());
+  Require((quantity->ToInt() < 0) == (quantity->ToMilli() < 0));
+  Require(!(*quantity + Quantity::FromDouble(quantity->ToDouble())).ToString().empty());
+}
+
+void Selectors(std::string_view input) {
+  const Value labels = Value::Object({{"a", "b"}, {"n", "5"}});
+  if (const Result<LabelSelector> selector = LabelSelector::Parse(input)) {
+    const Result<LabelSelector> again = LabelSelector::Parse(selector->ToString());
+    Require(again && again->Matches(labels) == selector->Matches(labels));
+  }
+  if (const auto selector = ParseJson(input).and_then(LabelSelector::FromValue)) {
+    Require(selector->Matches(labels) || !selector->empty());
+  }
+}
+
+void Times(std::string_view input) {
+  if (const std::optional<Time> time = ParseTime(input)) {
+    Require(ParseTime(FormatTime(*time, TimePrecision::kNanos)).has_value());
+  }
+  if (const std::optional<Duration> duration = ParseDuration(input)) {
+    Require(ParseDuration(FormatDuration(*duration)) == duration);
+  }
+}
+
+constexpr Target kTargets[] = {
+    {"document", Documents},  {"json", Json},          {"manifest", Manifests}, {"patch", Patches},
+    {"quantity", Quantities}, {"selector", Selectors}, {"time", Times},
+};
+
+}  // namespace
+
+std::span<const Target> DataTargets() { return kTargets; }
+
+}  // namespace kstage::fuzz
