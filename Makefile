@@ -26,7 +26,7 @@ fuzz:
 
 bench: build
 	$(IN_ENV) cmake --build --preset release --parallel $(JOBS) --target kstage_bench
-	$(IN_ENV) build/bench/kstage_bench build/kstage $(KWOK)
+	$(IN_ENV) build/bench/kstage_bench --kstage=build/kstage --kwok=$(KWOK) $(ROWS)
 
 lint: configure
 	scripts/lint.sh

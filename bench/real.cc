@@ -1,136 +1,175 @@
+// The rows on a real API server.
 #include <algorithm>
-#include <ranges>
-#include <stdexcept>
 
-#include "workload.h"
-#include "world/world.h"
+#include "rig.h"
+#include "rows.h"
 
 namespace kstage::bench {
 namespace {
 
-using testing::kNode;
 using testing::kPod;
-using testing::Must;
-using testing::RealWorld;
-using testing::Subprocess;
 
-// KWOK takes none of its defaults once it is given a configuration.
-constexpr std::string_view kOptions = R"(
-apiVersion: config.kwok.x-k8s.io/v1alpha1
-kind: KwokConfiguration
-options:
-  manageAllNodes: true
-  cidr: 10.0.0.0/24
-  podPlayStageParallelism: 32
-  nodePlayStageParallelism: 32
-  nodeLeaseParallelism: 32
-  podsOnNodeSyncParallelism: 32
-  enablePodsOnNodeSyncListPager: true
-)";
+double Seconds(Duration duration) { return std::chrono::duration<double>(duration).count(); }
+double Mib(pid_t pid, const std::string& field = "VmRSS") { return MemoryKib(pid, field) / 1024; }
 
-struct Figures {
+bool AllRunning(Rig& rig) {
+  testing::RealWorld& world = rig.world();
+  const Query query{.resource = testing::Must(world.user().Resolve(kPod)),
+                    .field_selector = "status.phase!=Running"};
+  return testing::Must(testing::Await<ApiResult<Page>>(
+                           world.executor(),
+                           [&](auto reply) { world.real().cluster().List(query, 1, "", reply); }))
+      .items.empty();
+}
+
+struct Burst {
   double seconds = 0;
   double cpu = 0;
   double server_cpu = 0;
-  double idle_kib = 0;
-  double final_kib = 0;
-  double peak_kib = 0;
-  size_t pod_bytes = 0;
+  double writes = 0;
+  double peak_mib = 0;
 };
 
-double ServerCpu(RealWorld& world) {
-  const ControlPlane& plane = world.real().plane();
-  return CpuSeconds(*plane.pid(PlaneComponent::kApiServer)) +
-         CpuSeconds(*plane.pid(PlaneComponent::kEtcd));
-}
-
-// Looks at single pods, as lists would cost the server more than the writes do.
-void AwaitSample(RealWorld& world, const Workload& workload) {
-  constexpr int kStep = 97;
-  for (int i = workload.pods() - 1; i >= 0; i -= kStep) {
-    const std::string name(ObjectView(workload.Pod(i)).name());
-    if (!world.ReachesPhase(kPod, name, "Running"))
-      throw std::runtime_error(name + " does not start");
-  }
-}
-
 // The pods are there before the program starts, so the server's time is for its requests alone.
-Figures Run(const std::string& program, const Workload& workload) {
-  RealWorld world;
-  const testing::ScratchFolder folder;
-  std::vector<std::string> command{program, "--kubeconfig", world.real().kubeconfig(), "-c",
-                                   folder.Write("options.yaml", kOptions)};
-  if (testing::HasCorpus())
-    command.insert(command.end(), {"-c", testing::Corpus("kwok/kustomize/stage/fast")});
-  const auto all = [](int count, auto make) {
-    return std::views::iota(0, count) | std::views::transform(make) |
-           std::ranges::to<std::vector>();
-  };
-
-  Figures figures;
-  world.CreateAll(kNode, all(workload.nodes(), [&](int i) { return workload.Node(i); }));
-  {
-    std::vector<std::string> without_leases = command;
-    without_leases.emplace_back("--node-lease-duration-seconds=0");
-    const Subprocess idle(without_leases);
-    const auto ready = [](const Value& node) { return node["status"]["phase"] == "Running"; };
-    if (!world.Eventually([&] { return std::ranges::all_of(world.List(kNode), ready); }))
-      throw std::runtime_error(idle.err());
-    figures.idle_kib = MemoryKib(idle.pid(), "VmRSS");
-  }
-  world.CreateAll(kPod, all(workload.pods(), [&](int i) { return workload.Pod(i); }));
-
-  command.emplace_back("--node-lease-duration-seconds=40");
-  const double server_start = ServerCpu(world);
-  const Time start = world.executor().Now();
-  const Subprocess subject(command);
-  AwaitSample(world, workload);
-  const bool done = world.Eventually([&] {
-    world.executor().RunFor(500ms);
-    figures.seconds = std::chrono::duration<double>(world.executor().Now() - start).count();
-    figures.cpu = CpuSeconds(subject.pid());
-    figures.server_cpu = ServerCpu(world) - server_start;
-    const std::vector<Value> pods = world.List(kPod);
-    figures.pod_bytes = ToJson(pods[0]).size();
-    return std::ranges::all_of(
-        pods, [](const Value& pod) { return pod["status"]["phase"] == "Running"; });
+Burst RunBurst(Rig& rig, const std::string& program, int pods) {
+  const double server_start = rig.ServerCpu();
+  const Time start = rig.world().executor().Now();
+  const auto subject = rig.Start(program);
+  rig.AwaitSampleOfPods(0, pods);
+  Burst burst;
+  rig.Await("all pods", [&] {
+    rig.world().executor().RunFor(500ms);
+    burst = {.seconds = Seconds(rig.world().executor().Now() - start),
+             .cpu = CpuSeconds(subject->pid()) / pods,
+             .server_cpu = (rig.ServerCpu() - server_start) / pods};
+    return AllRunning(rig);
   });
-  if (!done) throw std::runtime_error(subject.err());
-  figures.final_kib = MemoryKib(subject.pid(), "VmRSS");
-  figures.peak_kib = MemoryKib(subject.pid(), "VmHWM");
-  return figures;
+  burst.peak_mib = Mib(subject->pid(), "VmHWM");
+  burst.writes = static_cast<double>(rig.PodWrites()) / pods;
+  return burst;
 }
 
-void Print(std::string_view name, const Figures& run, const Workload& workload) {
+Burst Medians(std::string_view name, std::vector<Burst> runs) {
+  Burst median;
+  for (const auto field :
+       {&Burst::seconds, &Burst::cpu, &Burst::server_cpu, &Burst::writes, &Burst::peak_mib}) {
+    std::ranges::sort(runs, {}, field);
+    median.*field = runs[runs.size() / 2].*field;
+  }
   fmt::println(
-      "  {:<6}  {:.0f} µs of CPU per pod: {:.1f}% of the API server's and etcd's {:.0f} µs; all "
-      "Running in {:.1f} s",
-      name, run.cpu / workload.pods() * 1e6, 100 * run.cpu / run.server_cpu,
-      run.server_cpu / workload.pods() * 1e6, run.seconds);
-  fmt::println(
-      "          RSS {:.1f} MiB with nodes alone, {:.2f} KiB more per pod of {} bytes, peak {:.1f} "
-      "MiB",
-      run.idle_kib / 1024, (run.final_kib - run.idle_kib) / workload.pods(), run.pod_bytes,
-      run.peak_kib / 1024);
+      "  {:<6} {:.0f} µs of CPU and {:.3f} writes per pod, the server {:.0f} µs; {:.1f} s; peak "
+      "RSS {:.1f} MiB",
+      name, median.cpu * 1e6, median.writes, median.server_cpu * 1e6, median.seconds,
+      median.peak_mib);
+  return median;
 }
 
 }  // namespace
 
-void MeasureReal(const std::string& kstage, const std::string& kwok) {
-  const Workload workload(500, 10'000);
-  fmt::println("Real API server: {} nodes with leases, {} pods from Pending to Running, by {}",
-               workload.nodes(), workload.pods(),
-               testing::HasCorpus() ? "KWOK's stage/fast" : "the pack fast");
-  const Figures ours = Run(kstage, workload);
-  Print("kstage", ours, workload);
-  if (kwok.empty() || !testing::HasCorpus()) {
-    return fmt::println("  The peer was absent: it needs KWOK=path/to/kwok and the corpus.");
+void MeasureBurst(Run& run) {
+  const Workload workload(500 / run.shrink, 10'000 / run.shrink);
+  fmt::println("burst: {} nodes with leases, {} pods from Pending to Running; medians of {}",
+               workload.nodes(), workload.pods(), run.repeats);
+  Rig rig(workload);
+  {
+    const auto initializer = rig.Start(run.kstage, /*lease_seconds=*/0);
+    rig.AwaitNodes();
   }
-  const Figures theirs = Run(kwok, workload);
-  Print("kwok", theirs, workload);
-  fmt::println("  kstage against kwok: CPU {:.3f}, time {:.2f}, peak RSS {:.2f}",
-               ours.cpu / theirs.cpu, ours.seconds / theirs.seconds,
-               ours.peak_kib / theirs.peak_kib);
+  const double before = rig.ServerCpu();
+  rig.CreatePods(0, workload.pods());
+  const double create_cpu = (rig.ServerCpu() - before) / workload.pods();
+  rig.Save();
+
+  const bool has_peer = !run.kwok.empty() && testing::HasCorpus();
+  std::vector<Burst> our_runs, peer_runs;
+  for (int i = 0; i < run.repeats; ++i) {
+    if (i > 0) rig.Restore();
+    our_runs.push_back(RunBurst(rig, run.kstage, workload.pods()));
+    if (!has_peer) continue;
+    rig.Restore();
+    peer_runs.push_back(RunBurst(rig, run.kwok, workload.pods()));
+  }
+  const Burst ours = Medians("kstage", our_runs);
+  run.server_cpu_per_pod = create_cpu + ours.server_cpu;
+  Report("CPU as a percentage of the server's", 100 * ours.cpu / ours.server_cpu, 4);
+  Report("writes for each pod", ours.writes, 1);
+  if (!has_peer)
+    return fmt::println("  The peer was absent: it needs KWOK=path/to/kwok and the corpus.");
+  const Burst theirs = Medians("kwok", peer_runs);
+  Report("CPU against KWOK's", ours.cpu / theirs.cpu, 0.1);
+  Report("time against KWOK's", ours.seconds / theirs.seconds, 1.1);
+  Report("peak RSS against KWOK's", ours.peak_mib / theirs.peak_mib, 1);
+}
+
+void MeasureMemory(Run& run) {
+  const Workload workload(500 / run.shrink, 20'000 / run.shrink);
+  fmt::println("memory: {} nodes with leases, and then {} pods", workload.nodes(), workload.pods());
+  Rig rig(workload);
+  const auto subject = rig.Start(run.kstage);
+  rig.AwaitNodes();
+  const double idle = Mib(subject->pid());
+  rig.CreatePods(0, workload.pods());
+  rig.AwaitSampleOfPods(0, workload.pods());
+  rig.Await("all pods", [&] { return AllRunning(rig); });
+  rig.world().executor().RunFor(5s);
+  fmt::println("  A pod is {} bytes of JSON without managedFields.",
+               ToJson(rig.world().Get(kPod, ObjectView(workload.Pod(0)).name())).size());
+  Report("MiB of RSS with the nodes alone", idle, 25);
+  Report("KiB of RSS for each pod", (Mib(subject->pid()) - idle) * 1024 / workload.pods(), 2);
+}
+
+void MeasureLeases(Run& run) {
+  const Workload workload(3'000 / run.shrink, 10'000 / run.shrink);
+  fmt::println("leases: {} nodes with 40 s leases, during a burst of {} pods", workload.nodes(),
+               workload.pods());
+  Rig rig(workload);
+  testing::RealWorld& world = rig.world();
+  const auto subject = rig.Start(run.kstage);
+  rig.AwaitNodes();
+
+  // A gap ends when its renewal is seen here, which is later than it landed.
+  Metrics metrics;
+  Runtime observer(world.executor(), world.real().cluster(), metrics, {});
+  Duration longest{};
+  const Collection::Listener leases(
+      observer.cache().Open(kLease, {.ns = "kube-node-lease"}),
+      {.on_change = [&](const ObjectKey&, const Value& before, const Value&) {
+        if (!before.is_null())
+          longest = std::max(longest, world.executor().Now() - LeaseView(before).renewed());
+      }});
+  rig.Await("the Leases", [&] { return leases->synced(); });
+  rig.CreatePods(0, workload.pods());
+  rig.AwaitSampleOfPods(0, workload.pods());
+  for (const ObjectKey& key : leases->Keys()) {
+    longest = std::max(longest, world.executor().Now() - LeaseView(leases->Find(key)).renewed());
+  }
+  Report("seconds of the longest gap in a Lease", Seconds(longest), 40);
+}
+
+void MeasureRealChurn(Run& run) {
+  constexpr int kAlive = 1'000, kPerSecond = 20;
+  const int seconds = 20 * 60 / run.shrink;
+  const Workload workload(100, kAlive);
+  fmt::println("real-churn: {} pods, of which {} a second are replaced, for {} s", kAlive,
+               kPerSecond, seconds);
+  Rig rig(workload);
+  Executor& clock = rig.world().executor();
+  const auto subject = rig.Start(run.kstage);
+  rig.CreatePods(0, kAlive);
+  const Time start = clock.Now();
+  double first_quarter = 0;
+  int next = kAlive;
+  for (int second = 0; second < seconds; ++second, next += kPerSecond) {
+    rig.CreatePods(next, next + kPerSecond);
+    for (int i = next; i < next + kPerSecond; ++i)
+      rig.world().Delete(kPod, ObjectView(workload.Pod(i - kAlive)).name());
+    clock.RunUntil([] { return false; }, start + (second + 1) * 1s);
+    if (second <= seconds / 4) first_quarter = Mib(subject->pid());
+  }
+  rig.Await("the old pods to go",
+            [&] { return rig.world().List(kPod).size() == kAlive && AllRunning(rig); });
+  fmt::println("  RSS {:.1f} MiB after the first quarter", first_quarter);
+  Report("percent that it grew since", 100 * (Mib(subject->pid()) / first_quarter - 1), 5);
 }
 
 }  // namespace kstage::bench

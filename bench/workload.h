@@ -30,8 +30,4 @@ double CpuSeconds(pid_t pid);
 // A size from /proc/PID/status, such as "VmRSS", in KiB.
 double MemoryKib(pid_t pid, const std::string& field);
 
-// Each prints its figures. `kwok` may be empty.
-void MeasureEmbedded();
-void MeasureReal(const std::string& kstage, const std::string& kwok);
-
 }  // namespace kstage::bench

@@ -1,4 +1,5 @@
 #include <mimalloc-new-delete.h>
+#include <sys/prctl.h>
 
 #include <string>
 #include <vector>
@@ -7,6 +8,8 @@
 
 int main(int argc, char** argv) {
   namespace cli = kstage::cli;
+  // Huge pages speed up a large simulation, and only swell a small heap.
+  if (argc < 2 || std::string_view(argv[1]) != "simulate") prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
   const std::vector<cli::Command> commands{
       cli::SimulateCommand(),  cli::TestCommand(),       cli::ExplainCommand(),
       cli::CheckCommand(),     cli::RunCommand(),        cli::PacksCommand(),

@@ -68,6 +68,7 @@ struct EventLoop::State {
   std::vector<Task> end_of_turn;
   std::map<uint64_t, std::move_only_function<void(Result<std::string>)>> awaiting_work;
   uint64_t last_work = 0;
+  Duration linger{};
 };
 
 EventLoop::EventLoop() : state_(std::make_unique<State>()) {
@@ -99,6 +100,8 @@ void EventLoop::Cancel(TimerId timer) { state_->timers.Remove(timer); }
 
 void EventLoop::AtEndOfTurn(Task task) { state_->end_of_turn.push_back(std::move(task)); }
 
+void EventLoop::Linger(Duration duration) { state_->linger = duration; }
+
 void EventLoop::RunTurn() {
   State& state = *state_;
   const Time now = Now();
@@ -123,6 +126,9 @@ bool EventLoop::RunUntil(const std::function<bool()>& done, Time deadline) {
     const Time wake =
         std::min({deadline, state.timers.next().value_or(deadline), now + kLongestSleep});
     if (wake <= now || !state.ready.empty() || !state.end_of_turn.empty()) {
+      state.io.poll();
+    } else if (state.linger > 0s) {
+      std::this_thread::sleep_for(std::min(std::exchange(state.linger, {}), wake - now));
       state.io.poll();
     } else {
       state.io.run_one_for(wake - now);

@@ -32,6 +32,10 @@ class EventLoop final : public Executor {
   // For work that is cheaper in bulk, such as sending what the tasks of this turn have queued.
   void AtEndOfTurn(Task task);
 
+  // The next time that it has nothing to do, it leaves its sockets alone for this long, unless a
+  // timer is due sooner. What arrives meanwhile is then handled in one go.
+  void Linger(Duration duration);
+
   // From now on the signal runs `handler` as a task, and no longer has its default effect.
   void OnSignal(int signal, std::function<void()> handler);
 

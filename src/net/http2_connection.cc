@@ -83,7 +83,7 @@ class Http2Connection final : public HttpConnection {
       FlushLater();
     });
     if (exchange->streaming()) ++streams_;
-    transfers_.emplace(id, Transfer{std::move(exchange)});
+    transfers_.emplace(id, Transfer{std::move(exchange), loop_.Now()});
     FlushLater();
   }
 
@@ -95,6 +95,7 @@ class Http2Connection final : public HttpConnection {
  private:
   struct Transfer {
     HttpExchangePtr exchange;
+    Time start;
     size_t sent = 0;
     int status = 0;
     HttpHeaders headers;
@@ -180,7 +181,11 @@ class Http2Connection final : public HttpConnection {
     const auto node = self.transfers_.extract(id);
     if (node.empty()) return 0;
     const HttpExchangePtr& exchange = node.mapped().exchange;
-    if (exchange->streaming()) --self.streams_;
+    if (exchange->streaming()) {
+      --self.streams_;
+    } else {
+      self.latency_ = self.loop_.Now() - node.mapped().start;
+    }
     self.pool_.OnConnectionChanged();
     if (exchange->settled()) return 0;
     exchange->OnAbort(nullptr);
@@ -200,10 +205,20 @@ class Http2Connection final : public HttpConnection {
       const nghttp2_ssize used = nghttp2_session_mem_recv2(
           session(), reinterpret_cast<const uint8_t*>(input.data()), input.size());
       if (used < 0) return CloseOnError(used);
+      LingerIfBusy(input.size());
       stream_->Consume(used);
     }
     if (stream_->end()) return Close(stream_->end_cause());
     if (nghttp2_session_want_write(session()) != 0 || !serves_requests()) FlushLater();
+  }
+
+  // Waking up costs more than handling an answer does. While many requests wait for a slow server,
+  // their answers are let gather for a small part of the time that each takes anyway.
+  void LingerIfBusy(size_t bytes_read) {
+    constexpr size_t kManyRequests = 8;
+    constexpr size_t kBacklog = 96 << 10;
+    const bool worth_it = transfers_.size() - streams_ >= kManyRequests && bytes_read < kBacklog;
+    loop_.Linger(worth_it ? std::min<Duration>(latency_ / 6, 25ms) : 0s);
   }
 
   void FlushLater() {
@@ -262,6 +277,7 @@ class Http2Connection final : public HttpConnection {
   int silent_checks_ = 0;  // Since the last input.
   std::map<int32_t, Transfer> transfers_;
   size_t streams_ = 0;  // How many of the transfers are streaming.
+  Duration latency_{};  // Of the request that ended last.
   std::string output_;
   bool flushing_ = false;
   bool retired_ = false;

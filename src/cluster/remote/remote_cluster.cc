@@ -10,13 +10,13 @@ namespace kstage {
 using Body = ApiResult<std::string>;
 
 RemoteCluster::RemoteCluster(EventLoop& loop, ClientConfig config)
-    : client_(loop, std::move(config)) {}
+    : client_(loop, std::move(config)), parser_(std::make_shared<EchoParser>()) {}
 
 // The kind is checked so that a stranger's `{}` is not taken for an empty list.
 ApiResult<Value> RemoteCluster::ParseAnswer(const Body& body, std::string_view kind_suffix,
                                             bool keep_managed_fields) const {
   if (!body) return std::unexpected(body.error());
-  Result<Value> value = ParseJson(*body, {.drop_managed_fields = !keep_managed_fields});
+  Result<Value> value = parser_->Parse(*body, {.drop_managed_fields = !keep_managed_fields});
   if (!value) return std::unexpected(UnreadableAnswer(server(), value.error().message));
   if (const Value& kind = (*value)["kind"];
       !kind.is_string() || !kind.str().ends_with(kind_suffix)) {
@@ -67,8 +67,8 @@ std::unique_ptr<Watch> RemoteCluster::StartWatch(
     std::move_only_function<void(const WatchEvent&)> on_event, Reply<void> on_end) {
   // Watches that began together should not all end together.
   const Duration timeout = random_.Between(5min, 10min);
-  return std::make_unique<RemoteWatch>(client_, lifetime_, query, resource_version, timeout,
-                                       std::move(on_event), std::move(on_end));
+  return std::make_unique<RemoteWatch>(client_, parser_, lifetime_, query, resource_version,
+                                       timeout, std::move(on_event), std::move(on_end));
 }
 
 void RemoteCluster::Send(Request request, Reply<Value> reply) {

@@ -10,6 +10,8 @@
 
 namespace kstage {
 
+class EchoParser;
+
 // A real API server. It connects on the first request, and again after a connection is lost.
 // A request that is rejected with 401 is repeated once if there is a newer credential.
 class RemoteCluster final : public Cluster {
@@ -33,6 +35,7 @@ class RemoteCluster final : public Cluster {
                                bool keep_managed_fields = false) const;
 
   ApiClient client_;
+  std::shared_ptr<EchoParser> parser_;
   Random random_{Random::SeedFromSystem()};
   Lifetime lifetime_;
 };

@@ -12,11 +12,13 @@ constexpr Duration kGrace = 30s;
 
 }  // namespace
 
-RemoteWatch::RemoteWatch(ApiClient& client, const Lifetime& owner, const Query& query,
+RemoteWatch::RemoteWatch(ApiClient& client, std::shared_ptr<EchoParser> parser,
+                         const Lifetime& owner, const Query& query,
                          const std::string& resource_version, Duration timeout,
                          std::move_only_function<void(const WatchEvent&)> on_event,
                          Reply<void> on_end)
     : server_(client.server()),
+      parser_(std::move(parser)),
       json_options_{.drop_managed_fields = !query.keep_managed_fields},
       on_event_(std::make_shared<decltype(on_event)>(owner.Guard(std::move(on_event)))),
       on_end_(owner.Guard(std::move(on_end))),
@@ -45,11 +47,21 @@ void RemoteWatch::OnData(std::string_view bytes) {
 
 void RemoteWatch::OnLine(std::string_view line) {
   if (line.empty()) return;
-  const ApiResult<WatchEvent> event =
-      WatchEventOf(ParseJson(line, json_options_).value_or(Value()), server_);
+  const ApiResult<WatchEvent> event = WatchEventOf(ParseLine(line), server_);
   if (!event) return End(std::unexpected(event.error()));
   const auto on_event = on_event_;
   (*on_event)(*event);
+}
+
+Value RemoteWatch::ParseLine(std::string_view line) {
+  // How an API server writes the commonest event.
+  constexpr std::string_view kStart = R"({"type":"MODIFIED","object":)";
+  if (line.starts_with(kStart) && line.ends_with('}')) {
+    const Result<Value> object =
+        parser_->Parse(line.substr(kStart.size(), line.size() - kStart.size() - 1), json_options_);
+    if (object) return Value::Object({{"type", "MODIFIED"}, {"object", *object}});
+  }
+  return ParseJson(line, json_options_).value_or(Value());
 }
 
 void RemoteWatch::OnClosed(const ApiResult<std::string>& closed) {
