@@ -62,7 +62,11 @@ Configuration ConfigureRun(const Arguments& arguments, Diagnostics& diagnostics)
   }
   if (arguments["leaderElect"] != false) {
     const std::string given = arguments.text("leaderElectionNamespace");
-    configuration.election_namespace = given.empty() ? "kube-node-lease" : given;
+    configuration.election_namespace = given.empty() ? kubelet::kNodeLeaseNamespace : given;
+    // Without node leases, a configuration from KWOK may well have no right to any Lease.
+    if (configuration.kubelet.lease_duration > 0s || arguments["leaderElect"].boolean()) {
+      configuration.kubelet.election_namespace = configuration.election_namespace;
+    }
   }
   if (arguments["tracingEndpoint"].is_string()) {
     diagnostics.push_back({.severity = Diagnostic::Severity::kWarning,
@@ -155,8 +159,7 @@ Command RunCommand() {
       {"--trust-cluster-stages", "trustClusterStages", kSwitch, "",
        "Let Stages from the cluster use env, expandenv and getHostByName"},
       {"--leader-elect", "leaderElect", kSwitch, "",
-       "Run each controller in one instance at a time (the default; =false if this is the only "
-       "one)"},
+       "Take turns with other instances through Leases; =false if this is the only one"},
       {"--leader-election-namespace", "leaderElectionNamespace", kText, "NAME",
        "Where the Leases for that are (default kube-node-lease)"},
       {"--server-address", "serverAddress", kText, "HOST:PORT",

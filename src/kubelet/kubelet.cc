@@ -1,5 +1,7 @@
 #include "kubelet/kubelet.h"
 
+#include <absl/strings/ascii.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -42,8 +44,36 @@ Kubelet::Kubelet(Runtime& runtime, Options options, UsageConfig usage)
 }
 
 void Kubelet::Prepare(const KindRef& kind) {
-  if (IsNode(kind) || IsPod(kind)) FollowNodes();
-  if (IsPod(kind) && !pod_ips_) pod_ips_.emplace(runtime_.cache().Open(kind), options_.cidr);
+  IsNode(kind) || IsPod(kind) ? FollowNodes() : StandFor(kind);
+  if (!IsPod(kind) || pod_ips_) return;
+  const bool shared = leases_ && !options_.election_namespace.empty();
+  pod_ips_.emplace(runtime_.cache().Open(kind), options_.cidr,
+                   shared ? std::make_unique<AddressBlocks>(runtime_, options_) : nullptr);
+}
+
+void Kubelet::StandFor(const KindRef& kind) {
+  if (options_.election_namespace.empty()) return;
+  const size_t slash = kind.api_version.find('/');
+  const std::string name =
+      "kstage-stages-" + absl::AsciiStrToLower(kind.kind) +
+      (slash == std::string::npos ? "" : "." + kind.api_version.substr(0, slash));
+  elections_.try_emplace(kind, runtime_, ObjectKey(options_.election_namespace, name),
+                         options_.identity,
+                         [this, key = Value(kind.ToString())] { unled_.Wake(key, {}); });
+}
+
+bool Kubelet::Leads(const KindRef& kind, Reader& reader) {
+  const auto election = elections_.find(kind);
+  if (election == elections_.end() || election->second.leading()) return true;
+  unled_.Add(kind.ToString(), reader);
+  return false;
+}
+
+bool Kubelet::CanHaveAddress(const Value& pod, Reader& reader) {
+  if (options_.election_namespace.empty() || !pod_ips_ || pod["status"].has("podIP")) return true;
+  const bool has_other_source =
+      pod["spec"]["hostNetwork"].boolean() || !PodCidrs(FindNode(pod["spec"]["nodeName"])).empty();
+  return (has_other_source && !all_use_fallback_) || pod_ips_->FallbackIsReadyFor(pod, reader);
 }
 
 void Kubelet::FollowNodes() {
@@ -78,9 +108,9 @@ bool Kubelet::ManagesNode(const Value& node) const {
 
 bool Kubelet::Manages(const KindRef& kind, const Value& object, Reader& reader) {
   if (options_.disregarded.AnyMatches(ObjectView(object))) return false;
-  if (!IsPod(kind) && !IsNode(kind)) return true;
-  const Value& name = IsPod(kind) ? object["spec"]["nodeName"] : object["metadata"]["name"];
-  return ManagesNodeNamed(name, reader);
+  if (IsNode(kind)) return ManagesNodeNamed(object["metadata"]["name"], reader);
+  if (!IsPod(kind)) return Leads(kind, reader);
+  return ManagesNodeNamed(object["spec"]["nodeName"], reader) && CanHaveAddress(object, reader);
 }
 
 bool Kubelet::ManagesNodeNamed(const Value& name, Reader& reader) {
@@ -112,7 +142,10 @@ Result<Value> Kubelet::Call(std::string_view function, const Value& target,
   if (function == "NodeIP") return options_.node_ip;
   if (function == "NodeName") return options_.node_name;
   if (function == "NodePort") return options_.node_port;
-  if (function == "PodIP") return pod_ips_->FromFallback(target);
+  if (function == "PodIP") {
+    all_use_fallback_ = true;
+    return pod_ips_->FromFallback(target);
+  }
   const bool all = function.ends_with("IPsWith");
   KSTAGE_ASSIGN(Value addresses,
                 function.starts_with("Node")
@@ -155,7 +188,9 @@ Result<Value> Kubelet::PodIpsOn(const Value& node_name, bool host_network, const
   const Value& node = FindNode(node_name);
   if (host_network || node.is_null()) return NodeIps(node_name);
   const std::span<const Value> cidrs = PodCidrs(node);
-  if (cidrs.empty()) return Value::Array({pod_ips_->FromFallback(pod)});
+  if (cidrs.empty()) {
+    return pod_ips_->FromFallback(pod).transform([](const auto& ip) { return Value::Array({ip}); });
+  }
   std::vector<Value> addresses;
   for (const Value& cidr : cidrs.first(std::min(most, cidrs.size()))) {
     KSTAGE_ASSIGN(const std::string address, pod_ips_->From(cidr, pod));
@@ -166,6 +201,7 @@ Result<Value> Kubelet::PodIpsOn(const Value& node_name, bool host_network, const
 
 void Kubelet::ReleaseLeases() {
   if (leases_) leases_->ReleaseAll();
+  for (auto& [kind, election] : elections_) election.Resign();
 }
 
 }  // namespace kstage::kubelet

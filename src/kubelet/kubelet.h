@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -9,6 +10,7 @@
 #include "kubelet/pod_ips.h"
 #include "kubelet/usage_sampler.h"
 #include "lang/gotemplate/template.h"
+#include "runtime/election.h"
 #include "runtime/runtime.h"
 #include "stage/host.h"
 
@@ -18,8 +20,8 @@ namespace kstage::kubelet {
 std::vector<gotemplate::HostFunction> TemplateFunctions(const KindRef& kind);
 
 // The part of a simulated kubelet that is not Stages. A node is managed while it is selected and,
-// with leases, while we hold its Lease; a pod is managed with its node. It follows no kind until
-// something needs it.
+// with leases, while we hold its Lease; a pod is managed with its node, and any other kind by its
+// leader. It follows no kind until something needs it.
 class Kubelet final : public stage::Host {
  public:
   Kubelet(Runtime& runtime, Options options, UsageConfig usage);
@@ -44,6 +46,9 @@ class Kubelet final : public stage::Host {
 
  private:
   void FollowNodes();
+  void StandFor(const KindRef& kind);
+  bool Leads(const KindRef& kind, Reader& reader);
+  bool CanHaveAddress(const Value& pod, Reader& reader);
   void OnNodeChange(const Value& before, const Value& after);
   const Value& FindNode(const Value& name) const { return (*nodes_)->Find({"", name.str()}); }
   bool ManagesNode(const Value& node) const;
@@ -58,6 +63,10 @@ class Kubelet final : public stage::Host {
   std::optional<Collection::Listener> nodes_;
   std::optional<Leases> leases_;
   std::optional<PodIps> pod_ips_;
+  // Whether a template has called PodIP, which takes from --cidr whatever the node.
+  bool all_use_fallback_ = false;
+  std::map<KindRef, Election> elections_;
+  WaitList unled_;
   std::weak_ptr<UsageSampler> sampler_;
 };
 

@@ -9,7 +9,8 @@
 namespace kstage::kubelet {
 namespace {
 
-constexpr std::string_view kNamespace = "kube-node-lease";
+// Others in the namespace are for elections and for blocks of addresses.
+bool IsOfNode(const Value& lease) { return !ObjectView(lease).owners().empty(); }
 
 }  // namespace
 
@@ -28,13 +29,13 @@ Leases::Leases(Runtime& runtime, const Options& options, std::shared_ptr<Collect
                   [this](const ObjectKey& key, const Value& before, const Value& after) {
                     if (options_.Selects(before) != options_.Selects(after)) controller_.Wake(key);
                   }}),
-      leases_(runtime.cache().Open(kLease, {.ns = std::string(kNamespace)}),
+      leases_(runtime.cache().Open(kLease, {.ns = std::string(kNodeLeaseNamespace)}),
               {.on_change = [this](const ObjectKey&, const Value& before,
                                    const Value& after) { ObserveRenewal(before, after); },
                .on_state = [this] { WakeAll(); }}) {}
 
 bool Leases::Holds(const Value& node_name) const {
-  const LeaseView lease(leases_->Find({kNamespace, node_name.str()}));
+  const LeaseView lease(leases_->Find({kNodeLeaseNamespace, node_name.str()}));
   return lease.holder() == identity_ && lease.expiry() > runtime_.executor().Now();
 }
 
@@ -55,14 +56,14 @@ Time Leases::RenewalTime(const Value& lease) const {
 
 void Leases::ObserveRenewal(const Value& before, const Value& after) const {
   if (LeaseView(before).holder() != identity_ || LeaseView(after).holder() != identity_) return;
-  if (LeaseView(before).renewed() == LeaseView(after).renewed()) return;
+  if (!IsOfNode(after) || LeaseView(before).renewed() == LeaseView(after).renewed()) return;
   lateness_.Observe(std::max<Duration>(0s, runtime_.executor().Now() - RenewalTime(before)));
 }
 
 Plan Leases::Reconcile(const Visit& visit) {
   const Value& node = nodes_->Find(visit.key);
   if (!leases_->synced() || !options_.Selects(node)) return {};
-  const Value& lease = leases_->Get({kNamespace, visit.key.name.str()}, visit.reader);
+  const Value& lease = leases_->Get({kNodeLeaseNamespace, visit.key.name.str()}, visit.reader);
   const Time now = runtime_.executor().Now();
   if (Holds(visit.key.name)) on_held_(node);
   const bool ours = LeaseView(lease).holder() == identity_;
@@ -74,8 +75,8 @@ Plan Leases::Reconcile(const Visit& visit) {
 
 Write Leases::Claim(const Value& node, const Value& lease, Time now) const {
   const ObjectView owner(node);
-  Write write =
-      ClaimLease({kNamespace, owner.name()}, lease, identity_, options_.lease_duration, now);
+  Write write = ClaimLease({kNodeLeaseNamespace, owner.name()}, lease, identity_,
+                           options_.lease_duration, now);
   const auto owns = [&](const Value& reference) { return reference["uid"] == owner.uid(); };
   if (std::ranges::none_of(ObjectView(lease).owners(), owns)) {
     const Value reference = Value::Object(
@@ -88,7 +89,7 @@ Write Leases::Claim(const Value& node, const Value& lease, Time now) const {
 void Leases::ReleaseAll() {
   for (const ObjectKey& key : leases_->Keys()) {
     const Value& lease = leases_->Find(key);
-    if (LeaseView(lease).holder() != identity_) continue;
+    if (!IsOfNode(lease) || LeaseView(lease).holder() != identity_) continue;
     runtime_.writer().Execute({ReleaseLease(lease)}, Priority::kUrgent, [](auto&&) {});
   }
 }

@@ -10,6 +10,8 @@
 
 namespace kstage::kubelet {
 
+inline constexpr std::string_view kNodeLeaseNamespace = "kube-node-lease";
+
 // Selectors on an object's labels and on its annotations. As in KWOK, an object that has none at
 // all never passes the one for them.
 struct MetadataSelectors {
@@ -50,6 +52,9 @@ struct Options {
   std::chrono::seconds lease_duration{};
   // This instance, as a lease's holder.
   std::string identity = "kstage";
+  // If given, other instances may be at work too. Kinds other than Node and Pod are then staged by
+  // the holder of a Lease in this namespace, and with node leases, `cidr` is shared by blocks.
+  std::string election_namespace;
 
   bool Selects(const Value& node) const {
     const ObjectView view(node);

@@ -7,8 +7,10 @@
 
 namespace kstage::kubelet {
 
-PodIps::PodIps(std::shared_ptr<Collection> pods, Cidr fallback)
+PodIps::PodIps(std::shared_ptr<Collection> pods, Cidr fallback,
+               std::unique_ptr<AddressBlocks> blocks)
     : fallback_(fallback),
+      blocks_(std::move(blocks)),
       fallback_cursor_(fallback.written),
       pods_(std::move(pods),
             {.on_change = [this](const ObjectKey&, const Value& before, const Value& after) {
@@ -34,27 +36,45 @@ Result<std::string> PodIps::From(const Value& cidr, const Value& pod) {
   return Fail("the node's pod CIDR {} has no free address", cidr.str());
 }
 
-std::string PodIps::FromFallback(const Value& pod) {
-  for (const IpAddress held : HeldBy(pod)) {
-    if (IsIpv4(held) == IsIpv4(fallback_.first)) return FormatIp(held);
-  }
-  while (!fallback_freed_.empty()) {
-    const IpAddress freed = *fallback_freed_.begin();
-    if (previewing_ && !holders_.contains(freed)) return FormatIp(freed);
-    fallback_freed_.erase(freed);
-    if (!holders_.contains(freed)) return Promise(freed, pod);
-  }
-  IpAddress next = fallback_cursor_ + 1;
-  while (holders_.contains(next)) ++next;
-  if (previewing_) return FormatIp(next);
-  fallback_cursor_ = next;
-  if (!fallback_.Contains(fallback_cursor_) && !std::exchange(warned_, true)) {
+Result<std::string> PodIps::FromFallback(const Value& pod) {
+  if (const std::optional<IpAddress> kept = KeptFromFallback(pod)) return FormatIp(*kept);
+  PassingReader reader;
+  const std::optional<IpAddress> next = blocks_ ? blocks_->FindFree(reader) : NextOfFallback();
+  if (!next) return Fail("this instance has yet to claim a block of --cidr");
+  if (previewing_) return FormatIp(*next);
+  if (!fallback_.Contains(*next) && !std::exchange(warned_, true)) {
     Log(LogLevel::kWarning,
         "--cidr is full, so pod addresses go on past its end, from {}; widen it, or give nodes a "
         "spec.podCIDR",
-        FormatIp(fallback_cursor_));
+        FormatIp(*next));
   }
-  return Promise(fallback_cursor_, pod);
+  return Promise(*next, pod);
+}
+
+bool PodIps::FallbackIsReadyFor(const Value& pod, Reader& reader) {
+  return !blocks_ || KeptFromFallback(pod) || blocks_->FindFree(reader);
+}
+
+std::optional<IpAddress> PodIps::KeptFromFallback(const Value& pod) {
+  for (const IpAddress held : HeldBy(pod)) {
+    if (IsIpv4(held) != IsIpv4(fallback_.first)) continue;
+    // A promise lapses with our hold on its block, as another instance may have used the address.
+    if (!blocks_ || std::ranges::contains(InStatus(pod), held) ||
+        (blocks_->Holds(held) && holders_[held] == 1)) {
+      return held;
+    }
+  }
+  return std::nullopt;
+}
+
+IpAddress PodIps::NextOfFallback() {
+  while (!fallback_freed_.empty()) {
+    const IpAddress freed = *fallback_freed_.begin();
+    if (!holders_.contains(freed)) return freed;
+    fallback_freed_.erase(freed);
+  }
+  while (holders_.contains(fallback_cursor_ + 1)) ++fallback_cursor_;
+  return fallback_cursor_ + 1;
 }
 
 PodIps::Addresses PodIps::InStatus(const Value& pod) {
@@ -82,7 +102,7 @@ PodIps::Addresses PodIps::HeldBy(const Value& pod) const {
 
 void PodIps::OnPodChange(const Value& before, const Value& after) {
   const Addresses shown = InStatus(after);
-  for (const IpAddress address : shown) ++holders_[address];
+  for (const IpAddress address : shown) Hold(address);
   for (const IpAddress address : InStatus(before)) Release(address);
 
   const auto promised = promised_.find(ObjectView(after.is_null() ? before : after).uid());
@@ -97,14 +117,20 @@ void PodIps::OnPodChange(const Value& before, const Value& after) {
 }
 
 std::string PodIps::Promise(IpAddress address, const Value& pod) {
-  ++holders_[address];
+  Hold(address);
+  if (address == fallback_cursor_ + 1) fallback_cursor_ = address;
   promised_[ObjectView(pod).uid()].push_back(address);
   return FormatIp(address);
+}
+
+void PodIps::Hold(IpAddress address) {
+  if (++holders_[address] == 1 && blocks_) blocks_->SetTaken(address, true);
 }
 
 void PodIps::Release(IpAddress address) {
   if (--holders_[address] > 0) return;
   holders_.erase(address);
+  if (blocks_) return blocks_->SetTaken(address, false);
   if (address > fallback_.written && address <= fallback_cursor_) fallback_freed_.insert(address);
 }
 

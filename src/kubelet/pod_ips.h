@@ -7,6 +7,7 @@
 #include <memory>
 #include <string>
 
+#include "kubelet/address_blocks.h"
 #include "kubelet/ip_address.h"
 #include "runtime/collection.h"
 
@@ -16,12 +17,15 @@ namespace kstage::kubelet {
 // loses nothing. Asking again for the same pod gives the same address.
 class PodIps {
  public:
-  PodIps(std::shared_ptr<Collection> pods, Cidr fallback);
+  // `blocks` is null if the fallback is ours alone.
+  PodIps(std::shared_ptr<Collection> pods, Cidr fallback, std::unique_ptr<AddressBlocks> blocks);
 
   // From a node's CIDR, which can run out.
   Result<std::string> From(const Value& cidr, const Value& pod);
   // From the fallback, which goes on past its end.
-  std::string FromFallback(const Value& pod);
+  Result<std::string> FromFallback(const Value& pod);
+  // Whether that would succeed now. If not, the reader is woken when it may.
+  bool FallbackIsReadyFor(const Value& pod, Reader& reader);
 
   // While set, the two above give the same answers but reserve nothing.
   void set_previewing(bool previewing) { previewing_ = previewing; }
@@ -36,9 +40,13 @@ class PodIps {
   Addresses HeldBy(const Value& pod) const;
   void OnPodChange(const Value& before, const Value& after);
   std::string Promise(IpAddress address, const Value& pod);
+  std::optional<IpAddress> KeptFromFallback(const Value& pod);
+  IpAddress NextOfFallback();
+  void Hold(IpAddress address);
   void Release(IpAddress address);
 
   Cidr fallback_;
+  std::unique_ptr<AddressBlocks> blocks_;
   // How many pods hold each address, or have been promised it.
   absl::flat_hash_map<IpAddress, int> holders_;
   // By pod UID: addresses that were handed out and have not shown in its status yet.

@@ -218,7 +218,7 @@ class Http2Connection final : public HttpConnection {
     constexpr size_t kManyRequests = 8;
     constexpr size_t kBacklog = 96 << 10;
     const bool worth_it = transfers_.size() - streams_ >= kManyRequests && bytes_read < kBacklog;
-    loop_.Linger(worth_it ? std::min<Duration>(latency_ / 6, 25ms) : 0s);
+    loop_.Linger(worth_it ? std::min<Duration>(latency_ / 5, 40ms) : 0s);
   }
 
   void FlushLater() {

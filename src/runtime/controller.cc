@@ -1,6 +1,7 @@
 #include "runtime/controller.h"
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 #include "base/log.h"
@@ -84,12 +85,15 @@ void Controller::Rest(Slot& slot, std::optional<Time> revisit) {
 
 void Controller::Retry(Slot& slot, const PlanResult& result) {
   const bool failed = result.outcome == PlanResult::Outcome::kFailed;
-  if (failed && !result.error.transient() && result.error.message != last_logged_) {
+  // A message with a generated name differs each time, so repeats grow rarer.
+  if (failed && !result.error.transient() && result.error.message != last_logged_ &&
+      std::has_single_bit(static_cast<unsigned>(slot.failures) + 1)) {
     last_logged_ = result.error.message;
     Log(LogLevel::kWarning, "{}: cannot write for {}, will keep trying: {}", name_,
         slot.key.ToString(), result.error.message);
   }
-  ++slot.failures;
+  // A long plan that gets further each time is not failing for good.
+  slot.failures = failed && result.wrote && result.error.transient() ? 1 : slot.failures + 1;
   const auto resume = [this, &slot] {
     slot.busy = false;
     Enqueue(slot);

@@ -48,12 +48,22 @@ Plan Election::Reconcile(const Visit& visit) {
 
 void Election::Update() {
   const LeaseView lease(leases_->Find(key_));
-  const Time until = SaturatingAdd(lease.renewed(), kStepDownAfter);
-  const bool leading = lease.holder() == identity_ && until > runtime_.executor().Now();
-  if (leading) timer_.At(until, [this] { Update(); });
-  if (std::exchange(leading_, leading) == leading) return;
-  Log(LogLevel::kInfo, "{} the Lease {}", leading ? "took" : "no longer holding", key_.ToString());
-  on_change_();
+  const bool was_leading = std::exchange(leading_, false);
+  // A renewal may come after the time was up, and before the timer that says so.
+  const bool lapsed = was_leading && until_ <= runtime_.executor().Now();
+  until_ = SaturatingAdd(lease.renewed(), kStepDownAfter);
+  leading_ = lease.holder() == identity_ && until_ > runtime_.executor().Now();
+  if (leading_) timer_.At(until_, [this] { Update(); });
+  if (leading_ != was_leading) {
+    Log(LogLevel::kInfo, "{} the Lease {}", leading_ ? "took" : "no longer holding",
+        key_.ToString());
+  }
+  if (std::exchange(rival_, lease.holder()) != lease.holder() && rival_ != identity_ &&
+      !rival_.str().empty()) {
+    Log(LogLevel::kInfo, "{} holds the Lease {}, so this instance stands by", rival_.str(),
+        key_.ToString());
+  }
+  if (leading_ != was_leading || lapsed) on_change_();
 }
 
 void Election::Resign() {

@@ -15,7 +15,7 @@ class Election {
   Election(Runtime& runtime, const ObjectKey& lease, const std::string& identity,
            std::function<void()> on_change);
 
-  bool leading() const { return leading_; }
+  bool leading() const { return leading_ && runtime_.executor().Now() < until_; }
   // Hands over at once. For an instance that has stopped reconciling.
   void Resign();
 
@@ -28,6 +28,8 @@ class Election {
   Value identity_;
   std::function<void()> on_change_;
   bool leading_ = false;
+  Time until_;
+  Value rival_;
   Timer timer_;
   Controller controller_;
   Collection::Listener leases_;

@@ -8,7 +8,7 @@
 namespace kstage {
 namespace {
 
-constexpr int kPageSize = 500;
+constexpr int kPageSize = 250;
 constexpr Duration kFirstRetry = 100ms;
 constexpr Duration kLongestRetry = 5s;
 // A server that keeps failing for one kind, as for an aggregated API that is down, must not keep
