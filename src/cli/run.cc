@@ -94,6 +94,7 @@ Result<std::unique_ptr<HttpServer>> Listen(EventLoop& loop, const Value& options
                          {.address = address,
                           .tls_certificate_file = std::string(options["tlsCertFile"].str()),
                           .tls_key_file = std::string(options["tlsPrivateKeyFile"].str()),
+                          .client_ca_file = std::string(options["clientCAFile"].str()),
                           .max_body_size = kLargestReview},
                          std::move(handler));
   if (server) {
@@ -127,8 +128,12 @@ ExitCode Run(const Arguments& arguments) {
   }
   std::unique_ptr<RemoteCluster> cluster;
   std::optional<Engine> engine;
-  const auto server = Listen(loop, configuration.options, [&](const HttpRequest& request) {
+  const auto server = Listen(loop, configuration.options, [&](const ServerRequest& request) {
     if (request.method == "POST") return ServeWebhook(request, engine ? &*engine : nullptr);
+    if (request.path() == "/metrics" && configuration.options.has("clientCAFile") &&
+        !request.authenticated) {
+      return HttpResponse::Text(401, "this route needs a client certificate\n");
+    }
     return ServeStatus(request, engine ? &*engine : nullptr, stopping);
   });
   if (!server) return PrintError(server.error().message);
@@ -167,6 +172,8 @@ Command RunCommand() {
       {"--tls-cert-file", "tlsCertFile", kText, "FILE",
        "Also serve TLS there, with this certificate"},
       {"--tls-private-key-file", "tlsPrivateKeyFile", kText, "FILE", "The certificate's key"},
+      {"--client-ca-file", "clientCAFile", kText, "FILE",
+       "Except for health and webhooks, serve only callers with a certificate from this authority"},
       {"--tracing-endpoint", "tracingEndpoint", kText, "HOST:PORT",
        "Accepted for KWOK's sake, and ignored"},
       {"--tracing-sampling-rate-per-million", "tracingRate", kCount, "N", "Likewise"},

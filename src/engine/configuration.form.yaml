@@ -29,6 +29,7 @@ schema:
         serverAddress: *text
         tlsCertFile: *text
         tlsPrivateKeyFile: *text
+        clientCAFile: *text
         nodeLeaseDurationSeconds: *count
         enableCRDs: {type: array, items: *text}
         podPlayStageParallelism: *count

@@ -11,7 +11,8 @@ namespace {
 constexpr char kTlsHandshakeByte = 0x16;
 
 std::string_view ReasonPhrase(int status) {
-  static constexpr std::pair<int, std::string_view> kPhrases[] = {{200, "OK"},
+  static constexpr std::pair<int, std::string_view> kPhrases[] = {{101, "Switching Protocols"},
+                                                                  {200, "OK"},
                                                                   {400, "Bad Request"},
                                                                   {401, "Unauthorized"},
                                                                   {403, "Forbidden"},
@@ -26,7 +27,9 @@ std::string_view ReasonPhrase(int status) {
   return "";
 }
 
-Result<TlsContext> LoadTls(const std::string& certificate_file, const std::string& key_file) {
+Result<TlsContext> LoadTls(const HttpServerOptions& options) {
+  const std::string& certificate_file = options.tls_certificate_file;
+  const std::string& key_file = options.tls_key_file;
   if (certificate_file.empty() || key_file.empty()) {
     return Fail("serving TLS takes both a certificate file and a key file");
   }
@@ -35,6 +38,11 @@ Result<TlsContext> LoadTls(const std::string& certificate_file, const std::strin
   KSTAGE_ASSIGN(identity.key, ReadFile(key_file));
   Result<TlsContext> tls = TlsContext::ForServer(identity);
   if (!tls) return Fail("{} and {}: {}", certificate_file, key_file, tls.error().message);
+  if (options.client_ca_file.empty()) return tls;
+  KSTAGE_ASSIGN(const std::string authorities, ReadFile(options.client_ca_file));
+  if (authorities.empty()) return Fail("{} is empty", options.client_ca_file);
+  tls = TlsContext::ForServer(identity, authorities);
+  if (!tls) return Fail("{}: {}", options.client_ca_file, tls.error().message);
   return tls;
 }
 
@@ -61,7 +69,9 @@ class HttpServer::Connection {
   void ChooseProtocol() {
     if (stream_->input().empty() && !stream_->end()) return;
     if (server_.tls_ && stream_->input().starts_with(kTlsHandshakeByte)) {
-      stream_ = TlsStream::Accept(server_.loop_, std::move(stream_), *server_.tls_);
+      auto tls = TlsStream::Accept(server_.loop_, std::move(stream_), *server_.tls_);
+      tls_ = tls.get();
+      stream_ = std::move(tls);
     }
     stream_->Listen([this] { Serve(); });
   }
@@ -77,9 +87,32 @@ class HttpServer::Connection {
       return Respond(HttpResponse::Text(413, "the body is too large\n"), false);
     }
     if (!parser_->complete()) return;
-    Respond(server_.handler_({message.method, std::move(message.target), std::move(message.headers),
-                              std::move(message.body)}),
-            parser_->keep_alive());
+    HttpReply reply = server_.handler_({{message.method, std::move(message.target),
+                                         std::move(message.headers), std::move(message.body)},
+                                        tls_ != nullptr,
+                                        tls_ != nullptr && tls_->peer_verified()});
+    if (!reply.session) return Respond(std::move(reply.response), parser_->keep_alive());
+    if (server_.sessions_.size() >= server_.options_.max_sessions) {
+      return Respond(HttpResponse::Text(503, "too many streams are open\n"), false);
+    }
+    StartSession(std::move(reply));
+  }
+
+  void StartSession(HttpReply reply) {
+    const int status = reply.response.status;
+    std::string head = fmt::format("HTTP/1.1 {} {}\r\n", status, ReasonPhrase(status));
+    AppendHeaders(reply.response.headers, head);
+    stream_->Write(head + "\r\n");
+    deadline_.Cancel();
+    server_.sessions_.splice(server_.sessions_.end(), server_.connections_, slot_);
+    session_ = reply.session(*stream_, [this] { deadline_.After(0s, [this] { EndSession(); }); });
+  }
+
+  void EndSession() {
+    session_.reset();
+    server_.connections_.splice(server_.connections_.end(), server_.sessions_, slot_);
+    AwaitRequest();
+    stream_->Listen([this] { Linger(); });
   }
 
   void Respond(HttpResponse response, bool keep_alive) {
@@ -110,7 +143,9 @@ class HttpServer::Connection {
   std::unique_ptr<ByteStream> stream_;
   std::optional<Http1Parser> parser_;
   bool output_ended_ = false;
+  TlsStream* tls_ = nullptr;  // The same as stream_, if that is TLS.
   Timer deadline_;
+  std::unique_ptr<HttpSession> session_;
 };
 
 HttpServer::HttpServer(EventLoop& loop, HttpServerOptions options, Handler handler)
@@ -123,8 +158,9 @@ Result<std::unique_ptr<HttpServer>> HttpServer::Listen(EventLoop& loop, HttpServ
   const Result<HostPort> address = HostPort::Parse(options.address);
   if (!address) return Fail("cannot listen on {:?}: {}", options.address, address.error().message);
   std::optional<TlsContext> tls;
-  if (!options.tls_certificate_file.empty() || !options.tls_key_file.empty()) {
-    KSTAGE_ASSIGN(tls, LoadTls(options.tls_certificate_file, options.tls_key_file));
+  if (!options.tls_certificate_file.empty() || !options.tls_key_file.empty() ||
+      !options.client_ca_file.empty()) {
+    KSTAGE_ASSIGN(tls, LoadTls(options));
   }
   std::unique_ptr<HttpServer> server(new HttpServer(loop, std::move(options), std::move(handler)));
   server->tls_ = std::move(tls);

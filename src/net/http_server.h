@@ -23,19 +23,52 @@ struct HttpServerOptions {
   // PEM files. With both, the port serves TLS as well as plain HTTP.
   std::string tls_certificate_file;
   std::string tls_key_file;
+  // The authorities whose certificates make a client authenticated. It needs TLS.
+  std::string client_ca_file;
 
   size_t max_body_size = size_t{1} << 20;
   // Beyond it, the oldest connection is closed.
   size_t max_connections = 512;
   // For a client to send its next request and take the answer.
   Duration timeout = 90s;
+  // Beyond it, a reply that has a session becomes a 503. Sessions do not count as connections.
+  size_t max_sessions = 256;
+};
+
+struct ServerRequest : HttpRequest {
+  bool over_tls = false;
+  bool authenticated = false;
+};
+
+// What uses a connection after the head of a reply: another protocol, or a body without a length.
+class HttpSession {
+ public:
+  // The session must listen to the stream, which outlives it. Soon after it calls `done`, it is
+  // destroyed, and the connection is closed once what it wrote has left.
+  using Start = std::move_only_function<std::unique_ptr<HttpSession>(ByteStream&,
+                                                                     std::function<void()> done)>;
+
+  HttpSession() = default;
+  HttpSession(const HttpSession&) = delete;
+  HttpSession& operator=(const HttpSession&) = delete;
+  virtual ~HttpSession() = default;
+};
+
+struct HttpReply {
+  // NOLINTNEXTLINE(google-explicit-constructor): most replies are just a response.
+  HttpReply(HttpResponse response, HttpSession::Start session = nullptr)
+      : response(std::move(response)), session(std::move(session)) {}
+
+  // With a session, only the status and the given headers are sent.
+  HttpResponse response;
+  HttpSession::Start session;
 };
 
 // A small HTTP/1.1 server with keep-alive. It serves until it is destroyed.
 class HttpServer {
  public:
   // Runs on the loop, and must not destroy the server. For HEAD, the body is dropped.
-  using Handler = std::function<HttpResponse(const HttpRequest&)>;
+  using Handler = std::function<HttpReply(const ServerRequest&)>;
 
   // Blocks to read the files and to resolve the host.
   static Result<std::unique_ptr<HttpServer>> Listen(EventLoop& loop, HttpServerOptions options,
@@ -55,6 +88,7 @@ class HttpServer {
   Handler handler_;
   std::optional<TlsContext> tls_;
   std::list<std::unique_ptr<Connection>> connections_;
+  std::list<std::unique_ptr<Connection>> sessions_;
   std::unique_ptr<TcpListener> listener_;
 };
 

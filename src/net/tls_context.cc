@@ -90,9 +90,17 @@ Result<TlsContext> TlsContext::ForClient(const TlsTrust& trust, const TlsIdentit
   return context;
 }
 
-Result<TlsContext> TlsContext::ForServer(const TlsIdentity& identity) {
+Result<TlsContext> TlsContext::ForServer(const TlsIdentity& identity,
+                                         const std::string& client_authorities) {
   TlsContext context;
   KSTAGE_TRY(UseIdentity(context.get(), identity));
+  if (client_authorities.empty()) return context;
+  KSTAGE_TRY(UseTrust(context.get(), {.authorities = client_authorities}));
+  SSL_CTX_set_verify(context.get(), SSL_VERIFY_PEER, [](int, X509_STORE_CTX*) { return 1; });
+  // A resumed session would outlive its certificate.
+  SSL_CTX_set_session_cache_mode(context.get(), SSL_SESS_CACHE_OFF);
+  SSL_CTX_set_options(context.get(), SSL_OP_NO_TICKET);
+  SSL_CTX_set_num_tickets(context.get(), 0);
   return context;
 }
 

@@ -29,7 +29,10 @@ struct TlsTrust {
 class TlsContext {
  public:
   static Result<TlsContext> ForClient(const TlsTrust& trust, const TlsIdentity& identity = {});
-  static Result<TlsContext> ForServer(const TlsIdentity& identity);
+  // With `client_authorities`, in PEM, clients are asked for a certificate. One that has no good
+  // one still gets in: see TlsStream::peer_verified.
+  static Result<TlsContext> ForServer(const TlsIdentity& identity,
+                                      const std::string& client_authorities = "");
 
   ssl_ctx_st* get() const { return context_.get(); }
 

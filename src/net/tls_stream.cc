@@ -56,6 +56,11 @@ bool TlsStream::speaks_http2() const {
   return std::string_view(reinterpret_cast<const char*>(protocol), size) == "h2";
 }
 
+bool TlsStream::peer_verified() const {
+  return established_ && SSL_get0_peer_certificate(ssl_.get()) != nullptr &&
+         SSL_get_verify_result(ssl_.get()) == X509_V_OK;
+}
+
 void TlsStream::Write(std::string_view bytes) {
   size_t written = 0;
   if (SSL_write_ex(ssl_.get(), bytes.data(), bytes.size(), &written) != 1) {
