@@ -1,5 +1,6 @@
 IN_ENV := scripts/with-environment.sh
 JOBS ?= $(shell nproc)
+SEEDS ?= 150
 FUZZ_SECONDS ?= 120
 
 .PHONY: build demo test test-node test-sanitize fuzz bench lint format clean configure
@@ -23,6 +24,12 @@ test-sanitize:
 
 fuzz:
 	JOBS=$(JOBS) $(IN_ENV) tests/fuzz/run.sh fuzz $(FUZZ_SECONDS) $(FUZZ_TARGETS)
+
+# Over 10,000 runs in all.
+soak: configure
+	$(IN_ENV) cmake --build --preset release --parallel $(JOBS) --target scenarios_test faults_test
+	KSTAGE_FAULT_SEEDS=$(SEEDS) $(IN_ENV) build/tests/scenarios/scenarios_test --gtest_filter='faults/*'
+	KSTAGE_FAULT_SEEDS=$(SEEDS) $(IN_ENV) build/tests/faults/faults_test --gtest_filter='*Convergence*'
 
 bench: build
 	$(IN_ENV) cmake --build --preset release --parallel $(JOBS) --target kstage_bench

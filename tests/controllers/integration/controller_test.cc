@@ -7,6 +7,7 @@
 #include "controllers/integration/api.h"
 #include "controllers/integration/definition.h"
 #include "schema/catalog.h"
+#include "world/end_state.h"
 #include "world/world.h"
 
 namespace kstage::testing {
@@ -227,22 +228,11 @@ TEST(IntegrationController, CountsReplicasAsTheExampleStageDoes) {
 }
 
 // Those of racing: times, identities, who came first, and the hashes that cover them.
-Value WithoutAccidents(const Value& value) {
-  if (value.is_array()) {
-    std::vector<Value> items;
-    for (const Value& item : value.items()) items.push_back(WithoutAccidents(item));
-    std::ranges::sort(items, {}, ToJson);
-    return Value::Array(items);
-  }
-  Value kept = value;
-  for (const auto& [key, member] : value.members()) {
-    const bool accident = key.contains("Time") || key.contains("created.by") || key == "time" ||
-                          key == "uid" || key == "resourceVersion" || key == "managedFields" ||
-                          key == "kstage.dev/applied";
-    kept = accident ? kept.Without(key) : kept.With(key, WithoutAccidents(member));
-  }
-  return kept;
-}
+const Accidents kAccidents{
+    .keys = {"time", "kstage.dev/applied", "camel.apache.org/created.by.kind",
+             "camel.apache.org/created.by.name", "camel.apache.org/created.by.namespace",
+             "camel.apache.org/created.by.version"},
+    .order_of_lists = true};
 
 // Kits are built, shared and failed; then one Integration scales, and one becomes a CronJob.
 Value Story(int64_t crash_at, EmbeddedClient::Cut cut, bool& crashed) {
@@ -271,7 +261,7 @@ Value Story(int64_t crash_at, EmbeddedClient::Cut cut, bool& crashed) {
        {kIntegration, kKit, camel::kPlatform, kDeployment, camel::kCronJob, kConfigMap}) {
     objects.append_range(w.List(kind));
   }
-  return WithoutAccidents(Value::Array(objects));
+  return kAccidents.RemovedFrom(Value::Array(objects));
 }
 
 TEST(IntegrationController, ACrashAtAnyWriteEndsInTheSameState) {

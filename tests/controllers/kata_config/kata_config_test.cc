@@ -9,6 +9,7 @@
 #include "controllers/kata_config/api.h"
 #include "controllers/kata_config/definition.h"
 #include "local_cluster/certificate_authority.h"
+#include "world/end_state.h"
 #include "world/world.h"
 
 namespace kstage::testing {
@@ -44,20 +45,7 @@ int64_t Installed(const Value& object) {
   return config.status()["kataNodes"]["readyNodeCount"].integer();
 }
 
-Value WithoutAccidents(const Value& value) {
-  if (value.is_array()) {
-    std::vector<Value> items;
-    for (const Value& item : value.items()) items.push_back(WithoutAccidents(item));
-    return Value::Array(items);
-  }
-  Value kept = value;
-  for (const auto& [key, member] : value.members()) {
-    const bool accident = key.contains("Time") || key == "uid" || key == "resourceVersion" ||
-                          key == "generation" || key == "observedGeneration" || key == "message";
-    kept = accident ? kept.Without(key) : kept.With(key, WithoutAccidents(member));
-  }
-  return kept;
-}
+const Accidents kAccidents{.keys = {"generation", "observedGeneration", "message"}};
 
 // Rendered configs that a pool has passed through are left behind, so they depend on timing.
 Value Snapshot(EmbeddedWorld& w) {
@@ -66,7 +54,7 @@ Value Snapshot(EmbeddedWorld& w) {
     return ObjectView(object).name().starts_with("rendered-") || object["kind"] == "Event" ||
            object["kind"] == "CustomResourceDefinition";
   });
-  return WithoutAccidents(Value::Array(objects));
+  return kAccidents.RemovedFrom(Value::Array(objects));
 }
 
 // Kata is installed, moved to another node and removed. Returns the state after each.

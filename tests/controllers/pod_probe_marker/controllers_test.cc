@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "controllers/pod_probe_marker/markers.h"
+#include "world/end_state.h"
 
 namespace kstage::testing {
 namespace {
@@ -93,22 +94,8 @@ TEST(ProbeControllers, UnselectedPodsAndHeartbeatsCauseNoReconcile) {
   EXPECT_EQ(reconciles(), earlier);
 }
 
-Value WithoutAccidents(const Value& value) {
-  if (value.is_array()) {
-    std::vector<Value> items;
-    for (const Value& item : value.items()) items.push_back(WithoutAccidents(item));
-    std::ranges::sort(items, {}, ToJson);
-    return Value::Array(items);
-  }
-  Value kept = value;
-  for (const auto& [key, member] : value.members()) {
-    const bool accident = key.contains("Time") || key.contains("IP") || key == "uid" ||
-                          key == "startedAt" || key == "resourceVersion" || key == "generation" ||
-                          key == "managedFields";
-    kept = accident ? kept.Without(key) : kept.With(key, WithoutAccidents(member));
-  }
-  return kept;
-}
+const Accidents kAccidents{.keys = {"IP", "podIP", "podIPs", "startedAt", "generation"},
+                           .order_of_lists = true};
 
 // Two markers come, a probe fails, and one marker goes. Returns the end state.
 Value Story(int64_t crash_at, EmbeddedClient::Cut cut, bool& crashed) {
@@ -134,7 +121,7 @@ Value Story(int64_t crash_at, EmbeddedClient::Cut cut, bool& crashed) {
   std::vector<Value> objects;
   for (const KindRef& kind : {kPod, probes::kMarkerKind, probes::kNodeProbeKind})
     objects.append_range(w.List(kind));
-  return WithoutAccidents(Value::Array(objects));
+  return kAccidents.RemovedFrom(Value::Array(objects));
 }
 
 TEST(ProbeControllers, ACrashAtAnyWriteEndsInTheSameState) {
