@@ -17,5 +17,6 @@ enable_testing()
 kstage_add_layers(
   base value schema patch lang net cluster runtime stage kubelet controllers engine scenario
   local_cluster cli)
+include(cmake/install.cmake)
 add_subdirectory(tests)
 add_subdirectory(bench)

@@ -1,15 +1,22 @@
 IN_ENV := scripts/with-environment.sh
 JOBS ?= $(shell nproc)
 SEEDS ?= 150
+PREFIX ?= $(HOME)/.local
 FUZZ_SECONDS ?= 120
 
-.PHONY: build demo test test-node test-sanitize fuzz bench lint format clean configure
+.PHONY: build demo install package test soak test-node test-sanitize fuzz bench lint format clean configure
 
 build: configure
 	$(IN_ENV) cmake --build --preset release --parallel $(JOBS) --target kstage
 
 demo: build
 	build/kstage simulate -f examples/demo --pack fast --for 2m
+
+install: build
+	$(IN_ENV) cmake --install build --prefix "$(PREFIX)" --strip
+
+package: build
+	$(IN_ENV) scripts/package.sh build/package
 
 test: configure
 	$(IN_ENV) cmake --build --preset release --parallel $(JOBS)

@@ -16,9 +16,10 @@ bool AllRunning(Rig& rig) {
   testing::RealWorld& world = rig.world();
   const Query query{.resource = testing::Must(world.user().Resolve(kPod)),
                     .field_selector = "status.phase!=Running"};
-  return testing::Must(testing::Await<ApiResult<Page>>(
-                           world.executor(),
-                           [&](auto reply) { world.real().cluster().List(query, 1, "", reply); }))
+  return testing::Must(
+             testing::Await<ApiResult<Page>>(
+                 world.executor(),
+                 [&](const auto& reply) { world.real().cluster().List(query, 1, "", reply); }))
       .items.empty();
 }
 

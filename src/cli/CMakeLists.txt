@@ -4,3 +4,4 @@ target_link_libraries(kstage PRIVATE kstage_scenario kstage_pod_probe_marker kst
 set_target_properties(kstage PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 # It runs once, and CLI11 takes three times as long to compile with optimisation.
 set_source_files_properties(command_line.cc PROPERTIES COMPILE_OPTIONS -O0)
+kstage_embed(kstage DeploymentTemplate deployment.yaml)

@@ -2,9 +2,11 @@
 
 #include "base/file.h"
 #include "cli/command.h"
+#include "cli/deployment.h"
 #include "cli/engine_flags.h"
 #include "cli/output.h"
 #include "engine/crds.h"
+#include "engine/document_loader.h"
 #include "net/url.h"
 #include "value/yaml.h"
 
@@ -36,26 +38,44 @@ Result<std::vector<Value>> Webhooks(const Arguments& arguments,
   return objects;
 }
 
-ExitCode PrintManifests(const Arguments& arguments) {
-  if (!arguments["crds"].boolean() && arguments["webhookUrl"].is_null()) {
-    PrintError("say what to print: --crds, --webhook-url, or both");
-    return kBadUsage;
+// Those that go to `kstage run` as they were given.
+std::vector<Flag> RunFlags() {
+  std::vector<Flag> flags = EngineFlags();
+  std::erase_if(flags, [](const Flag& flag) { return flag.key == "config"; });
+  for (Flag& flag : RunCommand().flags) {
+    if (flag.key == "enableCRDs" || flag.key == "trustClusterStages")
+      flags.push_back(std::move(flag));
   }
-  Diagnostics diagnostics;
-  const Configuration configuration = ConfigureFrom(arguments, {}, diagnostics);
-  if (!PrintDiagnostics(diagnostics)) return kFailure;
+  return flags;
+}
+
+Result<std::vector<Value>> Manifests(const Arguments& arguments, Diagnostics& diagnostics) {
+  const std::vector<Document> documents = LoadDocuments(arguments.list("config"), diagnostics);
+  const Configuration configuration =
+      ConfigureFrom(Arguments(arguments.all().Without("config")),
+                    {.documents = documents, .on_real_cluster = true}, diagnostics);
   std::vector<Value> objects;
-  if (arguments["crds"].boolean()) {
+  if (HasErrors(diagnostics)) return objects;
+  const bool whole = !arguments["crds"].boolean() && arguments["webhookUrl"].is_null();
+  if (arguments["crds"].is_null() ? whole : arguments["crds"].boolean()) {
     objects = Crds();
     objects.append_range(configuration.crds);
   }
-  if (arguments["webhookUrl"].is_string()) {
-    const Result<std::vector<Value>> webhooks = Webhooks(arguments, configuration);
-    if (!webhooks) return PrintError(webhooks.error().message);
-    objects.append_range(*webhooks);
-  }
+  if (!whole && arguments["webhookUrl"].is_null()) return objects;
+  KSTAGE_ASSIGN(const std::vector<Value> rest,
+                whole ? DeploymentOf(configuration, documents, arguments, RunFlags(), diagnostics)
+                      : Webhooks(arguments, configuration));
+  objects.append_range(rest);
+  return objects;
+}
+
+ExitCode PrintManifests(const Arguments& arguments) {
+  Diagnostics diagnostics;
+  const Result<std::vector<Value>> objects = Manifests(arguments, diagnostics);
+  if (!PrintDiagnostics(diagnostics)) return kFailure;
+  if (!objects) return PrintError(objects.error().message);
   std::string text;
-  for (const Value& object : objects) text += "---\n" + ToYaml(object);
+  for (const Value& object : *objects) text += "---\n" + ToYaml(object);
   return Print(text);
 }
 
@@ -64,15 +84,19 @@ ExitCode PrintManifests(const Arguments& arguments) {
 Command ManifestsCommand() {
   using enum Flag::Type;
   std::vector<Flag> flags{
-      {"--crds", "crds", kSwitch, "", "Print the CustomResourceDefinitions"},
+      {"--image", "image", kText, "IMAGE", "The image of the workloads (default kstage:VERSION)"},
+      {"-n,--namespace", "namespace", kText, "NAME", "Where they run (default kube-system)"},
+      {"--crds", "crds", kSwitch, "", "Print only the CRDs; with =false, all but those"},
       {"--webhook-url", "webhookUrl", kText, "URL",
-       "Print the controllers' webhook configurations, for a \"kstage run\" that serves there"},
+       "Print only the controllers' webhooks, for a \"kstage run\" that serves there"},
       {"--webhook-ca-file", "webhookCaFile", kText, "FILE", "The authority of its certificate"},
+      StageFlags().front(),
   };
-  flags.append_range(StageFlags());
+  flags.append_range(RunFlags());
   return {.name = "manifests",
-          .summary = "Print CRDs and webhook configurations",
-          .example = "kstage manifests --crds | kubectl apply -f -",
+          .summary = "Print the CRDs, roles and workloads that run kstage inside a cluster",
+          .example =
+              "kstage manifests --image example.com/kstage:1 --pack kubelet | kubectl apply -f -",
           .flags = std::move(flags),
           .run = PrintManifests};
 }

@@ -149,7 +149,7 @@ void UsageSampler::Store(const ObjectKey& key, PodSample sample) {
     samples_.erase(old);
   }
   count(sample, true);
-  if (!sample.containers.empty()) samples_.emplace(key, std::move(sample));
+  if (!sample.containers.empty()) samples_[key] = std::move(sample);
 }
 
 void UsageSampler::PublishPod(Collection& feed, const ObjectKey& key) const {

@@ -139,6 +139,7 @@ std::string Report::Html(std::string_view summary) const {
   std::vector<Value> rows;
   for (const Row& row : rows_) {
     std::vector<Value> marks;
+    marks.reserve(row.marks.size());
     for (const Mark& mark : row.marks) {
       marks.push_back(Value::Array(
           {mark.milliseconds, mark.state, mark.summary, mark.stage, mark.cause, mark.fields}));

@@ -94,7 +94,7 @@ void ActiveStage::ReportFault(const Fault& fault, const Value& object) {
   faults_.Increment();
   const std::optional<int> skipped = TakeLogTurn(Problem::Kind::kEvaluation);
   if (!skipped) return;
-  Report(Problem::Kind::kEvaluation, *skipped,
+  Report(Problem::Kind::kEvaluation, skipped,
          fmt::format("Stage \"{}\" cannot be evaluated on {}: {}", stage_->name,
                      ObjectView(object).Describe(), stage_->Place(*fault.path, fault.error)));
 }

@@ -83,6 +83,7 @@ std::optional<Lane::Turn> Lane::Decide(Stages stages, const Occasion& occasion,
 
 size_t Lane::ChooseWinner(Contest& contest, const Occasion& occasion, const Value& cause) {
   std::vector<std::pair<uint64_t, int64_t>> field;
+  field.reserve(contest.contenders.size());
   for (const Contender& contender : contest.contenders) {
     field.emplace_back(contender.evaluation.active().id(), contender.weight);
   }

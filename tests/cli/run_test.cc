@@ -32,7 +32,7 @@ class Instance {
 
   HttpResponse Get(const std::string& path) {
     return Must(Await<Result<HttpResponse>>(
-        loop_, [&](auto reply) { client_->Send({.target = path}, reply); }));
+        loop_, [&](const auto& reply) { client_->Send({.target = path}, reply); }));
   }
   Subprocess& process() { return process_; }
 

@@ -93,7 +93,7 @@ class OverTheNetwork : public ::testing::Test {
   Outcome Run(const Value& probe, Duration timeout = kPatience) {
     const auto site = sites({});
     return Must(Await<Result<Outcome>>(
-        loop, [&](auto done) { site->Run(probe, {}, "127.0.0.1", timeout, done); }));
+        loop, [&](const auto& done) { site->Run(probe, {}, "127.0.0.1", timeout, done); }));
   }
   Outcome Get(std::string_view more = "{}") { return Run(Probe("httpGet", pod->port(), more)); }
   static HttpResponse Redirect(const std::string& to) { return {302, {{"location", to}}}; }
@@ -175,8 +175,8 @@ TEST_F(OverTheNetwork, AClosedPortFailsAndAnAbsentRuntimeIsAnError) {
   const ReservedPort closed = Must(ReservedPort::Reserve());
   EXPECT_TRUE(Run(Probe("tcpSocket", closed.number())).message.contains("refused"));
   const auto site = sites({});
-  const auto found =
-      Await<Result<std::optional<Container>>>(loop, [&](auto done) { site->FindContainer(done); });
+  const auto found = Await<Result<std::optional<Container>>>(
+      loop, [&](const auto& done) { site->FindContainer(done); });
   EXPECT_TRUE(!found && found.error().message.contains("absent.sock"));
 }
 

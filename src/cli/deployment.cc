@@ -1,0 +1,117 @@
+#include "cli/deployment.h"
+
+#include <absl/strings/str_replace.h>
+
+#include <algorithm>
+
+#include "base/version.h"
+#include "engine/permissions.h"
+#include "lang/gotemplate/template.h"
+#include "value/json.h"
+#include "value/names.h"
+#include "value/yaml.h"
+
+namespace kstage::embedded_files {
+std::string_view DeploymentTemplate();
+}
+
+namespace kstage::cli {
+namespace {
+
+constexpr int kDefaultPort = 10247;
+constexpr size_t kLargestConfigMap = 1 << 20;
+
+class NoHost final : public gotemplate::Host {
+ public:
+  Time Now() override { return {}; }
+  Time StartTime() override { return {}; }
+  Random& random() override { return random_; }
+  Result<Value> Call(size_t, std::span<const Value>) override { return Value(); }
+
+ private:
+  Random random_{0};
+};
+
+std::vector<Value> GivenFlags(const Arguments& arguments, std::span<const Flag> flags) {
+  std::vector<Value> words;
+  for (const Flag& flag : flags) {
+    const Value& given = arguments[flag.key];
+    if (given.is_null()) continue;
+    for (const Value& value : given.is_array() ? given.items() : std::span(&given, 1)) {
+      // Kubernetes would expand "$(NAME)".
+      const std::string text =
+          value.is_string() ? absl::StrReplaceAll(value.str(), {{"$", "$$"}}) : ToJson(value);
+      words.emplace_back(fmt::format("{}={}", flag.names.substr(flag.names.rfind("--")), text));
+    }
+  }
+  return words;
+}
+
+// What a kubelet in a pod needs, where the user has not said otherwise.
+void AddKubeletFlags(Configuration& configuration, int64_t port, std::vector<Value>& args) {
+  const Value& options = configuration.options;
+  if (NodeSelectionModes(options) == 0)
+    args.emplace_back("--manage-nodes-with-annotation-selector=kwok.x-k8s.io/node=fake");
+  if (!options.has("nodeIP")) args.emplace_back("--node-ip=$(POD_IP)");
+  if (!options.has("nodePort")) args.emplace_back(fmt::format("--node-port={}", port));
+  if (!options.has("nodeLeaseDurationSeconds")) {
+    args.emplace_back("--node-lease-duration-seconds=40");
+    configuration.kubelet.lease_duration = 40s;
+  }
+}
+
+}  // namespace
+
+Result<std::vector<Value>> DeploymentOf(Configuration configuration,
+                                        std::span<const Document> documents,
+                                        const Arguments& arguments, std::span<const Flag> passed_on,
+                                        Diagnostics& diagnostics) {
+  const std::string ns =
+      arguments["namespace"].is_null() ? "kube-system" : arguments.text("namespace");
+  if (ns.empty() || !IsLabelValue(ns)) return Fail("{:?} is not the name of a namespace", ns);
+  std::string config;
+  for (const Document& document : documents) {
+    if (IsConfiguration(document)) config += "---\n" + ToYaml(document.value());
+  }
+  if (config.size() > kLargestConfigMap)
+    return Fail("the Stages and rules are too large for a ConfigMap; use --enable-crds");
+
+  const int64_t port =
+      configuration.kubelet.node_port != 0 ? configuration.kubelet.node_port : kDefaultPort;
+  std::vector<Value> args{"run", fmt::format("--server-address=:{}", port)};
+  args.append_range(GivenFlags(arguments, passed_on));
+  if (!config.empty()) args.emplace_back("--config=/etc/kstage/config.yaml");
+  const auto stages_nodes_or_pods = [](const stage::StagePtr& stage) {
+    return stage->type != nullptr;
+  };
+  if (configuration.cluster_stages ||
+      std::ranges::any_of(configuration.stages, stages_nodes_or_pods)) {
+    AddKubeletFlags(configuration, port, args);
+  }
+
+  const Permissions permissions = PermissionsFor(configuration, diagnostics);
+  const Value values = Value::Object({
+      {"namespace", ns},
+      {"image", arguments["image"].is_null() ? Value(fmt::format("kstage:{}", Version()))
+                                             : arguments["image"]},
+      {"args", Value::Array(args)},
+      {"port", port},
+      {"config", config},
+      {"permissions",
+       Value::Object({{"everywhere", permissions.everywhere}, {"leases", permissions.leases}})},
+      {"agent", std::ranges::contains(configuration.controllers, "pod-probe-marker",
+                                      &ControllerDefinition::name)},
+  });
+  NoHost host;
+  KSTAGE_ASSIGN(const auto text,
+                gotemplate::Template::Compile(embedded_files::DeploymentTemplate()));
+  KSTAGE_ASSIGN(const std::string rendered, text.Render(values, host));
+  KSTAGE_ASSIGN(const std::vector<YamlDocument> parsed, ParseYamlStream(rendered));
+  std::vector<Value> objects;
+  for (const YamlDocument& document : parsed) {
+    if (!document.value.is_null()) objects.push_back(document.value);
+  }
+  return objects;
+}
+
+}  // namespace kstage::cli
