@@ -173,23 +173,53 @@ Value DeleteItems(const Value& list, const Value& unwanted) {
   return Value::Array(items);
 }
 
+bool Deletes(const Value& item) { return item[kPatch].str() == "delete"; }
+
 Result<> CheckOrder(const Value& changes, const Value& order, const Type& list) {
   if (order.empty()) return {};
-  size_t last = 0;
+  std::span<const Value> rest = order.items();
   for (const Value& item : changes.items()) {
-    if (item.has(kPatch)) continue;
-    const size_t index = IndexOf(item, order.items(), list);
-    if (index == kAbsent || index < last) {
+    if (Deletes(item) || (item.has(kPatch) && !rest.empty())) continue;
+    const size_t index = IndexOf(item, rest, list);
+    if (index == kAbsent) {
       return Fail("list item {} is not where $setElementOrder has it", ToJson(IdOf(item, list)));
     }
-    last = index;
+    rest = rest.subspan(index + 1);
   }
   return {};
 }
 
+// The server merges in place before it follows $setElementOrder. So what it takes for the old order
+// has as many new items at its end as the patch has deleted.
+Items OrderBeforeArranging(const Value& original, const Value& changes, const Type& list) {
+  Items order(original.items().begin(), original.items().end());
+  bool replace = false;
+  for (const Value& item : changes.items()) {
+    replace |= item[kPatch].str() == "replace";
+    const size_t index = Deletes(item) ? IndexOf(item, order, list) : kAbsent;
+    if (index != kAbsent) order.erase(order.begin() + index);
+  }
+  for (const Value& item : changes.items()) {
+    if (replace || order.size() == original.size()) break;
+    if (!item.has(kPatch) && IndexOf(item, order, list) == kAbsent) order.push_back(item);
+  }
+  return order;
+}
+
+Result<Value> SetOrder(const Value& merged, const Value& original, const Value& changes,
+                       const Value& order, const Type& list) {
+  KSTAGE_TRY(CheckOrder(changes, order, list));
+  if (original.empty() && changes.empty()) return Fail("$setElementOrder needs a list with items");
+  return Arrange(merged.items(), order.items(), OrderBeforeArranging(original, changes, list),
+                 list);
+}
+
+// Backwards by key, since the server sets the order before it deletes from a list.
 Result<Value> FollowDirectives(Value merged, const Value& object, const Value& patch,
                                const Type* type) {
-  for (const auto& [key, argument] : patch.members()) {
+  for (size_t i = patch.size(); i-- > 0;) {
+    const std::string_view key = patch.keys()[i].str();
+    const Value& argument = patch.values()[i];
     if (!IsDirective(key)) continue;
     if (!argument.is_array()) return Fail("{} must be a list", key);
     if (key == kRetainKeys) {
@@ -201,9 +231,9 @@ Result<Value> FollowDirectives(Value merged, const Value& object, const Value& p
     if (key.starts_with(kDeleteFrom)) {
       merged = merged.With(field, DeleteItems(merged[field], argument));
     } else if (const Type* list = type != nullptr ? type->MemberType(field) : nullptr) {
-      KSTAGE_TRY(CheckOrder(patch[field], argument, *list));
-      merged = merged.With(
-          field, Arrange(merged[field].items(), argument.items(), object[field].items(), *list));
+      KSTAGE_ASSIGN(const Value arranged,
+                    SetOrder(merged[field], object[field], patch[field], argument, *list));
+      merged = merged.With(field, arranged);
     }
   }
   return merged;

@@ -1,1 +1,1 @@
-kstage_test(contract kstage_embedded kstage_patch kstage_test_real)
+kstage_test(contract kstage_embedded kstage_patch kstage_runtime kstage_test_real)
