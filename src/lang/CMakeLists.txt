@@ -1,3 +1,4 @@
+kstage_library(lang PUBLIC kstage_base)
 add_subdirectory(text)
 add_subdirectory(cel)
 add_subdirectory(gotemplate)

@@ -22,6 +22,8 @@ namespace {
 namespace asio = boost::asio;
 
 constexpr int kTasksPerTurn = 1024;
+// Slow tasks must not keep sockets and timers waiting.
+constexpr Duration kLongestTurn = 20ms;
 // Also bounds how late a timer is after the wall clock has jumped.
 constexpr Duration kLongestSleep = 100ms;
 
@@ -112,6 +114,7 @@ void EventLoop::RunTurn() {
     Task task = std::move(state.ready.front());
     state.ready.pop_front();
     task();
+    if (Now() - now > kLongestTurn) break;
   }
   for (Task& task : std::exchange(state.end_of_turn, {})) task();
 }

@@ -28,14 +28,14 @@ void Runtime::Dispatch() {
   executor_.Post(lifetime_.Guard([this] {
     // Between batches the event loop gets to its sockets and timers.
     constexpr int kBatch = 128;
-    int count = 0;
-    for (; count < kBatch; ++count) {
-      Controller* next = NextToRun();
-      if (next == nullptr) break;
+    const Time deadline = executor_.Now() + 20ms;
+    Controller* next = nullptr;
+    for (int count = 0; count < kBatch && (next = NextToRun()) != nullptr; ++count) {
       next->ReconcileNext();
+      if (executor_.Now() > deadline) break;
     }
     dispatching_ = false;
-    if (count == kBatch) Dispatch();
+    if (next != nullptr) Dispatch();
   }));
 }
 

@@ -13,14 +13,15 @@ bool IsAmong(const Value& output, const Value& values) {
   return has_text && std::ranges::contains(values.items(), ToJson(output), &Value::str);
 }
 
-bool Passes(const JqTest& test, const Value& self, Time now) {
+Result<bool> Passes(const JqTest& test, const Value& self, Time now) {
   using enum JqTest::Operator;
   jq::Outputs outputs;
-  const bool found = test.program.Run(self, now, outputs) &&
-                     std::ranges::any_of(outputs, [&](const Value& output) {
-                       return test.op == kIn || test.op == kNotIn ? IsAmong(output, test.values)
-                                                                  : !output.is_null();
-                     });
+  const Result<> run = test.program.Run(self, now, outputs);
+  // To take that for "no outputs" would make NotIn and DoesNotExist hold.
+  if (!run && jq::IsLimit(run.error())) return std::unexpected(run.error());
+  const bool found = std::ranges::any_of(outputs, [&](const Value& output) {
+    return test.op == kIn || test.op == kNotIn ? IsAmong(output, test.values) : !output.is_null();
+  });
   return found == (test.op == kIn || test.op == kExists);
 }
 

@@ -20,10 +20,11 @@ int64_t Truncate(double number) {
   return std::isnan(number) ? 0 : static_cast<int64_t>(std::clamp(number, -kLargest, kLargest));
 }
 
-// The first output that is not null, or null.
-Value FirstOutput(const jq::Program& program, Evaluation& evaluation) {
+// The first output that is not null, or null. Only a limit is an error.
+Result<Value> FirstOutput(const jq::Program& program, Evaluation& evaluation) {
   jq::Outputs outputs;
-  if (!program.Run(evaluation.target(), evaluation.Now(), outputs)) return {};
+  const Result<> run = program.Run(evaluation.target(), evaluation.Now(), outputs);
+  if (!run && jq::IsLimit(run.error())) return std::unexpected(run.error());
   const auto* found = std::ranges::find_if_not(outputs, &Value::is_null);
   return found == outputs.end() ? Value() : *found;
 }
@@ -76,7 +77,10 @@ Result<std::optional<Duration>> Resolve(const Delay::Bound& bound,
       evaluation.active().ReportFault({delay.error(), &bound.from->path}, evaluation.target());
     return delay;
   }
-  const Value output = FirstOutput(std::get<jq::Program>(bound.from->program), evaluation);
+  const Result<Value> first = FirstOutput(std::get<jq::Program>(bound.from->program), evaluation);
+  if (!first)
+    evaluation.active().ReportFault({first.error(), &bound.from->path}, evaluation.target());
+  const Value output = first.value_or(Value());
   if (!output.is_string()) return fixed;
   if (output.str().empty()) return std::nullopt;
   return ParseDelay(output.str(), evaluation.Now()).or_else([&] { return fixed; });
@@ -88,7 +92,7 @@ Result<int64_t> WeightOf(Evaluation& evaluation) {
   const Stage& stage = evaluation.stage();
   if (!stage.weight_from) return stage.weight;
   if (const auto* program = std::get_if<jq::Program>(&stage.weight_from->program)) {
-    const Value output = FirstOutput(*program, evaluation);
+    KSTAGE_ASSIGN(const Value output, FirstOutput(*program, evaluation));
     if (output.is_number()) return Truncate(output.number());
     return output.is_string() ? ParseWeight(output.str()) : stage.weight;
   }

@@ -1,1 +1,1 @@
-kstage_test(lang kstage_cel kstage_gotemplate kstage_jq)
+kstage_test(lang kstage_cel kstage_gotemplate kstage_jq kstage_lang)

@@ -298,5 +298,16 @@ TEST_F(CelTest, RunawayEvaluationsAreStopped) {
       RunError("[1]" + Repeat(".map(x, [[[[x]]]])", 70) + " == []").contains("nested more than"));
 }
 
+TEST_F(CelTest, AnExpressionThatKeepsRunningAwayIsHeldShortAndEarnsItsLimitBack) {
+  const Program program = Compile("self.spec.priority > 0 || lists.range(99999999) == []");
+  const auto outcome = [&] { return Complaint(program.Test(*this)); };
+  for (int i = 0; i < 3; ++i) EXPECT_TRUE(outcome().contains("more than 10000000 steps"));
+  EXPECT_TRUE(outcome().contains("held to 10000 steps"));
+  // The clock of this test stands still.
+  int full_runs = 0;
+  for (int i = 0; i < 2500; ++i) full_runs += outcome().contains("more than") ? 1 : 0;
+  EXPECT_EQ(full_runs, 2);
+}
+
 }  // namespace
 }  // namespace kstage::cel

@@ -1,8 +1,10 @@
 #include <gtest/gtest.h>
 
+#include <atomic>
 #include <set>
 #include <sstream>
 
+#include "lang/gotemplate/host_resolver.h"
 #include "lang/gotemplate/library.h"
 #include "lang/gotemplate/template.h"
 #include "support/files.h"
@@ -191,7 +193,43 @@ TEST_F(TemplateTest, EnvironmentCanBeRefused) {
   }
 }
 
-TEST_F(TemplateTest, DeepTemplatesAreRefused) {
+TEST(HostResolver, GoesOnWithoutAnAnswerAndKeepsOneThatComesLate) {
+  std::promise<void> release;
+  const auto lookups = std::make_shared<std::atomic<int>>();
+  HostResolver resolver(
+      [lookups, released = release.get_future().share()](const std::string& name) {
+        released.wait();
+        ++*lookups;
+        return Result<std::string>("address of " + name);
+      },
+      1ms);
+  for (int i = 0; i < 20; ++i) {
+    EXPECT_TRUE(resolver.Resolve("a", Time()).error().message.contains("has not answered"));
+  }
+  release.set_value();
+  const auto answer_at = [&](Time now) {
+    while (true) {
+      if (const Result<std::string> answer = resolver.Resolve("a", now)) return *answer;
+    }
+  };
+  EXPECT_EQ(answer_at(Time(1min)), "address of a");
+  answer_at(Time(1min + 29s));
+  EXPECT_EQ(*lookups, 1);
+  answer_at(Time(1min + 30s));
+  EXPECT_EQ(*lookups, 2);
+}
+
+TEST_F(TemplateTest, ATemplateThatKeepsRunningAwayIsHeldToWhatItsSuccessesNeeded) {
+  const Template compiled = Must(Template::Compile("{{ range int . }}{{ end }}"));
+  const auto outcome = [&](int rounds) { return Complaint(compiled.Render(rounds, *this)); };
+  EXPECT_EQ(outcome(50'000), "no error");
+  for (int i = 0; i < 3; ++i) EXPECT_TRUE(outcome(1 << 30).contains("more than 10000000 steps"));
+  EXPECT_TRUE(outcome(1 << 30).contains("keeps running away"));
+  EXPECT_EQ(outcome(50'000), "no error");
+}
+
+TEST_F(TemplateTest, LongOrDeepTemplatesAreRefused) {
+  EXPECT_TRUE(CompileError(std::string((4 << 20) + 1, ' ')).contains("longer than 4 MiB"));
   for (const auto& [start, unit] :
        std::vector<std::pair<std::string, std::string>>{{"", "{{ if 1 }}"},
                                                         {"{{ if 1 }}", "{{ else if 1 }}"},

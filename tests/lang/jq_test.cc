@@ -5,6 +5,7 @@
 #include "base/random.h"
 #include "lang/jq/libjq.h"
 #include "lang/jq/program.h"
+#include "lang/ration.h"
 #include "support/values.h"
 
 namespace kstage::jq {
@@ -89,6 +90,44 @@ TEST(Jq, NativeProgramsAreBoundedToo) {
   EXPECT_EQ(Outcome("(" + source + ")?"), "error: the program takes more than 10000000 steps");
 }
 
+TEST(Jq, LongOrDeepProgramsAreRefused) {
+  EXPECT_TRUE(Program::Compile(std::string(100'001, ' ')).error().message.contains("longer than"));
+  EXPECT_FALSE(Program::Compile(std::string(40'000, '(') + "." + std::string(40'000, ')')));
+}
+
+// The error of a run that a limit stops; otherwise the outputs.
+std::string Stopped(const Program& program, const Value& input, Time now = Time()) {
+  Outputs outputs;
+  const Result<> result = program.Run(input, now, outputs);
+  if (result) return ToJson(Value::Array(outputs));
+  EXPECT_TRUE(IsLimit(result.error()));
+  return result.error().message;
+}
+
+TEST(Jq, AProgramThatKeepsRunningAwayIsHeldShortButStillServesOtherInputs) {
+  const Program program = Must(Program::Compile("try until(. == true; .)"));
+  for (int i = 0; i < 3; ++i) EXPECT_TRUE(Stopped(program, false).contains("more than 250 ms"));
+  for (int i = 0; i < 20; ++i) EXPECT_TRUE(Stopped(program, false).contains("held to 1 ms"));
+  EXPECT_EQ(Stopped(program, true), "[true]");
+  EXPECT_TRUE(Stopped(program, false, Time(20s)).contains("more than 250 ms"));
+}
+
+TEST(Jq, AProgramThatCannotBeHeldShortIsNotRunForAWhile) {
+  const Program program = Must(Program::Compile("if . then 1 else tostring * 400000000 end"));
+  for (int i = 0; i < 4; ++i) EXPECT_FALSE(Stopped(program, false).contains("not run"));
+  EXPECT_TRUE(Stopped(program, true).contains("not run for now"));
+  EXPECT_EQ(Stopped(program, true, Time(1min)), "[1]");
+}
+
+TEST(Jq, ANativeProgramThatKeepsRunningAwayIsHeldShortToo) {
+  std::string source = "select(.)";
+  for (int i = 0; i < 30; ++i) source += "|(.,.)";
+  const Program program = Must(Program::Compile(source));
+  for (int i = 0; i < 3; ++i) EXPECT_TRUE(Stopped(program, true).contains("more than 10000000"));
+  EXPECT_TRUE(Stopped(program, true).contains("held to 10000 steps"));
+  EXPECT_EQ(Stopped(program, false), "[]");
+}
+
 class Generator {
  public:
   explicit Generator(uint64_t seed) : random_(seed) {}
@@ -150,9 +189,10 @@ TEST(Jq, NativeEvaluationAgreesWithLibjq) {
       const Value input = generator.Input(3);
       Outputs ours;
       Outputs theirs;
+      lang::Ration ration;
       const bool succeeded = program->Run(input, Time(), ours).has_value();
       failures += succeeded ? 0 : 1;
-      ASSERT_EQ(succeeded, RunWithLibjq(source, input, Time(), theirs).has_value())
+      ASSERT_EQ(succeeded, RunWithLibjq(source, input, Time(), ration, theirs).has_value())
           << source << " on " << ToJson(input);
       ASSERT_EQ(Value::Array(ours), Value::Array(theirs)) << source << " on " << ToJson(input);
     }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "lang/cel/rationed_node.h"
 #include "lang/cel/typed_reading.h"
 #include "lang/text/wording.h"
 
@@ -78,7 +79,7 @@ bool Shape::IsList() const {
 Result<Program> Compiler::Finish(const Expr& root) {
   Compiled compiled = Compile(root);
   if (error_) return std::unexpected(*error_);
-  program_.root_ = std::move(compiled.node);
+  program_.root_ = RationedNode(std::move(compiled.node), root.begin);
   program_.offset_ = root.begin;
   if (compiled.shape.lists <= 1) {
     program_.result_ = {.type = compiled.shape.type, .is_list = compiled.shape.lists == 1};

@@ -26,8 +26,6 @@ Result<Datum> Program::Evaluate(Activation& activation) const {
   absl::FixedArray<Datum, 8> locals(local_count_);
   Frame frame{&activation, locals.data()};
   Datum result = root_->Evaluate(frame);
-  // `||` may have absorbed the error, but its result would then depend on the limit.
-  if (frame.steps_left < 0 && !result.is_error()) result = Placed(OutOfSteps(), offset_);
   if (result.is_error()) return std::unexpected(result.error());
   return result;
 }

@@ -1,1 +1,3 @@
-kstage_library(gotemplate RECURSE PUBLIC kstage_value PRIVATE kstage_lang_text OpenSSL::Crypto ZLIB::ZLIB)
+kstage_library(gotemplate RECURSE
+  PUBLIC kstage_value
+  PRIVATE kstage_lang Threads::Threads kstage_lang_text OpenSSL::Crypto ZLIB::ZLIB)

@@ -18,6 +18,9 @@ Datum Context::FailWith(fmt::string_view format, fmt::format_args args) {
 }
 
 bool Context::OutOfSteps() {
+  if (steps_allowed_ < kMaxSteps) {
+    Fail("the template keeps running away, so it is held to {} steps", steps_allowed_);
+  }
   Fail("the template takes more than {} steps", kMaxSteps);
   return false;
 }

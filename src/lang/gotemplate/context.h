@@ -15,6 +15,7 @@
 namespace kstage::gotemplate {
 
 class Host;
+class HostResolver;
 
 // The memory, the limits and the first error of one rendering. After a failure, what it makes is
 // empty or missing but safe to use, so that only loops need to check.
@@ -33,9 +34,12 @@ class Context {
     Context& context_;
   };
 
-  explicit Context(Host& host) : host_(host) {}
+  Context(Host& host, HostResolver& resolver, uint64_t steps)
+      : host_(host), resolver_(resolver), steps_allowed_(steps), steps_left_(steps) {}
 
   Host& host() const { return host_; }
+  HostResolver& resolver() const { return resolver_; }
+  uint64_t steps_spent() const { return steps_allowed_ - steps_left_; }
 
   template <typename... Args>
   Datum Fail(fmt::format_string<Args...> format, Args&&... args) {
@@ -74,8 +78,10 @@ class Context {
   Datum ListWithRoom(std::span<const Datum> items, size_t capacity);
 
   Host& host_;
+  HostResolver& resolver_;
   std::optional<Error> error_;
-  uint64_t steps_left_ = kMaxSteps;
+  uint64_t steps_allowed_;
+  uint64_t steps_left_;
   size_t bytes_left_ = kMaxMemoryBytes;
   size_t depth_ = 0;
   std::forward_list<Value> kept_;

@@ -19,7 +19,10 @@ enum class Flow { kNext, kBreak, kContinue };
 
 class Renderer {
  public:
-  Renderer(const Tree& tree, Host& host) : tree_(tree), context_(host) {}
+  Renderer(const Tree& tree, Host& host, int64_t steps)
+      : tree_(tree), context_(host, tree.resolver, steps) {}
+
+  int64_t steps_spent() const { return static_cast<int64_t>(context_.steps_spent()); }
 
   Result<std::string> Render(const Value& dot) {
     out_.reserve(tree_.source.size());
@@ -227,7 +230,15 @@ class Renderer {
 }  // namespace
 
 Result<std::string> RenderTree(const Tree& tree, const Value& dot, Host& host) {
-  return Renderer(tree, host).Render(dot);
+  const bool full = tree.ration.Take([&] { return host.Now(); }) == lang::Ration::Share::kFull;
+  Renderer renderer(tree, host, full ? kMaxSteps : tree.ration.SmallShareOf(kMaxSteps));
+  Result<std::string> output = renderer.Render(dot);
+  if (output) {
+    tree.ration.NoteSuccess(renderer.steps_spent());
+  } else if (full) {
+    tree.ration.NoteWaste(static_cast<double>(renderer.steps_spent()) / kMaxSteps, host.Now());
+  }
+  return output;
 }
 
 }  // namespace kstage::gotemplate

@@ -7,8 +7,10 @@
 #include <vector>
 
 #include "lang/gotemplate/datum.h"
+#include "lang/gotemplate/host_resolver.h"
 #include "lang/gotemplate/library.h"
 #include "lang/gotemplate/template.h"
+#include "lang/ration.h"
 #include "lang/text/regex.h"
 
 namespace kstage::gotemplate {
@@ -76,6 +78,10 @@ struct Tree {
   std::vector<FunctionUse> uses;
   // Whether it may change a dict of the dot or from the host, which must then be copied.
   bool changes_dicts = false;
+
+  // What lasts from one rendering to the next.
+  mutable lang::Ration ration;
+  mutable HostResolver resolver;
 };
 
 }  // namespace kstage::gotemplate

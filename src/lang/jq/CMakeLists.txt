@@ -1,1 +1,1 @@
-kstage_library(jq PUBLIC kstage_value PRIVATE PkgConfig::jq)
+kstage_library(jq PUBLIC kstage_value PRIVATE kstage_lang PkgConfig::jq)

@@ -7,9 +7,11 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <csignal>
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
+#include <ctime>
 #include <map>
 #include <memory>
 
@@ -62,12 +64,60 @@ std::string MessageOf(jv value) {
   return copy;
 }
 
+// Halts a program that uses more than kBriefCpuMilliseconds while this lives. Timers of CPU time
+// are too coarse for that, so one of real time polls the CPU clock.
+class BriefRun {
+ public:
+  explicit BriefRun(jq_state* state) {
+    running_ = state;
+    deadline_ = CpuNanoseconds() + int64_t{kBriefCpuMilliseconds} * 1'000'000;
+    cut_short_ = 0;
+    std::signal(SIGALRM, Poll);
+    PollEvery(250);
+  }
+  BriefRun(const BriefRun&) = delete;
+  BriefRun& operator=(const BriefRun&) = delete;
+  ~BriefRun() { PollEvery(0); }
+
+  static bool cut_short() { return cut_short_ != 0; }
+
+ private:
+  static int64_t CpuNanoseconds() {
+    timespec time{};
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+    return time.tv_sec * 1'000'000'000 + time.tv_nsec;
+  }
+
+  static void PollEvery(int microseconds) {
+    const itimerval timer = {{0, microseconds}, {0, microseconds}};
+    setitimer(ITIMER_REAL, &timer, nullptr);
+  }
+
+  // With these arguments, jq_halt only sets fields.
+  static void Poll(int /*signal*/) {
+    if (CpuNanoseconds() < deadline_ || jq_halted(running_) != 0) return;
+    cut_short_ = 1;
+    jq_halt(running_, jv_invalid(), jv_invalid());
+  }
+
+  static inline jq_state* running_ = nullptr;
+  static inline int64_t deadline_ = 0;
+  static inline volatile std::sig_atomic_t cut_short_ = 0;
+};
+
 class Server {
  public:
-  std::string Answer(const std::string& program, const std::string& input) {
+  std::string Answer(const std::string& program, const std::string& request) {
     jq_state* state = Compile(program);
     if (state == nullptr) return kFailed + complaint_;
-    return input.empty() ? kSucceeded + std::string("[]") : Run(state, input);
+    if (request[0] == kCheck) return kSucceeded + std::string("[]");
+    const jv input = jv_parse(request.c_str() + 1);
+    if (jv_is_valid(input) == 0) return kFailed + MessageOf(jv_invalid_get_msg(input));
+    jq_start(state, input, 0);
+    if (request[0] == kRun) return Run(state);
+    const BriefRun brief(state);
+    std::string reply = Run(state);
+    return BriefRun::cut_short() ? std::string{kCutShort} : reply;
   }
 
  private:
@@ -92,19 +142,13 @@ class Server {
     return programs_.emplace(program, std::move(state)).first->second.get();
   }
 
-  static std::string Run(jq_state* state, const std::string& input) {
-    const jv parsed = jv_parse(input.c_str());
-    if (jv_is_valid(parsed) == 0) return kFailed + MessageOf(jv_invalid_get_msg(parsed));
-    jq_start(state, parsed, 0);
+  static std::string Run(jq_state* state) {
     std::string reply = {kSucceeded, '['};
     jv output = jq_next(state);
     for (std::string_view separator; jv_is_valid(output) != 0; output = jq_next(state)) {
       reply.append(separator).append(Dump(output));
       separator = ",";
-      if (reply.size() > kMaxOutputBytes) {
-        return kFailed + ("the outputs are longer than " + std::to_string(kMaxOutputBytes >> 20)) +
-               " MiB";
-      }
+      if (reply.size() > kMaxOutputBytes) return {kTooLong};
     }
     if (jv_invalid_has_msg(jv_copy(output)) != 0)
       return kFailed + MessageOf(jv_invalid_get_msg(output));

@@ -54,6 +54,7 @@ struct Filter {
 std::optional<Filter> ParseFilter(std::string_view source);
 
 // Appends to `outputs`, also before an error.
-Result<> RunFilter(const Filter& filter, const Value& input, Outputs& outputs);
+Result<> RunFilter(const Filter& filter, const Value& input, Time now, lang::Ration& ration,
+                   Outputs& outputs);
 
 }  // namespace kstage::jq

@@ -3,6 +3,7 @@
 #include <compare>
 
 #include "lang/jq/filter.h"
+#include "lang/ration.h"
 #include "value/json.h"
 
 namespace kstage::jq {
@@ -28,8 +29,11 @@ int Rank(const Value& value) {
 // Each method returns false after an error, and leaves the outputs that came before it.
 class Evaluator {
  public:
+  explicit Evaluator(int64_t steps) : steps_left_(steps) {}
+
+  int64_t steps_left() const { return steps_left_; }
+
   Result<> Finish(bool succeeded) const {
-    if (steps_left_ < 0) return Fail("the program takes more than {} steps", kMaxSteps);
     if (!succeeded) return Fail("cannot {} {}", failed_action_, failed_type_);
     return {};
   }
@@ -198,16 +202,26 @@ class Evaluator {
     }
   }
 
-  int64_t steps_left_ = kMaxSteps;
+  int64_t steps_left_;
   std::string_view failed_action_;
   std::string_view failed_type_;
 };
 
 }  // namespace
 
-Result<> RunFilter(const Filter& filter, const Value& input, Outputs& outputs) {
-  Evaluator evaluator;
-  return evaluator.Finish(evaluator.Run(filter, input, outputs));
+Result<> RunFilter(const Filter& filter, const Value& input, Time now, lang::Ration& ration,
+                   Outputs& outputs) {
+  const bool full = ration.Take([&] { return now; }) == lang::Ration::Share::kFull;
+  const int64_t allowed = full ? kMaxSteps : ration.SmallShareOf(kMaxSteps);
+  Evaluator evaluator(allowed);
+  const bool succeeded = evaluator.Run(filter, input, outputs);
+  if (evaluator.steps_left() >= 0) {
+    ration.NoteSuccess(allowed - evaluator.steps_left());
+    return evaluator.Finish(succeeded);
+  }
+  if (!full) return FailAt(0, "the program keeps running away, so it is held to {} steps", allowed);
+  ration.NoteWaste(1, now);
+  return FailAt(0, "the program takes more than {} steps", kMaxSteps);
 }
 
 }  // namespace kstage::jq

@@ -13,6 +13,7 @@
 
 #include "base/text.h"
 #include "lang/jq/child.h"
+#include "lang/ration.h"
 #include "value/json.h"
 
 namespace kstage::jq {
@@ -120,6 +121,26 @@ Result<std::string> Ask(std::string_view source, std::string_view input) {
   return child.Ask(source, input);
 }
 
+// The reply, unless a limit has stopped the program.
+Result<std::string> AskWithin(lang::Ration& ration, std::string_view source, const Value& input,
+                              Time now) {
+  using enum lang::Ration::Share;
+  const lang::Ration::Share share = ration.Take([&] { return now; });
+  if (share == kNone) return FailAt(0, "the program keeps running away, so it is not run for now");
+  const double seconds = std::chrono::duration<double>(now.time_since_epoch()).count();
+  std::string request{share == kFull ? kRun : kRunBriefly};
+  AppendJson(Value::Array({seconds, input}), request);
+  Result<std::string> reply = Ask(source, request);
+  if (reply && reply->starts_with(kCutShort)) {
+    return FailAt(0, "the program keeps running away, so it is held to {} ms",
+                  kBriefCpuMilliseconds);
+  }
+  if (reply && !reply->starts_with(kTooLong)) return reply;
+  ration.NoteWaste(1, now);
+  if (!reply) return FailAt(0, "{}", reply.error().message);
+  return FailAt(0, "the outputs are longer than {} MiB", kMaxOutputBytes >> 20);
+}
+
 // The number that follows `label`, or 1.
 size_t NumberAfter(std::string_view text, std::string_view label) {
   if (!text.contains(label)) return 1;
@@ -146,15 +167,15 @@ Error CompileError(std::string_view complaint, std::string_view source) {
 
 Result<> CheckWithLibjq(std::string_view source) {
   if (source.contains('\0')) return FailAt(source.find('\0'), "unexpected zero byte");
-  const Result<std::string> reply = Ask(source, "");
+  const Result<std::string> reply = Ask(source, std::string{kCheck});
   if (!reply) return FailAt(0, "{}", reply.error().message);
   if (reply->starts_with(kSucceeded)) return {};
   return std::unexpected(CompileError(std::string_view(*reply).substr(1), source));
 }
 
-Result<> RunWithLibjq(std::string_view source, const Value& input, Time now, Outputs& outputs) {
-  const double seconds = std::chrono::duration<double>(now.time_since_epoch()).count();
-  KSTAGE_ASSIGN(const std::string reply, Ask(source, ToJson(Value::Array({seconds, input}))));
+Result<> RunWithLibjq(std::string_view source, const Value& input, Time now, lang::Ration& ration,
+                      Outputs& outputs) {
+  KSTAGE_ASSIGN(const std::string reply, AskWithin(ration, source, input, now));
   const std::string_view body = std::string_view(reply).substr(1);
   if (!reply.starts_with(kSucceeded))
     return Fail("{}", Printable(body.substr(0, kMaxMessageBytes)));

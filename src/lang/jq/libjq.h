@@ -15,6 +15,7 @@ namespace kstage::jq {
 Result<> CheckWithLibjq(std::string_view source);
 
 // Appends to `outputs`, unless it fails.
-Result<> RunWithLibjq(std::string_view source, const Value& input, Time now, Outputs& outputs);
+Result<> RunWithLibjq(std::string_view source, const Value& input, Time now, lang::Ration& ration,
+                      Outputs& outputs);
 
 }  // namespace kstage::jq

@@ -4,6 +4,7 @@
 
 #include "lang/jq/filter.h"
 #include "lang/jq/libjq.h"
+#include "lang/ration.h"
 
 namespace kstage::jq {
 namespace {
@@ -29,6 +30,7 @@ Result<Program> Program::Compile(std::string_view source) {
     return FailAt(0, "the program is longer than {} bytes", kMaxSourceBytes);
   Program program;
   program.source_ = source;
+  program.ration_ = std::make_shared<lang::Ration>();
   if (std::optional<Filter> filter = ParseFilter(source)) {
     program.filter_ = std::make_shared<const Filter>(*std::move(filter));
   } else {
@@ -40,8 +42,8 @@ Result<Program> Program::Compile(std::string_view source) {
 
 Result<void> Program::Run(const Value& input, Time now, Outputs& outputs) const {
   outputs.clear();
-  Result<> result =
-      filter_ ? RunFilter(*filter_, input, outputs) : RunWithLibjq(source_, input, now, outputs);
+  Result<> result = filter_ ? RunFilter(*filter_, input, now, *ration_, outputs)
+                            : RunWithLibjq(source_, input, now, *ration_, outputs);
   if (!result) outputs.clear();
   return result;
 }

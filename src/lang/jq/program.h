@@ -10,13 +10,21 @@
 #include "base/time.h"
 #include "value/value.h"
 
+namespace kstage::lang {
+class Ration;
+}
+
 namespace kstage::jq {
 
 using Outputs = absl::InlinedVector<Value, 4>;
 
 struct Filter;
 
-// A compiled jq program. Copies are cheap.
+// Whether a run was stopped by a limit, so that nothing is known of its outputs. Only such an error
+// has an offset; the others are jq's own.
+inline bool IsLimit(const Error& error) { return error.offset.has_value(); }
+
+// A compiled jq program. Copies are cheap, and share a lang::Ration.
 //
 // What selectors use is evaluated in this process. Any other program goes to libjq in a child
 // process, which costs a round trip, and blocks until it answers or reaches its limits.
@@ -38,6 +46,7 @@ class Program {
 
   std::string source_;
   std::shared_ptr<const Filter> filter_;
+  std::shared_ptr<lang::Ration> ration_;
   bool pure_ = true;
 };
 

@@ -1,11 +1,11 @@
 #include <absl/strings/ascii.h>
-#include <netdb.h>
 
 #include <algorithm>
 #include <cstdlib>
 
+#include "lang/gotemplate/host_resolver.h"
 #include "lang/gotemplate/library.h"
-#include "lang/text/wording.h"
+#include "lang/gotemplate/template.h"
 
 namespace kstage::gotemplate {
 namespace {
@@ -34,19 +34,12 @@ Datum Expand(const Args& a) {
   return a.String(out.append(rest));
 }
 
-// Blocks until the resolver answers, so each call costs a hundredth of all steps.
 Datum HostAddress(const Args& a) {
-  if (!a.context.Spend(kMaxSteps / 100)) return {};
-  addrinfo* found = nullptr;
-  char address[NI_MAXHOST] = {};
-  int status = getaddrinfo(std::string(a[0].str()).c_str(), nullptr, nullptr, &found);
-  if (status == 0) {
-    status = getnameinfo(found->ai_addr, found->ai_addrlen, address, sizeof address, nullptr, 0,
-                         NI_NUMERICHOST);
-    freeaddrinfo(found);
-  }
-  if (status == 0) return a.String(address);
-  return a.context.Fail("cannot resolve {}: {}", lang::Excerpt(a[0].str()), gai_strerror(status));
+  constexpr int64_t kStepsPerName = 1000;
+  if (!a.context.Spend(kStepsPerName)) return {};
+  const Result<std::string> address =
+      a.context.resolver().Resolve(std::string(a[0].str()), a.context.host().Now());
+  return address ? a.String(*address) : a.context.Fail("{}", address.error().message);
 }
 
 constexpr Function kFunctions[] = {
