@@ -4,13 +4,39 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstring>
 #include <filesystem>
+#include <utility>
 
 namespace kstage {
 namespace {
+
+constexpr size_t kLargestFile = size_t{2} << 30;
+// Text of unknown length would be held twice each time that it grows. Past this size it gets all
+// the room that it may need, which costs only addresses.
+constexpr size_t kLargestGrowingText = 16 << 20;
+
+// Fails with the value of errno.
+std::expected<std::string, int> ReadAll(int fd) {
+  std::string text;
+  if (struct stat status{}; fstat(fd, &status) == 0 && S_ISREG(status.st_mode)) {
+    if (std::cmp_greater(status.st_size, kLargestFile)) return std::unexpected(EFBIG);
+    text.reserve(status.st_size);
+  }
+  std::array<char, 65536> buffer;
+  while (const ssize_t count = read(fd, buffer.data(), buffer.size())) {
+    if (count < 0 && errno == EINTR) continue;
+    if (count < 0) return std::unexpected(errno);
+    const size_t size = text.size() + count;
+    if (size > kLargestFile) return std::unexpected(EFBIG);
+    if (size > std::max(text.capacity(), kLargestGrowingText)) text.reserve(kLargestFile);
+    text.append(buffer.data(), count);
+  }
+  return text;
+}
 
 // Closes the file. On failure, errno tells why.
 bool WriteAll(int fd, std::string_view text) {
@@ -30,20 +56,11 @@ bool WriteAll(int fd, std::string_view text) {
 Result<std::string> ReadFile(const std::string& path) {
   const int fd = open(path.c_str(), O_RDONLY | O_CLOEXEC);
   if (fd < 0) return Fail("cannot read {}: {}", path, std::strerror(errno));
-  std::string text;
-  if (struct stat status{}; fstat(fd, &status) == 0 && S_ISREG(status.st_mode)) {
-    text.reserve(status.st_size);
-  }
-  std::array<char, 65536> buffer;
-  ssize_t count = 0;
-  while ((count = read(fd, buffer.data(), buffer.size())) != 0) {
-    if (count > 0) text.append(buffer.data(), count);
-    if (count < 0 && errno != EINTR) break;
-  }
-  const int cause = errno;
+  std::expected<std::string, int> text = ReadAll(fd);
   close(fd);
-  if (count < 0) return Fail("cannot read {}: {}", path, std::strerror(cause));
-  return text;
+  if (text) return *std::move(text);
+  if (text.error() != EFBIG) return Fail("cannot read {}: {}", path, std::strerror(text.error()));
+  return Fail("cannot read {}: it is larger than {} GiB; split it", path, kLargestFile >> 30);
 }
 
 Result<> WriteFile(const std::string& path, std::string_view text, int mode) {

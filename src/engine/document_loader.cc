@@ -1,5 +1,7 @@
 #include "engine/document_loader.h"
 
+#include <absl/strings/ascii.h>
+
 #include <algorithm>
 #include <array>
 #include <filesystem>
@@ -19,7 +21,7 @@ constexpr std::array kKustomizationNames{"kustomization.yaml", "kustomization.ym
 
 bool IsManifestFile(const fs::directory_entry& entry) {
   std::error_code ignored;
-  const fs::path extension = entry.path().extension();
+  const std::string extension = absl::AsciiStrToLower(entry.path().extension().string());
   return !entry.is_directory(ignored) && !entry.path().filename().string().starts_with('.') &&
          (extension == ".yaml" || extension == ".yml" || extension == ".json");
 }
@@ -109,6 +111,11 @@ class Loader {
       return {};
     }
     Result<std::string> text = ToUtf8(*std::move(bytes));
+    if (text && absl::StripAsciiWhitespace(*text).empty()) {
+      diagnostics_.push_back({.severity = Diagnostic::Severity::kWarning,
+                              .location = {.file = name},
+                              .message = "this file is empty"});
+    }
     if (text) return Document::Parse(name, *std::move(text), diagnostics_);
     Report(name, text.error().message);
     return {};

@@ -2,14 +2,77 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <cmath>
 #include <utility>
 
+#include "value/list_items.h"
+
 namespace kstage {
+namespace {
+
+// Placing a report takes a pass over the file.
+constexpr size_t kMostReports = 20;
+// Finding a place parses its document again, so in a larger List each item is one of its own.
+constexpr size_t kLargestListKeptWhole = 1 << 20;
+
+// Mends what joining files and old editors leave behind: byte order marks at the start of a line,
+// and lines that end in CR alone.
+std::string WithPlainLines(std::string text) {
+  for (size_t at = text.find('\r'); at != std::string::npos; at = text.find('\r', at + 1)) {
+    if (text[at + 1] != '\n') text[at] = '\n';
+  }
+  constexpr std::string_view kMark = "\n\xEF\xBB\xBF";
+  size_t kept = std::min(text.find(kMark), text.size());
+  for (size_t at = kept; at < text.size();) {
+    const bool marked = std::string_view(text).substr(at).starts_with(kMark);
+    text[kept++] = text[at];
+    at += marked ? kMark.size() : 1;
+  }
+  text.resize(kept);
+  return text;
+}
+
+// YAML would take the no-break spaces for a part of the key, and the key for one of the top level.
+Result<> CheckIndentation(std::string_view text) {
+  const size_t at = text.find("\n\xC2\xA0");
+  if (at == std::string_view::npos) return {};
+  return FailAt(at + 1, "a no-break space is used for indentation; use plain spaces");
+}
+
+// Kubernetes reads a file by way of JSON, in which Go writes 2.0 as 2.
+Value WithWholeNumbersAsIntegers(const Value& value) {
+  if (value.is_double()) {
+    const double number = value.number();
+    const bool whole = std::abs(number) < 0x1p63 && number == std::trunc(number);
+    return whole ? Value(static_cast<int64_t>(number)) : value;
+  }
+  const std::span<const Value> children = value.is_array() ? value.items() : value.values();
+  std::vector<Value> changed;
+  for (size_t i = 0; i < children.size(); ++i) {
+    if (!children[i].is_double() && children[i].empty()) continue;
+    Value child = WithWholeNumbersAsIntegers(children[i]);
+    if (child == children[i]) continue;
+    if (changed.empty()) changed.assign_range(children);
+    changed[i] = std::move(child);
+  }
+  if (changed.empty()) return value;
+  return value.is_array() ? Value::Array(changed) : value.WithValues(changed);
+}
+
+// A kind such as AccessList may have items too, but then it has a name.
+bool HoldsObjects(const Value& value) {
+  return value.has("items") && value["metadata"]["name"].is_null() &&
+         (value["kind"].str().ends_with("List") || value["apiVersion"].str() == "v1");
+}
+
+}  // namespace
 
 std::vector<Document> Document::Parse(std::string name, std::string text,
                                       Diagnostics& diagnostics) {
-  const auto file = std::make_shared<const File>(std::move(name), std::move(text));
-  Result<std::vector<YamlDocument>> parsed = ParseYamlStream(file->text);
+  const auto file = std::make_shared<const File>(std::move(name), WithPlainLines(std::move(text)));
+  Result<std::vector<YamlDocument>> parsed =
+      CheckIndentation(file->text).and_then([&] { return ParseYamlStream(file->text); });
   if (!parsed) {
     const Error& error = parsed.error();
     diagnostics.push_back(
@@ -19,25 +82,33 @@ std::vector<Document> Document::Parse(std::string name, std::string text,
     return {};
   }
   std::vector<Document> documents;
-  for (YamlDocument& yaml : *parsed) {
-    Document document(std::move(yaml.value));
+  Diagnostics found;
+  for (const YamlDocument& yaml : *parsed) {
+    Document document(WithWholeNumbersAsIntegers(yaml.value));
     document.file_ = file;
     document.begin_ = yaml.begin;
     document.end_ = yaml.end;
-    document.Unpack(documents, diagnostics);
+    document.Unpack(documents, found);
   }
+  diagnostics.append_range(found);
   return documents;
 }
 
 void Document::Unpack(std::vector<Document>& documents, Diagnostics& diagnostics) const {
-  if (value_.is_null()) return;
+  if (value_.is_null() || diagnostics.size() >= kMostReports) return;
   if (!value_.is_object() || kind().empty()) {
     diagnostics.push_back({.location = Locate(),
                            .message = "this is not a Kubernetes object",
                            .hint = "it needs `apiVersion` and `kind`"});
     return;
   }
-  if (!kind().ends_with("List") || !value_.has("items")) return documents.push_back(*this);
+  if (!HoldsObjects(value_)) return documents.push_back(*this);
+  if (!kind().ends_with("List")) {
+    return Cursor(*this, diagnostics)["kind"].Error("unknown kind", "did you mean \"List\"?");
+  }
+  const std::string_view text = std::string_view(file_->text).substr(begin_, end_ - begin_);
+  std::vector<std::string_view> texts;
+  if (root_.empty() && text.size() > kLargestListKeptWhole) texts = FindListItems(text);
   // The items of a typed list, as the API server sends it, do not repeat their kind.
   const std::string_view item_kind = kind().substr(0, kind().size() - 4);
   for (size_t i = 0; i < value_["items"].items().size(); ++i) {
@@ -46,7 +117,13 @@ void Document::Unpack(std::vector<Document>& documents, Diagnostics& diagnostics
     if (item.value_.is_object() && item.kind().empty() && !item_kind.empty()) {
       item.value_ = item.value_.With("kind", item_kind).With("apiVersion", value_["apiVersion"]);
     }
-    item.root_.insert(item.root_.end(), {"items", i});
+    if (texts.size() == value_["items"].size()) {
+      item.begin_ = texts[i].data() - file_->text.data();
+      item.end_ = item.begin_ + texts[i].size();
+      if (!text.starts_with('{')) item.root_ = {size_t{0}};
+    } else {
+      item.root_.insert(item.root_.end(), {"items", i});
+    }
     item.Unpack(documents, diagnostics);
   }
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <new>
+#include <optional>
 #include <string>
 
 namespace kstage::yaml {
@@ -26,6 +27,27 @@ std::string_view Remedy(std::string_view problem) {
     return "; double the backslash, or use single quotes";
   }
   return "";
+}
+
+// What a web page or another format has left on the line of `offset` or on the one before, where
+// libyaml takes it for the start of a long plain value.
+std::optional<Error> Leftover(std::string_view text, size_t offset) {
+  const size_t line = text.substr(0, offset).rfind('\n') + 1;
+  const size_t start = line == 0 ? 0 : text.substr(0, line - 1).rfind('\n') + 1;
+  const std::string_view lines = text.substr(start, text.find('\n', offset) - start);
+  if (const size_t colon = lines.find(":\xC2\xA0"); colon != std::string_view::npos) {
+    return Error{"invalid YAML: this is a no-break space; use a plain one", start + colon + 1};
+  }
+  for (const size_t begin : {start, line}) {
+    const size_t first = std::min(text.find_first_not_of(' ', begin), text.size());
+    if (text.substr(first).starts_with("```")) {
+      return Error{"invalid YAML: this is a Markdown fence; remove the line", first};
+    }
+    if (text.substr(first).starts_with("//")) {
+      return Error{"invalid YAML: JSON has no comments, and those of YAML begin with #", first};
+    }
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -99,16 +121,19 @@ size_t Events::OffsetOf(const yaml_mark_t& mark) {
 Error Events::SyntaxError() {
   const std::string_view problem = parser_.problem != nullptr ? parser_.problem : "out of memory";
   if (parser_.error == YAML_READER_ERROR) {
-    if (text_.starts_with("\xFF\xFE") || text_.starts_with("\xFE\xFF")) {
+    if (text_.starts_with("\xFF\xFE") || text_.starts_with("\xFE\xFF") ||
+        text_.substr(0, 2).contains('\0')) {
       return {"the text is UTF-16; save it as UTF-8", 0};
     }
-    return {fmt::format("invalid YAML: {}", problem),
+    return {fmt::format("invalid YAML: {}{}", problem,
+                        problem.contains("UTF-8") ? "; save the file as UTF-8" : ""),
             std::min(start_ + parser_.problem_offset, text_.size())};
   }
   const size_t offset = OffsetOf(parser_.problem_mark);
   if (text_.substr(offset).starts_with('\t')) {
     return {"invalid YAML: a tab is used for indentation; use spaces", offset};
   }
+  if (std::optional<Error> leftover = Leftover(text_, offset)) return *std::move(leftover);
   const std::string_view context = parser_.context != nullptr ? parser_.context : "";
   // These two are noticed long after the place at fault.
   if (context.ends_with("quoted scalar") && problem.starts_with("found unexpected")) {

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <ranges>
 
-#include "value/json.h"
+#include "value/json_pieces.h"
 #include "value/yaml.h"
 #include "value/yaml_events.h"
 #include "value/yaml_scalar.h"
@@ -13,6 +13,10 @@ namespace kstage {
 namespace {
 
 constexpr std::string_view kSpace = " \t\r\n";
+
+std::unexpected<Error> TooDeep(size_t offset) {
+  return FailAt(offset, "the document nests deeper than {} levels", yaml::kMaxDepth);
+}
 
 // Builds values from events.
 class Reader {
@@ -60,9 +64,7 @@ class Reader {
   Result<> Reach(int depth, size_t weight) {
     deepest_ = std::max(deepest_, depth);
     weight_ += weight;
-    if (depth > yaml::kMaxDepth) {
-      return FailAt(events_.begin(), "the document nests deeper than {} levels", yaml::kMaxDepth);
-    }
+    if (depth > yaml::kMaxDepth) return TooDeep(events_.begin());
     if (weight_ > max_weight_) {
       return FailAt(events_.begin(), "aliases expand the text to more than {} MiB",
                     max_weight_ >> 20);
@@ -157,8 +159,8 @@ class Reader {
 };
 
 // The end of the bracketed JSON value that starts at `begin`, or of the text.
-size_t EndOfBrackets(std::string_view text, size_t begin) {
-  size_t open = 0;
+Result<size_t> EndOfBrackets(std::string_view text, size_t begin) {
+  int open = 0;
   bool in_string = false;
   for (size_t i = begin; i < text.size(); ++i) {
     const char c = text[i];
@@ -167,7 +169,7 @@ size_t EndOfBrackets(std::string_view text, size_t begin) {
     } else if (in_string) {
       if (c == '\\') ++i;
     } else if (c == '{' || c == '[') {
-      ++open;
+      if (open++ > yaml::kMaxDepth) return TooDeep(i);
     } else if ((c == '}' || c == ']') && --open == 0) {
       return i + 1;
     }
@@ -186,14 +188,16 @@ std::optional<Result<std::vector<YamlDocument>>> ParseJsonStream(std::string_vie
   size_t begin =
       text.find_first_not_of(kSpace, text.size() - yaml::WithoutByteOrderMark(text).size());
   while (OpensBracket(text, begin)) {
-    const size_t end = EndOfBrackets(text, begin);
-    Result<Value> value = ParseJson(text.substr(begin, end - begin));
+    const Result<size_t> end = EndOfBrackets(text, begin);
+    if (!end && !documents.empty()) return std::unexpected(end.error());
+    if (!end) return std::nullopt;
+    Result<Value> value = ParseJsonInPieces(text.substr(begin, *end - begin));
     if (!value) {
       if (documents.empty()) return std::nullopt;
       return FailAt(begin + value.error().offset.value_or(0), "{}", value.error().message);
     }
-    documents.push_back({*std::move(value), begin, end});
-    begin = text.find_first_not_of(kSpace, end);
+    documents.push_back({*std::move(value), begin, *end});
+    begin = text.find_first_not_of(kSpace, *end);
   }
   if (begin != std::string_view::npos) return std::nullopt;
   return documents;

@@ -9,7 +9,8 @@ readonly unit_tests=(base value schema patch lang embedded replay)
 
 KSTAGE_CLANG=$(scripts/environment.sh tests/fuzz/environment.yml)
 # Abseil's headers poison free slots, which its library, built without ASan, does not undo.
-export KSTAGE_CLANG ASAN_OPTIONS=allow_user_poisoning=0 UBSAN_OPTIONS=print_stacktrace=1
+export ASAN_OPTIONS=allow_user_poisoning=0:allow_addr2line=1
+export KSTAGE_CLANG UBSAN_OPTIONS=print_stacktrace=1
 
 build() { # TARGET...
   cmake --preset sanitize --log-level=WARNING >/dev/null
