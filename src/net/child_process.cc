@@ -52,7 +52,6 @@ std::vector<char*> Pointers(const std::vector<std::string>& strings) {
 
 // Runs between fork and exec, where another thread may hold the allocator's lock.
 bool PrepareChild(const ProcessOptions& options, pid_t parent) {
-  if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != parent) return false;
   std::signal(SIGPIPE, SIG_DFL);
   std::array streams = {options.input, options.output, options.errors};
   // Moving them out of the way first lets any of ours become any of the child's.
@@ -62,6 +61,9 @@ bool PrepareChild(const ProcessOptions& options, pid_t parent) {
   for (int target = 0; target < 3; ++target) {
     if (dup2(streams[target], target) < 0) return false;
   }
+  if (options.prepare && !options.prepare()) return false;
+  // A change of user would have cleared this.
+  if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != parent) return false;
   return options.folder.empty() || chdir(options.folder.c_str()) == 0;
 }
 

@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -24,6 +25,8 @@ struct ProcessOptions {
   int input = -1;
   int output = -1;
   int errors = -1;
+  // Runs in the child, once it has its streams. It must not allocate, and fails by setting errno.
+  std::function<bool()> prepare;
 };
 
 // Another program. It is killed when this object is destroyed, or when the thread that started it

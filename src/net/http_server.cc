@@ -48,6 +48,20 @@ Result<TlsContext> LoadTls(const HttpServerOptions& options) {
 
 }  // namespace
 
+std::string FormatHead(int status, const HttpHeaders& headers) {
+  std::string head = fmt::format("HTTP/1.1 {} {}\r\n", status, ReasonPhrase(status));
+  AppendHeaders(headers, head);
+  return head + "\r\n";
+}
+
+std::string FormatResponse(const HttpResponse& response, bool keep_alive, bool with_body) {
+  HttpHeaders headers{{"content-length", std::to_string(response.body.size())},
+                      {"connection", keep_alive ? "keep-alive" : "close"}};
+  headers.append_range(response.headers);
+  return FormatHead(response.status, headers)
+      .append(with_body ? response.body : std::string_view());
+}
+
 class HttpServer::Connection {
  public:
   using Slot = std::list<std::unique_ptr<Connection>>::iterator;
@@ -91,21 +105,19 @@ class HttpServer::Connection {
                                          std::move(message.headers), std::move(message.body)},
                                         tls_ != nullptr,
                                         tls_ != nullptr && tls_->peer_verified()});
-    if (!reply.session) return Respond(std::move(reply.response), parser_->keep_alive());
+    if (auto* response = std::get_if<HttpResponse>(&reply)) {
+      return Respond(std::move(*response), parser_->keep_alive());
+    }
     if (server_.sessions_.size() >= server_.options_.max_sessions) {
       return Respond(HttpResponse::Text(503, "too many streams are open\n"), false);
     }
-    StartSession(std::move(reply));
+    StartSession(std::get<HttpSession::Start>(std::move(reply)));
   }
 
-  void StartSession(HttpReply reply) {
-    const int status = reply.response.status;
-    std::string head = fmt::format("HTTP/1.1 {} {}\r\n", status, ReasonPhrase(status));
-    AppendHeaders(reply.response.headers, head);
-    stream_->Write(head + "\r\n");
+  void StartSession(HttpSession::Start start) {
     deadline_.Cancel();
     server_.sessions_.splice(server_.sessions_.end(), server_.connections_, slot_);
-    session_ = reply.session(*stream_, [this] { deadline_.After(0s, [this] { EndSession(); }); });
+    session_ = start(*stream_, [this] { deadline_.After(0s, [this] { EndSession(); }); });
   }
 
   void EndSession() {
@@ -119,13 +131,7 @@ class HttpServer::Connection {
     if (const Result<> valid = CheckHeaders(response.headers); !valid) {
       response = HttpResponse::Text(500, valid.error().message + "\n");
     }
-    std::string text = fmt::format("HTTP/1.1 {} {}\r\ncontent-length: {}\r\nconnection: {}\r\n",
-                                   response.status, ReasonPhrase(response.status),
-                                   response.body.size(), keep_alive ? "keep-alive" : "close");
-    AppendHeaders(response.headers, text);
-    text += "\r\n";
-    if (parser_->message().method != "HEAD") text += response.body;
-    stream_->Write(text);
+    stream_->Write(FormatResponse(response, keep_alive, parser_->message().method != "HEAD"));
     AwaitRequest();
     stream_->Listen([this, keep_alive] { keep_alive ? Serve() : Linger(); });
   }
@@ -171,6 +177,8 @@ Result<std::unique_ptr<HttpServer>> HttpServer::Listen(EventLoop& loop, HttpServ
 }
 
 uint16_t HttpServer::port() const { return listener_->port(); }
+
+bool HttpServer::on_loopback() const { return listener_->on_loopback(); }
 
 void HttpServer::Accept(std::unique_ptr<ByteStream> stream) {
   // Refusing the newcomer instead would let idle connections lock out a health probe.

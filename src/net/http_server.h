@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <variant>
 
 #include "base/result.h"
 #include "net/event_loop.h"
@@ -31,7 +32,7 @@ struct HttpServerOptions {
   size_t max_connections = 512;
   // For a client to send its next request and take the answer.
   Duration timeout = 90s;
-  // Beyond it, a reply that has a session becomes a 503. Sessions do not count as connections.
+  // Beyond it, a reply that is a session becomes a 503. Sessions do not count as connections.
   size_t max_sessions = 256;
 };
 
@@ -40,7 +41,7 @@ struct ServerRequest : HttpRequest {
   bool authenticated = false;
 };
 
-// What uses a connection after the head of a reply: another protocol, or a body without a length.
+// What takes over a connection to answer a request: later, in pieces, or in another protocol.
 class HttpSession {
  public:
   // The session must listen to the stream, which outlives it. Soon after it calls `done`, it is
@@ -54,15 +55,12 @@ class HttpSession {
   virtual ~HttpSession() = default;
 };
 
-struct HttpReply {
-  // NOLINTNEXTLINE(google-explicit-constructor): most replies are just a response.
-  HttpReply(HttpResponse response, HttpSession::Start session = nullptr)
-      : response(std::move(response)), session(std::move(session)) {}
+using HttpReply = std::variant<HttpResponse, HttpSession::Start>;
 
-  // With a session, only the status and the given headers are sent.
-  HttpResponse response;
-  HttpSession::Start session;
-};
+// The status line and the headers of a response, with the empty line after them.
+std::string FormatHead(int status, const HttpHeaders& headers);
+// A whole response, without its body if that is not wanted.
+std::string FormatResponse(const HttpResponse& response, bool keep_alive, bool with_body = true);
 
 // A small HTTP/1.1 server with keep-alive. It serves until it is destroyed.
 class HttpServer {
@@ -76,6 +74,7 @@ class HttpServer {
   ~HttpServer();
 
   uint16_t port() const;
+  bool on_loopback() const;
 
  private:
   class Connection;

@@ -226,6 +226,17 @@ TcpListener::TcpListener(EventLoop& loop, UniqueFd listening, OnConnection on_co
 
 uint16_t TcpListener::port() const { return LocalPort(socket_.fd()); }
 
+bool TcpListener::on_loopback() const {
+  sockaddr_storage address{};
+  socklen_t size = sizeof address;
+  getsockname(socket_.fd(), reinterpret_cast<sockaddr*>(&address), &size);
+  if (address.ss_family == AF_INET6) {
+    return IN6_IS_ADDR_LOOPBACK(&reinterpret_cast<const sockaddr_in6&>(address).sin6_addr);
+  }
+  const in_addr_t ip = ntohl(reinterpret_cast<const sockaddr_in&>(address).sin_addr.s_addr);
+  return ip >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
+}
+
 void TcpListener::Accept() {
   UniqueFd fd(accept4(socket_.fd(), nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC));
   if (!fd && !MustWait()) {

@@ -51,6 +51,7 @@ class TcpListener {
   TcpListener(EventLoop& loop, UniqueFd listening, OnConnection on_connection);
 
   uint16_t port() const;
+  bool on_loopback() const;
 
  private:
   void Accept();
