@@ -15,7 +15,7 @@ enable_testing()
 
 # A layer may link only to those before it.
 kstage_add_layers(
-  base value schema patch lang net cluster runtime stage kubelet controllers engine scenario
+  base value schema patch lang net cluster runtime stage kubelet endpoint controllers engine scenario
   local_cluster cli)
 include(cmake/install.cmake)
 add_subdirectory(tests)

@@ -43,8 +43,10 @@ std::vector<Flag> RunFlags() {
   std::vector<Flag> flags = EngineFlags();
   std::erase_if(flags, [](const Flag& flag) { return flag.key == "config"; });
   for (Flag& flag : RunCommand().flags) {
-    if (flag.key == "enableCRDs" || flag.key == "trustClusterStages")
+    if (flag.key == "enableCRDs" || flag.key == "trustClusterStages" ||
+        flag.key == "trustClusterRules" || flag.key == "allowUnauthenticatedStreams") {
       flags.push_back(std::move(flag));
+    }
   }
   return flags;
 }

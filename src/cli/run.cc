@@ -11,7 +11,7 @@
 #include "cli/connection.h"
 #include "cli/engine_flags.h"
 #include "cli/output.h"
-#include "cli/status_routes.h"
+#include "cli/routes.h"
 #include "cli/webhook_route.h"
 #include "engine/document_loader.h"
 #include "engine/engine.h"
@@ -128,20 +128,15 @@ ExitCode Run(const Arguments& arguments) {
   }
   std::unique_ptr<RemoteCluster> cluster;
   std::optional<Engine> engine;
-  const auto server = Listen(loop, configuration.options, [&](const ServerRequest& request) {
-    if (request.method == "POST") return ServeWebhook(request, engine ? &*engine : nullptr);
-    if (request.path() == "/metrics" && configuration.options.has("clientCAFile") &&
-        !request.authenticated) {
-      return HttpResponse::Text(401, "this route needs a client certificate\n");
-    }
-    return ServeStatus(request, engine ? &*engine : nullptr, stopping);
-  });
+  Routes routes(configuration, stopping);
+  const auto server = Listen(loop, configuration.options, std::bind_front(&Routes::Serve, &routes));
   if (!server) return PrintError(server.error().message);
   auto connected = Connect(loop, arguments, [&] { return stopping; });
   if (!connected) return stopping ? kSuccess : PrintError(connected.error().message);
   cluster = *std::move(connected);
 
   engine.emplace(loop, *cluster, configuration);
+  if (*server) routes.Start(loop, *engine, (*server)->on_loopback());
   loop.RunUntil([&] { return stopping || engine->started(); }, Time::max());
   Log(LogLevel::kInfo, "running {} Stages on {}", engine->stages().stages().size(),
       cluster->server());
@@ -160,20 +155,26 @@ Command RunCommand() {
   flags.append_range(EngineFlags());
   flags.append_range(std::vector<Flag>{
       {"--enable-crds", "enableCRDs", kList, "KIND",
-       "Also read these from the cluster, live: Stage, ResourceUsage, ClusterResourceUsage"},
+       "Also read these from the cluster, live: Stage, Metric, or ResourceUsage, Logs, Exec, "
+       "Attach, PortForward and their Cluster forms"},
       {"--trust-cluster-stages", "trustClusterStages", kSwitch, "",
        "Let Stages from the cluster use env, expandenv and getHostByName"},
+      {"--trust-cluster-rules", "trustClusterRules", kSwitch, "",
+       "Let rules from the cluster run commands, read files and connect from this host"},
       {"--leader-elect", "leaderElect", kSwitch, "",
        "Take turns with other instances through Leases; =false if this is the only one"},
       {"--leader-election-namespace", "leaderElectionNamespace", kText, "NAME",
        "Where the Leases for that are (default kube-node-lease)"},
       {"--server-address", "serverAddress", kText, "HOST:PORT",
-       "Serve health and metrics here (default: --node-port on every address)"},
+       "Serve health, metrics and the kubelet endpoint here (default: --node-port on every "
+       "address)"},
       {"--tls-cert-file", "tlsCertFile", kText, "FILE",
        "Also serve TLS there, with this certificate"},
       {"--tls-private-key-file", "tlsPrivateKeyFile", kText, "FILE", "The certificate's key"},
       {"--client-ca-file", "clientCAFile", kText, "FILE",
        "Except for health and webhooks, serve only callers with a certificate from this authority"},
+      {"--allow-unauthenticated-streams", "allowUnauthenticatedStreams", kSwitch, "",
+       "Serve logs, exec, attach and port-forward to anyone, even beyond loopback"},
       {"--tracing-endpoint", "tracingEndpoint", kText, "HOST:PORT",
        "Accepted for KWOK's sake, and ignored"},
       {"--tracing-sampling-rate-per-million", "tracingRate", kCount, "N", "Likewise"},

@@ -11,6 +11,7 @@
 
 #include "base/text.h"
 #include "controllers/pod_probe_marker/definition.h"
+#include "endpoint/rule_kinds.h"
 #include "engine/controllers.h"
 #include "engine/packs.h"
 #include "kubelet/kubelet.h"
@@ -28,13 +29,20 @@ namespace {
 using Severity = Diagnostic::Severity;
 using Kinds = std::initializer_list<std::string_view>;
 
-constexpr Kinds kOurKinds{"Stage", "ResourceUsage", "ClusterResourceUsage", "KwokConfiguration"};
-// KWOK's rules for the kubelet endpoint, which kstage does not serve.
-constexpr Kinds kEndpointKinds{"Metric",        "Logs",        "ClusterLogs",
-                               "Exec",          "ClusterExec", "Attach",
-                               "ClusterAttach", "PortForward", "ClusterPortForward"};
 // These share ~/.kwok/kwok.yaml with the controller's own.
 constexpr Kinds kKwokctlKinds{"KwokctlConfiguration", "KwokctlResource", "KwokctlComponent"};
+
+std::vector<std::string_view> KindsWithCrds() {
+  std::vector<std::string_view> kinds{"Stage", "ResourceUsage", "ClusterResourceUsage"};
+  for (const endpoint::RuleKind& kind : endpoint::kRuleKinds) kinds.push_back(kind.name);
+  return kinds;
+}
+
+std::vector<std::string_view> OurKinds() {
+  std::vector<std::string_view> kinds = KindsWithCrds();
+  kinds.emplace_back("KwokConfiguration");
+  return kinds;
+}
 
 bool IsForNodesOrPods(const stage::StagePtr& stage) {
   return stage->kind == KindRef{"v1", "Node"} || stage->kind == KindRef{"v1", "Pod"};
@@ -71,9 +79,11 @@ class Builder {
       if (Form::FromYaml(embedded_files::ConfigurationForm()).Check(root)) {
         AddOptions(document.value()["options"]);
       }
-    } else if (std::ranges::contains(kEndpointKinds, kind)) {
-      root["kind"].Warn("this rule is ignored, as kstage has no kubelet endpoint,");
-    } else if (const auto closest = ClosestWord(kind, kOurKinds);
+    } else if (endpoint::FindRuleKind(kind) != nullptr) {
+      if (endpoint::CheckRule(document, diagnostics_)) {
+        result_.endpoint_rules.push_back(document.value());
+      }
+    } else if (const auto closest = ClosestWord(kind, OurKinds());
                closest && document.value()["apiVersion"].str().contains("kwok.x-k8s.io")) {
       root["kind"].Error("unknown kind", fmt::format("did you mean \"{}\"?", *closest));
     } else if (!std::ranges::contains(kKwokctlKinds, kind)) {
@@ -276,19 +286,21 @@ class Builder {
       } else if (kind == "ResourceUsage" || kind == "ClusterResourceUsage") {
         result_.usage.live_kinds.push_back(
             {kubelet::kResourceUsage.api_version, std::string(kind)});
-      } else if (std::ranges::contains(kEndpointKinds, kind)) {
-        ignored.push_back(kind);
+      } else if (const endpoint::RuleKind* rule = endpoint::FindRuleKind(kind)) {
+        if (rule->uses_host() && !result_.options["trustClusterRules"].boolean()) {
+          ignored.push_back(kind);
+        } else {
+          result_.live_endpoint_kinds.push_back(rule->ref());
+        }
       } else {
-        Report(Severity::kError,
-               fmt::format("enableCRDs: there is no CRD \"{}\"; use Stage, ResourceUsage or "
-                           "ClusterResourceUsage",
-                           kind));
+        Report(Severity::kError, fmt::format("enableCRDs: there is no CRD \"{}\"; use {}", kind,
+                                             fmt::join(KindsWithCrds(), ", ")));
       }
     }
     if (ignored.empty()) return;
-    Report(Severity::kWarning,
-           fmt::format("enableCRDs: kstage has no kubelet endpoint, and ignores {}",
-                       fmt::join(ignored, ", ")));
+    Report(Severity::kWarning, fmt::format("enableCRDs: without --trust-cluster-rules, kstage "
+                                           "ignores {}: whoever can write those can use this host",
+                                           fmt::join(ignored, ", ")));
   }
 
   Diagnostics& diagnostics_;
@@ -303,7 +315,7 @@ bool IsConfiguration(const Document& document) {
   const std::string_view api_version = document.value()["apiVersion"].str();
   return api_version.starts_with("kwok.x-k8s.io/") ||
          api_version.starts_with("config.kwok.x-k8s.io/") ||
-         (api_version.empty() && std::ranges::contains(kOurKinds, document.kind()));
+         (api_version.empty() && std::ranges::contains(OurKinds(), document.kind()));
 }
 
 Configuration Configure(const ConfigurationSources& sources, Diagnostics& diagnostics) {

@@ -30,6 +30,9 @@ schema:
         tlsCertFile: *text
         tlsPrivateKeyFile: *text
         clientCAFile: *text
+        trustClusterRules: *flag
+        allowUnauthenticatedStreams: *flag
+        enableDebuggingHandlers: *flag
         nodeLeaseDurationSeconds: *count
         enableCRDs: {type: array, items: *text}
         podPlayStageParallelism: *count
@@ -46,7 +49,6 @@ schema:
         podsOnNodeSyncParallelism: *count
         enablePodsOnNodeSyncListPager: *flag
         enablePodsOnNodeSyncStreamWatch: *flag
-        enableDebuggingHandlers: *flag
         enableProfilingHandler: *flag
         enableContentionProfiling: *flag
         enableCNI: *flag

@@ -18,6 +18,10 @@ struct Configuration {
   RuntimeOptions runtime;
   kubelet::Options kubelet;
   kubelet::UsageConfig usage;
+  // The checked rules of the kubelet endpoint, and the kinds of them that `run` also reads from the
+  // cluster, if it serves.
+  std::vector<Value> endpoint_rules;
+  std::vector<KindRef> live_endpoint_kinds;
   std::vector<stage::StagePtr> stages;
   std::vector<const ControllerDefinition*> controllers;
   // Where the Leases of leader election are. If it is empty, this is taken to be the only instance.
@@ -40,7 +44,7 @@ struct Configuration {
 
 // What a user has asked for.
 struct ConfigurationSources {
-  // Stages, usage rules, CRDs and KwokConfigurations. Other kinds draw a warning.
+  // Stages, rules, CRDs and KwokConfigurations. Other kinds draw a warning.
   std::vector<Document> documents;
   std::vector<std::string> packs;
   std::vector<std::string> controllers;

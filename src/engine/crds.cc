@@ -2,6 +2,7 @@
 
 #include <absl/strings/ascii.h>
 
+#include "endpoint/rule_kinds.h"
 #include "kubelet/usage_rule.h"
 #include "stage/compiler.h"
 
@@ -28,7 +29,7 @@ Value Column(std::string_view name, std::string_view type, std::string_view path
   return Value::Object({{"name", name}, {"type", type}, {"jsonPath", path}});
 }
 
-Value Crd(const KindRef& kind, std::string_view scope, const Form& form,
+Value Crd(const KindRef& kind, std::string_view plural, std::string_view scope, const Form& form,
           const Value& columns = Value::Array()) {
   const std::string singular = absl::AsciiStrToLower(kind.kind);
   const size_t slash = kind.api_version.find('/');
@@ -45,11 +46,11 @@ Value Crd(const KindRef& kind, std::string_view scope, const Form& form,
   const Value names = Value::Object({{"kind", kind.kind},
                                      {"listKind", kind.kind + "List"},
                                      {"singular", singular},
-                                     {"plural", singular + "s"}});
+                                     {"plural", plural}});
   return Value::Object({
       {"apiVersion", "apiextensions.k8s.io/v1"},
       {"kind", "CustomResourceDefinition"},
-      {"metadata", Value::Object({{"name", singular + "s." + group}})},
+      {"metadata", Value::Object({{"name", fmt::format("{}.{}", plural, group)}})},
       {"spec", Value::Object({{"group", group},
                               {"scope", scope},
                               {"names", names},
@@ -65,9 +66,16 @@ std::vector<Value> Crds() {
       Value::Array({Column("Target", "string", ".spec.resourceRef.kind"),
                     Column("Problem", "string",
                            R"(.status.conditions[?(@.type=="kstage.dev/Working")].reason)")});
-  return {Crd(stage::kStageKind, "Cluster", stage::StageForm(), stage_columns),
-          Crd(kResourceUsage, "Namespaced", kubelet::UsageForm(kResourceUsage)),
-          Crd(kClusterResourceUsage, "Cluster", kubelet::UsageForm(kClusterResourceUsage))};
+  std::vector crds{
+      Crd(stage::kStageKind, "stages", "Cluster", stage::StageForm(), stage_columns),
+      Crd(kResourceUsage, "resourceusages", "Namespaced", kubelet::UsageForm(kResourceUsage)),
+      Crd(kClusterResourceUsage, "clusterresourceusages", "Cluster",
+          kubelet::UsageForm(kClusterResourceUsage))};
+  for (const endpoint::RuleKind& kind : endpoint::kRuleKinds) {
+    crds.push_back(
+        Crd(kind.ref(), kind.plural, kind.namespaced ? "Namespaced" : "Cluster", kind.form()));
+  }
+  return crds;
 }
 
 }  // namespace kstage

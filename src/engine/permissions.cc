@@ -176,6 +176,13 @@ Permissions PermissionsFor(const Configuration& configuration, Diagnostics& diag
   Deriver deriver(configuration, diagnostics);
   for (const stage::StagePtr& stage : configuration.stages) deriver.AddStage(*stage);
   for (const KindRef& kind : configuration.usage.live_kinds) deriver.Read(kind);
+  for (const KindRef& kind : configuration.live_endpoint_kinds) deriver.Read(kind);
+  if (std::ranges::contains(configuration.live_endpoint_kinds, "Metric", &KindRef::kind) ||
+      std::ranges::contains(configuration.endpoint_rules, Value("Metric"),
+                            [](const Value& rule) { return rule["kind"]; })) {
+    deriver.Read(kNode);
+    deriver.Read(kPod);
+  }
   if (configuration.cluster_stages) {
     deriver.Read(stage::kStageKind);
     deriver.Grant(stage::kStageKind, "status", {"patch"});

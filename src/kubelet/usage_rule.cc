@@ -11,7 +11,6 @@ std::string_view UsageForm();
 }
 
 namespace kstage::kubelet {
-namespace {
 
 const cel::Environment& UsageEnvironment() {
   static const cel::Environment kEnvironment = [] {
@@ -25,6 +24,8 @@ const cel::Environment& UsageEnvironment() {
   }();
   return kEnvironment;
 }
+
+namespace {
 
 class UsageActivation final : public cel::Activation {
  public:

@@ -20,6 +20,8 @@ inline const KindRef kResourceUsage{"kwok.x-k8s.io/v1alpha1", "ResourceUsage"};
 inline const KindRef kClusterResourceUsage{"kwok.x-k8s.io/v1alpha1", "ClusterResourceUsage"};
 
 Form UsageForm(const KindRef& kind);
+// The variables `node`, `pod` and `container`, in that order.
+const cel::Environment& UsageEnvironment();
 
 // A container at one moment.
 struct UsageSubject {

@@ -78,7 +78,7 @@ Quantity UsageRules::Amount(std::string_view resource, const UsageRule::Item* it
   Result<Quantity> amount;
   if (item != nullptr) {
     amount = item->Evaluate(resource, subject);
-  } else if (by_pod_.empty() && general_.empty()) {
+  } else if (by_pod_.empty() && general_.empty() && (resource == "cpu" || resource == "memory")) {
     const Value& written = ObjectView(subject.pod)
                                .annotations()[resource == "cpu" ? "kwok.x-k8s.io/usage-cpu"
                                                                 : "kwok.x-k8s.io/usage-memory"];

@@ -34,6 +34,9 @@ class UsageRules {
 
   // An error is logged at a limited rate, and gives zero.
   Usage Of(const UsageSubject& subject);
+  Quantity Of(const UsageSubject& subject, std::string_view resource) {
+    return Amount(resource, ItemFor(subject), subject);
+  }
 
  private:
   void Add(const UsageRule& rule);

@@ -3,38 +3,10 @@
 #include <algorithm>
 #include <utility>
 
+#include "kubelet/usage_sample.h"
+
 namespace kstage::kubelet {
 namespace {
-
-// What identifies the present run of a container; null if it is not running.
-Value RunOf(const Value& pod, const Value& container) {
-  for (const std::string_view list : {"containerStatuses", "initContainerStatuses"}) {
-    for (const Value& status : pod["status"][list].items()) {
-      if (status["name"] != container || !status["state"].has("running")) continue;
-      return Value::Array({status["restartCount"], status["containerID"], status["state"]});
-    }
-  }
-  return {};
-}
-
-bool IsLive(const Value& pod) {
-  const std::string_view phase = pod["status"]["phase"].str();
-  return phase == "Running" || phase == "Pending";
-}
-
-Value ToValue(const Usage& usage) {
-  return Value::Object({{"cpu", usage.cpu.ToString()}, {"memory", usage.memory.ToString()}});
-}
-
-Value Skeleton(const KindRef& kind, const Value& subject) {
-  Value metadata = Value::Object({{"name", subject["metadata"]["name"]}});
-  for (const std::string_view field : {"namespace", "labels"}) {
-    if (const Value* value = subject["metadata"].Find(field))
-      metadata = metadata.With(field, *value);
-  }
-  return Value::Object(
-      {{"apiVersion", kind.api_version}, {"kind", kind.kind}, {"metadata", metadata}});
-}
 
 // The time of a sample is when it last changed.
 void SetStamped(Collection& feed, const ObjectKey& key, const Value& sample, Runtime& runtime) {
@@ -103,18 +75,14 @@ void UsageSampler::Poll() {
 
 UsageSampler::PodSample UsageSampler::Measure(const Value& pod) {
   const Value& node = nodes_->Find({"", pod["spec"]["nodeName"].str()});
-  if (!IsLive(pod) || !manages_(node)) return {};
+  if (!manages_(node)) return {};
   const Time now = runtime_.executor().Now();
   Random random =
       runtime_.random().Fork(ObjectView(pod).uid().str()).Fork(now.time_since_epoch().count());
   PodSample sample{.node = node["metadata"]["name"]};
-  for (const std::string_view list : {"initContainers", "containers"}) {
-    for (const Value& container : pod["spec"][list].items()) {
-      Value run = RunOf(pod, container["name"]);
-      if (run.is_null()) continue;
-      sample.containers.push_back({container["name"], std::move(run),
-                                   rules_.Of({node, pod, container, now, Random(random.Next())})});
-    }
+  for (const Value& container : RunningContainers(pod)) {
+    sample.containers.push_back({container["name"], RunOf(pod, container["name"]),
+                                 rules_.Of({node, pod, container, now, Random(random.Next())})});
   }
   return sample;
 }
@@ -123,9 +91,7 @@ void UsageSampler::OnPodChange(const ObjectKey& key, const Value& pod) {
   const auto found = samples_.find(key);
   if (found == samples_.end()) return;
   PodSample sample = found->second;
-  const auto ended = [&](const ContainerSample& c) {
-    return !IsLive(pod) || RunOf(pod, c.name) != c.run;
-  };
+  const auto ended = [&](const ContainerSample& c) { return RunOf(pod, c.name) != c.run; };
   if (std::erase_if(sample.containers, ended) == 0) return;
   const Value node = sample.node;
   Store(key, std::move(sample));
@@ -161,7 +127,7 @@ void UsageSampler::PublishPod(Collection& feed, const ObjectKey& key) const {
     containers.push_back(
         Value::Object({{"name", container.name}, {"usage", ToValue(container.usage)}}));
   }
-  const Value object = Skeleton(feed.kind(), pods_->Find(key));
+  const Value object = MetricsSkeleton(feed.kind(), pods_->Find(key));
   if (feed.kind() == kMetricValue) {
     feed.Set(key, object.WithPath({"spec", "containers"}, Value::Array(containers)));
   } else {
@@ -175,7 +141,8 @@ void UsageSampler::PublishNode(Collection& feed, const Value& name) const {
   if (!manages_(node)) return feed.Set(key, {});
   const auto total = totals_.find(name);
   const Usage usage = total == totals_.end() ? Usage() : total->second;
-  SetStamped(feed, key, Skeleton(kNodeMetrics, node).With("usage", ToValue(usage)), runtime_);
+  SetStamped(feed, key, MetricsSkeleton(kNodeMetrics, node).With("usage", ToValue(usage)),
+             runtime_);
 }
 
 }  // namespace kstage::kubelet

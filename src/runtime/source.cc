@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/log.h"
+#include "runtime/computed_version.h"
 
 namespace kstage {
 namespace {
@@ -71,6 +72,9 @@ void Source::ListPage(const std::string& continue_token) {
 
 void Source::OnPage(const ApiResult<Page>& page) {
   if (!page) return Retry(page.error(), &Source::List);
+  if (options_.computed && page->resource_version == kComputedVersion) {
+    return Retry({.code = 404}, &Source::List);
+  }
   if (std::exchange(computed_, nullptr) || collection_.state() == Collection::State::kUnavailable) {
     collection_.SetState(Collection::State::kSyncing);
   }

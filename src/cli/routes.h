@@ -1,0 +1,33 @@
+#pragma once
+
+#include <memory>
+
+#include "engine/engine.h"
+#include "net/http_server.h"
+
+namespace kstage::endpoint {
+class Endpoint;
+}
+
+namespace kstage::cli {
+
+// All that `run` serves on its port, and who may call it.
+class Routes {
+ public:
+  // Both must outlive it.
+  Routes(const Configuration& configuration, const bool& stopping);
+  ~Routes();
+
+  // Until this call, only health is served. The engine must outlive this object.
+  void Start(EventLoop& loop, Engine& engine, bool on_loopback);
+
+  HttpReply Serve(const ServerRequest& request);
+
+ private:
+  const Configuration& configuration_;
+  const bool& stopping_;
+  Engine* engine_ = nullptr;
+  std::unique_ptr<endpoint::Endpoint> endpoint_;
+};
+
+}  // namespace kstage::cli

@@ -1,0 +1,101 @@
+#include <absl/strings/numbers.h>
+
+#include "base/log.h"
+#include "endpoint/log_reader.h"
+#include "endpoint/streams.h"
+#include "net/byte_stream.h"
+
+namespace kstage::endpoint {
+namespace {
+
+bool IsOn(std::string_view value) { return !value.empty() && value != "false" && value != "0"; }
+
+Result<std::optional<int64_t>> Count(const RequestTarget& target, std::string_view name) {
+  const std::string_view text = target.First(name);
+  if (text.empty() || (name == "tail" && text == "all")) return std::nullopt;
+  int64_t count = 0;
+  if (!absl::SimpleAtoi(text, &count) || count < 0) return Fail("{} must be a count", name);
+  return count;
+}
+
+Result<LogQuery> ParseQuery(const RequestTarget& target, Time now) {
+  LogQuery query{.follow = IsOn(target.First("follow")),
+                 .timestamps = IsOn(target.First("timestamps"))};
+  KSTAGE_ASSIGN(query.tail_lines,
+                Count(target, target.First("tail").empty() ? "tailLines" : "tail"));
+  KSTAGE_ASSIGN(query.limit_bytes, Count(target, "limitBytes"));
+  KSTAGE_ASSIGN(const std::optional<int64_t> seconds, Count(target, "sinceSeconds"));
+  if (seconds && *seconds <= INT32_MAX) query.since = now - std::chrono::seconds(*seconds);
+  if (const std::string_view text = target.First("sinceTime"); !text.empty()) {
+    const std::optional<Time> since = ParseTime(text);
+    if (!since) return Fail("sinceTime must be as in 2025-01-01T00:00:00Z");
+    query.since = *since;
+  }
+  return query;
+}
+
+// The head waits for the first batch, so that a bad file is an error for the caller.
+class LogsSession final : public HttpSession {
+ public:
+  LogsSession(EventLoop& loop, ByteStream& client, std::function<void()> done, std::string path,
+              const LogQuery& query)
+      : client_(client),
+        done_(std::move(done)),
+        reader_(loop, std::move(path), query, std::bind_front(&LogsSession::OnBatch, this)) {
+    client_.Listen([this] { Step(); });
+  }
+
+ private:
+  void Step() {
+    client_.Consume(client_.input().size());
+    if (client_.end()) return done_();
+    if (!client_.congested()) complete_ ? done_() : reader_.Request();
+  }
+
+  void OnBatch(const Result<LogReader::Batch>& batch) {
+    complete_ = !batch || batch->last;
+    if (batch) {
+      Send(*batch);
+    } else if (started_) {
+      Log(LogLevel::kWarning, "a log breaks off: {}", batch.error().message);
+    } else {
+      client_.Write(FormatResponse(HttpResponse::Text(400, batch.error().message), false));
+    }
+    Step();
+  }
+
+  void Send(const LogReader::Batch& batch) {
+    std::string text;
+    if (!std::exchange(started_, true)) {
+      text = FormatHead(200, {{"content-type", "text/plain"},
+                              {"transfer-encoding", "chunked"},
+                              {"connection", "close"}});
+    }
+    for (const LogReader::Piece& piece : batch.pieces) {
+      text += fmt::format("{:x}\r\n{}\r\n", piece.text.size(), piece.text);
+    }
+    if (batch.last) text += "0\r\n\r\n";
+    if (!text.empty()) client_.Write(text);
+  }
+
+  ByteStream& client_;
+  std::function<void()> done_;
+  LogReader reader_;
+  bool started_ = false;
+  bool complete_ = false;
+};
+
+}  // namespace
+
+Result<HttpSession::Start> ServeLogs(const StreamRequest& request, const Value& item) {
+  const std::string_view field =
+      IsOn(request.target.First("previous")) ? "previousLogsFile" : "logsFile";
+  if (item[field].str().empty()) return Fail("the rule for this container has no {}", field);
+  KSTAGE_ASSIGN(const LogQuery query, ParseQuery(request.target, request.loop.Now()));
+  return [&loop = request.loop, path = HostPath(item[field].str()), query](
+             ByteStream& client, std::function<void()> done) {
+    return std::make_unique<LogsSession>(loop, client, std::move(done), path, query);
+  };
+}
+
+}  // namespace kstage::endpoint
