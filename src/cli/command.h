@@ -17,7 +17,8 @@ struct Flag {
   enum class Type {
     kSwitch,
     kText,
-    kList,  // Repeatable, or separated by commas.
+    kList,      // Repeatable, or separated by commas.
+    kRepeated,  // A list whose items may have commas.
     kCount,
     kDuration,
     kTime,
@@ -32,6 +33,8 @@ struct Flag {
   std::string help;
   bool required = false;
   std::vector<std::string> choices;
+  // Left out of help and completion.
+  bool hidden = false;
 };
 
 // The flags that were given, already checked against their types.
@@ -53,14 +56,19 @@ class Arguments {
 };
 
 struct Command {
+  // One word, or two as in "create cluster".
   std::string name;
+  // Without one, the command is left out of help and completion.
   std::string summary;
-  std::string example;
+  std::string example;  // One to a line.
   std::vector<Flag> flags;
   std::function<ExitCode(const Arguments&)> run;
+  // Its flags go before its name. All that follows is left unread, as the list "rest".
+  bool passes_on = false;
 };
 
-// Runs the command that the arguments name. Flags without a command are for `fallback`.
+// Runs the command that the arguments name. Flags without a command are for `fallback`. As in
+// kwokctl, --name, --dry-run, -c and -v may also stand before a command that has --name.
 ExitCode Dispatch(std::span<const Command> commands, std::string_view fallback,
                   std::vector<std::string> arguments);
 
@@ -73,5 +81,10 @@ Command ProbeAgentCommand();
 Command RunCommand();
 Command SimulateCommand();
 Command TestCommand();
+
+// Those of local clusters, in the order of the help.
+std::vector<Command> ClusterCommands();
+// The commands must outlive the result.
+Command CompletionCommand(const std::vector<Command>& commands);
 
 }  // namespace kstage::cli

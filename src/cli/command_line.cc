@@ -1,9 +1,11 @@
 #include <absl/strings/numbers.h>
+#include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
 #include <fmt/ranges.h>
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <array>
 #include <filesystem>
 
 #include "base/result.h"
@@ -51,6 +53,8 @@ Result<Value> Convert(const Flag& flag, const std::vector<std::string>& given) {
       return Fail("\"{}\" is neither true nor false", text);
     case Type::kList:
       return ListOf(given);
+    case Type::kRepeated:
+      return Value::Array(std::vector<Value>(given.begin(), given.end()));
     case Type::kCount:
       if (int64_t count = 0; absl::SimpleAtoi(text, &count) && count >= 0) return count;
       return Fail("\"{}\" is not a whole number from 0 up", text);
@@ -102,14 +106,19 @@ std::string Unexpected(std::string_view argument, const Command& command) {
                      closest ? fmt::format(" (did you mean {}?)", *closest) : "");
 }
 
-ExitCode Run(const Command& command, std::vector<std::string> arguments) {
+ExitCode Run(const Command& command, std::vector<std::string> arguments, Value given) {
   CLI::App app(command.summary, "kstage " + command.name);
-  app.footer("Example:\n  " + command.example)->allow_extras();
+  app.footer(fmt::format("Example{}:\n  {}", command.example.contains('\n') ? "s" : "",
+                         absl::StrReplaceAll(command.example, {{"\n", "\n  "}})));
+  app.allow_extras();
   app.get_formatter()->column_width(36);
   app.get_formatter()->enable_footer_formatting(false);
   std::vector<CLI::Option*> options;
   options.reserve(command.flags.size());
-  for (const Flag& flag : command.flags) options.push_back(Declare(flag, command, app));
+  for (const Flag& flag : command.flags) {
+    options.push_back(Declare(flag, command, app));
+    if (flag.hidden) options.back()->group("");
+  }
   try {
     std::ranges::reverse(arguments);
     app.parse(arguments);
@@ -122,7 +131,6 @@ ExitCode Run(const Command& command, std::vector<std::string> arguments) {
   }
   if (!app.remaining().empty())
     return BadUsage(command.name, Unexpected(app.remaining()[0], command));
-  Value given;
   for (size_t i = 0; i < options.size(); ++i) {
     if (options[i]->empty()) continue;
     const Result<Value> value = Convert(command.flags[i], options[i]->results());
@@ -133,17 +141,65 @@ ExitCode Run(const Command& command, std::vector<std::string> arguments) {
   return command.run(Arguments(given));
 }
 
+std::string Listing(std::span<const Command> commands, std::string_view prefix) {
+  std::string text;
+  for (const Command& command : commands) {
+    if (command.name.starts_with(prefix) && !command.summary.empty())
+      text += fmt::format("  {:<18}{}\n", command.name, command.summary);
+  }
+  return text;
+}
+
 std::string Overview(std::span<const Command> commands) {
-  std::string text =
+  const std::string text =
       "kstage simulates Kubernetes nodes, pods and controllers by rules that see related "
       "objects.\n\n"
       "Usage: kstage COMMAND [FLAGS]\n\n";
-  for (const Command& command : commands)
-    text += fmt::format("  {:<13}{}\n", command.name, command.summary);
-  return text +
+  return text + Listing(commands, "") +
          "\nFlags without a command are those of \"run\", so kstage can stand in for kwok.\n"
          "\"kstage COMMAND --help\" lists a command's flags; \"kstage --version\" prints the "
          "version.\n";
+}
+
+// Moves the flags that kwokctl allows before a command's words from `arguments` to `taken`.
+void TakeLeadingFlags(std::span<const std::string>& arguments, std::vector<std::string>& taken) {
+  constexpr std::array kNames{"--dry-run", "--name", "-c", "--config", "-v", "--v"};
+  while (!arguments.empty()) {
+    const std::string name = arguments[0].substr(0, arguments[0].find('='));
+    const size_t count = name == arguments[0] && name != kNames[0] ? 2 : 1;
+    if (!std::ranges::contains(kNames, name) || count > arguments.size()) return;
+    taken.append_range(arguments.first(count));
+    arguments = arguments.subspan(count);
+  }
+}
+
+// Whether the word begins a command that those flags may precede.
+bool IsClusterWord(std::span<const Command> commands, std::string_view word) {
+  return std::ranges::any_of(commands, [&](const Command& command) {
+    return command.name.substr(0, command.name.find(' ')) == word &&
+           std::ranges::contains(command.flags, "--name", &Flag::names);
+  });
+}
+
+ExitCode UnknownCommand(std::span<const Command> commands, std::string_view name) {
+  std::vector<std::string_view> names;
+  for (const Command& command : commands) {
+    if (!command.summary.empty()) names.push_back(command.name);
+  }
+  const auto closest = ClosestWord(name, names);
+  return BadUsage("", fmt::format("unknown command \"{}\"{}", name,
+                                  closest ? fmt::format(" (did you mean \"{}\"?)", *closest) : ""));
+}
+
+// For a word such as "get", which needs a second.
+ExitCode DescribeGroup(std::span<const Command> commands, const std::string& word,
+                       std::span<const std::string> rest) {
+  const std::string listing = Listing(commands, word + " ");
+  if (listing.empty()) return UnknownCommand(commands, word);
+  const std::string text = fmt::format("Usage: kstage COMMAND [FLAGS]\n\n{}", listing);
+  if (!rest.empty() && (rest[0] == "--help" || rest[0] == "-h")) return Print(text);
+  fmt::print(stderr, "{}", text);
+  return kBadUsage;
 }
 
 }  // namespace
@@ -160,23 +216,42 @@ ExitCode Dispatch(std::span<const Command> commands, std::string_view fallback,
     fmt::print(stderr, "{}", Overview(commands));
     return kBadUsage;
   }
+  if (arguments[0] == "help" && arguments.size() > 1) {
+    arguments.erase(arguments.begin());
+    arguments.emplace_back("--help");
+  }
   std::string name = arguments[0];
   if (name == "--help" || name == "-h" || name == "help") return Print(Overview(commands));
   if (name == "--version" || name == "version")
     return Print(fmt::format("kstage version {}\n", Version()));
-  if (name.starts_with('-')) {
+
+  std::span<const std::string> rest = arguments;
+  std::vector<std::string> flags;
+  TakeLeadingFlags(rest, flags);
+  if (name.starts_with('-') && (rest.empty() || !IsClusterWord(commands, rest[0]))) {
     name = fallback;
+    rest = arguments;
+    flags.clear();
   } else {
-    arguments.erase(arguments.begin());
+    name = rest[0];
+    rest = rest.subspan(1);
   }
-  std::vector<std::string_view> names;
-  for (const Command& command : commands) {
-    if (command.name == name) return Run(command, SplitGoForms(arguments));
-    names.push_back(command.name);
+  auto command = std::ranges::find(commands, name, &Command::name);
+  if (command == commands.end()) {
+    TakeLeadingFlags(rest, flags);
+    if (rest.empty() || rest[0].starts_with('-') || !IsClusterWord(commands, name))
+      return DescribeGroup(commands, name, rest);
+    name += " " + rest[0];
+    rest = rest.subspan(1);
+    command = std::ranges::find(commands, name, &Command::name);
+    if (command == commands.end()) return UnknownCommand(commands, name);
   }
-  const auto closest = ClosestWord(name, names);
-  return BadUsage("", fmt::format("unknown command \"{}\"{}", name,
-                                  closest ? fmt::format(" (did you mean \"{}\"?)", *closest) : ""));
+  if (command->passes_on) {
+    const Value passed = Value::Array(std::vector<Value>(rest.begin(), rest.end()));
+    return Run(*command, SplitGoForms(flags), Value::Object({{"rest", passed}}));
+  }
+  flags.append_range(rest);
+  return Run(*command, SplitGoForms(flags), Value());
 }
 
 }  // namespace kstage::cli

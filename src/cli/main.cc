@@ -10,10 +10,12 @@ int main(int argc, char** argv) {
   namespace cli = kstage::cli;
   // Huge pages speed up a large simulation, and only swell a small heap.
   if (argc < 2 || std::string_view(argv[1]) != "simulate") prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
-  const std::vector<cli::Command> commands{
+  std::vector<cli::Command> commands{
       cli::SimulateCommand(),  cli::TestCommand(),       cli::ExplainCommand(),
       cli::CheckCommand(),     cli::RunCommand(),        cli::PacksCommand(),
       cli::ManifestsCommand(), cli::ProbeAgentCommand(),
   };
+  commands.append_range(cli::ClusterCommands());
+  commands.push_back(cli::CompletionCommand(commands));
   return cli::Dispatch(commands, "run", std::vector<std::string>(argv + 1, argv + argc));
 }

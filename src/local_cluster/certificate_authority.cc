@@ -78,6 +78,8 @@ Result<TlsIdentity> Issue(const Fields& subject, const Fields& extensions,
   const Certificate parent(
       issuer ? PEM_read_bio_X509(Reading(issuer->certificate).get(), nullptr, nullptr, nullptr)
              : nullptr);
+  if (issuer != nullptr && (!parent || !ParseKey(issuer->key)))
+    return Fail("the authority's certificate or key is damaged: {}", TakeOpenSslError());
   const Bio pem(BIO_new(BIO_s_mem()));
   if (!certificate || !Describe(certificate.get(), subject, ParseKey(key).get()) ||
       !Sign(certificate.get(), extensions, parent ? parent.get() : certificate.get(),

@@ -16,6 +16,10 @@ class CertificateAuthority {
  public:
   static Result<CertificateAuthority> Create(const std::string& name);
 
+  // One that was created earlier.
+  explicit CertificateAuthority(TlsIdentity identity) : identity_(std::move(identity)) {}
+
+  const TlsIdentity& identity() const { return identity_; }
   // In PEM.
   const std::string& certificate() const { return identity_.certificate; }
 
@@ -25,8 +29,6 @@ class CertificateAuthority {
                                   const std::vector<std::string>& groups = {}) const;
 
  private:
-  explicit CertificateAuthority(TlsIdentity identity) : identity_(std::move(identity)) {}
-
   TlsIdentity identity_;
 };
 

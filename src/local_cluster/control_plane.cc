@@ -1,10 +1,9 @@
 #include "local_cluster/control_plane.h"
 
-#include <absl/strings/ascii.h>
-#include <absl/strings/escaping.h>
 #include <fcntl.h>
 
-#include "base/file.h"
+#include "local_cluster/credentials.h"
+#include "local_cluster/readiness.h"
 #include "net/event_loop.h"
 #include "net/http_client.h"
 #include "value/yaml.h"
@@ -12,49 +11,10 @@
 namespace kstage {
 namespace {
 
-Result<UniqueFd> OpenPrivate(const std::string& path, int mode) {
-  UniqueFd fd(open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | mode, 0600));
+Result<UniqueFd> OpenLog(const std::string& path) {
+  UniqueFd fd(open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | O_APPEND, 0600));
   if (!fd) return Fail("cannot write {}: {}", path, SystemMessage());
   return fd;
-}
-
-Value KubeconfigOf(const std::string& server, const std::string& authority, const std::string& user,
-                   const TlsIdentity& identity) {
-  const auto only = [](std::string_view kind, const std::string& name, const Value& fields) {
-    return Value::Array({Value::Object({{"name", name}, {kind, fields}})});
-  };
-  const Value cluster = Value::Object(
-      {{"server", server}, {"certificate-authority-data", absl::Base64Escape(authority)}});
-  const Value credentials =
-      Value::Object({{"client-certificate-data", absl::Base64Escape(identity.certificate)},
-                     {"client-key-data", absl::Base64Escape(identity.key)}});
-  const Value context = Value::Object({{"cluster", "kstage"}, {"user", user}});
-  return Value::Object({{"apiVersion", "v1"},
-                        {"kind", "Config"},
-                        {"clusters", only("cluster", "kstage", cluster)},
-                        {"users", only("user", user, credentials)},
-                        {"contexts", only("context", "kstage", context)},
-                        {"current-context", "kstage"}});
-}
-
-// The lines that most likely say why a program stopped: an error, or else the last few.
-std::string TellingLines(const std::string& log) {
-  constexpr size_t kMostBytes = 1500;
-  const std::string text = ReadFile(log).value_or("");
-  const std::string_view all = absl::StripAsciiWhitespace(text);
-  if (const size_t error = text.rfind("Error: "); error != std::string::npos) {
-    return text.substr(error, text.find('\n', error) - error);
-  }
-  if (all.size() <= kMostBytes) return std::string(all);
-  return std::string(all.substr(all.find('\n', all.size() - kMostBytes) + 1));
-}
-
-bool Answers(EventLoop& loop, HttpClient& client, const std::string& target) {
-  std::optional<bool> ok;
-  client.Send({.target = target},
-              [&](const Result<HttpResponse>& response) { ok = response && response->ok(); });
-  loop.RunUntil([&] { return ok.has_value(); }, Time::max());
-  return *ok;
 }
 
 }  // namespace
@@ -87,38 +47,16 @@ Result<> ControlPlane::Prepare() {
     KSTAGE_ASSIGN(*port, ReservedPort::Reserve());
   }
   KSTAGE_ASSIGN(admin_, authority_.IssueClient("admin", {"system:masters"}));
-  KSTAGE_ASSIGN(const TlsIdentity serving, authority_.IssueServer({"127.0.0.1", "localhost"}));
-  KSTAGE_ASSIGN(const std::string signing_key, NewPrivateKey());
-  KSTAGE_TRY(WriteFile("pki/ca.crt", authority_.certificate()));
-  KSTAGE_TRY(WriteFile("pki/admin.crt", admin_.certificate));
-  KSTAGE_TRY(WriteFile("pki/admin.key", admin_.key));
-  KSTAGE_TRY(WriteFile("pki/server.crt", serving.certificate));
-  KSTAGE_TRY(WriteFile("pki/server.key", serving.key));
-  KSTAGE_TRY(WriteFile("pki/service-accounts.key", signing_key));
-  KSTAGE_TRY(WriteKubeconfig("kubeconfig", "admin", admin_));
-
-  // Its controllers share one identity, for which the built-in role is too narrow.
-  KSTAGE_ASSIGN(const TlsIdentity controllers,
-                authority_.IssueClient("system:kube-controller-manager", {"system:masters"}));
-  KSTAGE_TRY(WriteKubeconfig("kube-controller-manager.kubeconfig", "controllers", controllers));
-  KSTAGE_ASSIGN(const TlsIdentity scheduler, authority_.IssueClient("system:kube-scheduler"));
-  return WriteKubeconfig("kube-scheduler.kubeconfig", "scheduler", scheduler);
-}
-
-Result<> ControlPlane::WriteFile(const std::string& name, std::string_view contents) const {
-  const std::string path = folder() / name;
-  KSTAGE_ASSIGN(const UniqueFd fd, OpenPrivate(path, O_TRUNC));
-  while (!contents.empty()) {
-    const ssize_t size = write(fd.get(), contents.data(), contents.size());
-    if (size < 0) return Fail("cannot write {}: {}", path, SystemMessage());
-    contents.remove_prefix(size);
-  }
-  return {};
+  KSTAGE_ASSIGN(const Files files, PlaneCredentials(authority_, admin_, server()));
+  KSTAGE_TRY(WritePrivately(folder(), files));
+  return WriteKubeconfig("kubeconfig", "admin", admin_);
 }
 
 Result<> ControlPlane::WriteKubeconfig(const std::string& name, const std::string& user,
                                        const TlsIdentity& identity) const {
-  return WriteFile(name, ToYaml(KubeconfigOf(server(), authority_.certificate(), user, identity)));
+  const Value kubeconfig =
+      KubeconfigOf("kstage", server(), authority_.certificate(), user, identity);
+  return WritePrivately(folder(), {{name, ToYaml(kubeconfig)}});
 }
 
 Result<std::string> ControlPlane::AddUser(const std::string& name,
@@ -148,7 +86,7 @@ std::string ControlPlane::LogOf(PlaneComponent component) const {
 }
 
 Result<> ControlPlane::Launch(PlaneComponent component) {
-  KSTAGE_ASSIGN(const UniqueFd log, OpenPrivate(LogOf(component), O_APPEND));
+  KSTAGE_ASSIGN(const UniqueFd log, OpenLog(LogOf(component)));
   ProcessOptions process{.command = CommandOf(component, ports_),
                          .folder = folder(),
                          .output = log.get(),
@@ -163,14 +101,12 @@ Result<> ControlPlane::Launch(PlaneComponent component) {
 
 Result<> ControlPlane::AwaitReady(PlaneComponent component) {
   const ReadinessProbe probe = ProbeOf(component, ports_);
-  Route route;
-  KSTAGE_ASSIGN(route.server, Url::Parse(probe.server));
-  KSTAGE_ASSIGN(route.tls, TlsContext::ForClient({authority_.certificate()}, admin_));
   EventLoop loop;
-  HttpClient client(loop, std::move(route), {.connect_timeout = 2s, .request_timeout = 5s});
+  KSTAGE_ASSIGN(const auto client,
+                ProbeClient(loop, probe.server, authority_.certificate(), admin_));
   const Time deadline = SaturatingAdd(loop.Now(), options_.start_timeout);
   const std::string log = LogOf(component);
-  while (!Answers(loop, client, probe.target)) {
+  while (!Answers(loop, *client, probe.target)) {
     if (const std::optional<int> code = processes_.at(component)->Wait(50ms)) {
       return Fail("{} exited with code {}; from {}:\n{}", ProgramOf(component), *code, log,
                   TellingLines(log));

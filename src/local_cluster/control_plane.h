@@ -59,7 +59,6 @@ class ControlPlane {
   ControlPlane(ControlPlaneOptions options, CertificateAuthority authority);
 
   Result<> Prepare();
-  Result<> WriteFile(const std::string& name, std::string_view contents) const;
   Result<> WriteKubeconfig(const std::string& name, const std::string& user,
                            const TlsIdentity& identity) const;
   std::string LogOf(PlaneComponent component) const;

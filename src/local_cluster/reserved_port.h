@@ -13,7 +13,10 @@ namespace kstage {
 // connections are refused.
 class ReservedPort {
  public:
-  static Result<ReservedPort> Reserve();
+  // With 0, the kernel chooses.
+  static Result<ReservedPort> Reserve(uint16_t number = 0);
+  // Likewise, but only a listening server is in the way, and not the remains of its connections.
+  static Result<ReservedPort> Reclaim(uint16_t number);
   ReservedPort() = default;
 
   uint16_t number() const { return number_; }
@@ -21,6 +24,8 @@ class ReservedPort {
   std::string address() const { return fmt::format("127.0.0.1:{}", number_); }
 
  private:
+  static Result<ReservedPort> Bind(uint16_t number, bool shared);
+
   UniqueFd socket_;
   uint16_t number_ = 0;
 };

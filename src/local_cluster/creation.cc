@@ -1,0 +1,185 @@
+#include "local_cluster/creation.h"
+
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/log.h"
+#include "local_cluster/binaries.h"
+#include "local_cluster/janitor.h"
+#include "local_cluster/scale.h"
+#include "local_cluster/user_kubeconfig.h"
+#include "value/object.h"
+
+namespace kstage {
+namespace {
+
+constexpr std::array kSubfolders{"pki", "logs", "pids"};
+
+bool IsBareName(const std::string& program) { return !program.empty() && !program.contains('/'); }
+
+Result<Scaler> NodeScaler(const ClusterOrder& order, int64_t count) {
+  const std::vector<Document> documents(order.documents.begin(), order.documents.end());
+  return Scaler::Prepare({.resource = "node", .name = "node", .replicas = count}, documents);
+}
+
+// Only the controller manager takes off the taint that a node is born with.
+bool TakesPods(const Value& node, bool has_controller_manager) {
+  const auto not_ready = [](const Value& taint) {
+    return taint["key"] == "node.kubernetes.io/not-ready";
+  };
+  return ObjectView(node).condition("Ready")["status"] == "True" &&
+         !(has_controller_manager &&
+           std::ranges::any_of(node["spec"]["taints"].items(), not_ready));
+}
+
+Result<> AwaitNodes(const LocalCluster& cluster, Operation& operation, Duration patience) {
+  KSTAGE_ASSIGN(const auto session, cluster.Connect(operation));
+  KSTAGE_ASSIGN(const ResourcePtr nodes, session->Find("nodes"));
+  const bool has_controller_manager = cluster.record().Find(kControllerManager) != nullptr;
+  const Time deadline = SaturatingAdd(operation.loop().Now(), patience);
+  Progress progress("waiting for the nodes");
+  while (true) {
+    const Time start = operation.loop().Now();
+    int waiting = 0;
+    KSTAGE_TRY(session->ForEach({nodes}, 500, [&](const Value& node) {
+      if (!TakesPods(node, has_controller_manager)) ++waiting;
+    }));
+    if (waiting == 0) return {};
+    if (start > deadline) {
+      Log(LogLevel::kWarning, "{} nodes are not ready after {}", waiting, FormatDuration(patience));
+      return {};
+    }
+    // The lists should not take the server's time from what they wait for.
+    KSTAGE_TRY(operation.Pause(std::clamp<Duration>(operation.loop().Now() - start, 50ms, 5s)));
+    progress.Advance(0);
+  }
+}
+
+Result<> Build(const ClusterFolder& folder, const ClusterOrder& order,
+               const CreationOptions& options, Operation& operation, Blueprint blueprint) {
+  ClusterRecord& record = blueprint.record;
+  KSTAGE_ASSIGN(const Scaler nodes, NodeScaler(order, options.nodes));
+  KSTAGE_TRY(folder.Write(record));
+  for (const char* name : kSubfolders) mkdir((folder.path() / name).c_str(), 0700);
+  KSTAGE_TRY(WritePrivately(folder.path(), blueprint.files));
+  const LocalCluster cluster(folder, record);
+  const auto install_crds = [&](ApiSession& session) {
+    return ApplyAll(session, order.crds).and_then([&] { return AwaitServed(session, order.crds); });
+  };
+  const auto add_nodes = [&](ApiSession& session) {
+    return options.nodes > 0 ? nodes.Run(session) : Result<>();
+  };
+  KSTAGE_TRY(cluster.Start(operation, install_crds, add_nodes));
+  if (options.nodes > 0 && options.wait > 0s)
+    KSTAGE_TRY(AwaitNodes(cluster, operation, options.wait));
+  if (!record.kubeconfig.empty())
+    KSTAGE_TRY(
+        AddToKubeconfig(record.kubeconfig, ParseYaml(blueprint.files["kubeconfig.yaml"]).value()));
+  record.finished = true;
+  return folder.Write(record);
+}
+
+Result<> CreateNew(const ClusterFolder& folder, const ClusterOrder& order,
+                   const CreationOptions& options) {
+  KSTAGE_ASSIGN(const auto janitor, Janitor::Hire([&] {
+                  const Result<> removed = RemoveCluster(folder, "", true);
+                  if (!removed) Log(LogLevel::kError, "{}", removed.error().message);
+                }));
+  KSTAGE_ASSIGN(Blueprint blueprint, DrawUp(folder, order));
+  const Binaries binaries(blueprint.record.cache);
+  for (Component& component : blueprint.record.components) {
+    if (!IsBareName(component.program)) continue;
+    KSTAGE_ASSIGN(component.program, binaries.Obtain(component.program));
+  }
+  Operation operation;
+  if (options.timeout > 0s) operation.LimitTo(options.timeout);
+  const Time start = operation.loop().Now();
+  Log(LogLevel::kInfo, "creating the cluster \"{}\" in {}", folder.name(), folder.path().string());
+  KSTAGE_TRY(Build(folder, order, options, operation, std::move(blueprint)));
+  janitor->Dismiss();
+  Log(LogLevel::kInfo, "the cluster is ready after {:.1f} s; try: {} get nodes",
+      (operation.loop().Now() - start) / 1.0s,
+      order.kubeconfig.empty() ? "kstage --name " + folder.name() + " kubectl"
+                               : "kubectl --context " + folder.context());
+  return {};
+}
+
+Result<> StartExisting(const LocalCluster& cluster, Duration timeout) {
+  Log(LogLevel::kInfo, "the cluster \"{}\" exists, and keeps the settings that it was created with",
+      cluster.folder().name());
+  Operation operation;
+  if (timeout > 0s) operation.LimitTo(timeout);
+  return cluster.Start(operation);
+}
+
+}  // namespace
+
+Result<> CreateCluster(const ClusterFolder& folder, const ClusterOrder& order,
+                       const CreationOptions& options) {
+  KSTAGE_TRY(NodeScaler(order, options.nodes));
+  while (true) {
+    KSTAGE_ASSIGN(const UniqueFd lock, folder.Lock(true));
+    if (std::error_code ignored; !folder.has_record()) {
+      if (std::filesystem::is_empty(folder.path(), ignored))
+        return CreateNew(folder, order, options);
+      return Fail("{} is not empty, and is no cluster of kstage's", folder.path().string());
+    }
+    KSTAGE_ASSIGN(const ClusterRecord record, folder.Read());
+    if (record.finished) return StartExisting(LocalCluster(folder, record), options.timeout);
+    // The machine went down during an earlier attempt.
+    KSTAGE_TRY(RemoveCluster(folder, "", true));
+  }
+}
+
+Result<std::string> CreationScript(const ClusterFolder& folder, const ClusterOrder& order,
+                                   const CreationOptions& options) {
+  if (const Result<LocalCluster> existing = LocalCluster::Open(folder))
+    return "# The cluster exists. Of these, only what does not run is started.\n" +
+           existing->StartScript();
+  KSTAGE_ASSIGN(Blueprint blueprint, DrawUp(folder, order));
+  std::vector<std::string> make{"mkdir", "-p", "-m", "700", folder.path()};
+  for (const char* name : kSubfolders) make.push_back(folder.path() / name);
+  std::string script = ShellWords(make) + "\n";
+  for (const auto& [name, contents] : blueprint.files) script += fmt::format("# Write {}\n", name);
+  const Binaries binaries(blueprint.record.cache);
+  for (Component& component : blueprint.record.components) {
+    if (!IsBareName(component.program)) continue;
+    const std::optional<std::string> found = binaries.Find(component.program);
+    if (!found) script += fmt::format("# Install {}\n", component.program);
+    component.program = found.value_or(component.program);
+  }
+  script += LocalCluster(folder, blueprint.record).StartScript();
+  for (const Value& object : order.crds)
+    script += fmt::format("# Create {}\n", ObjectView(object).Describe());
+  for (const Value& object : blueprint.record.registrations.items())
+    script += fmt::format("# Create {}\n", ObjectView(object).Describe());
+  if (options.nodes > 0)
+    script +=
+        fmt::format("kstage --name {} scale node --replicas {}\n", folder.name(), options.nodes);
+  if (!order.kubeconfig.empty())
+    script += fmt::format("# Add the context {} to {}\n", folder.context(), order.kubeconfig);
+  return script;
+}
+
+Result<> AwaitServed(ApiSession& session, std::span<const Value> crds) {
+  const Time deadline = session.operation().loop().Now() + 1min;
+  for (const Value& crd : crds) {
+    const Value& spec = crd["spec"];
+    for (const Value& version : spec["versions"].items()) {
+      const KindRef kind{fmt::format("{}/{}", spec["group"].str(), version["name"].str()),
+                         std::string(spec["names"]["kind"].str())};
+      while (version["served"].boolean()) {
+        KSTAGE_ASSIGN(const ResourcePtr resource, session.Resolve(kind));
+        if (resource) break;
+        if (session.operation().loop().Now() > deadline)
+          return Fail("the cluster does not come to serve {}", kind.ToString());
+        KSTAGE_TRY(session.operation().Pause(20ms));
+      }
+    }
+  }
+  return {};
+}
+
+}  // namespace kstage

@@ -1,0 +1,71 @@
+#include "local_cluster/credentials.h"
+
+#include <absl/strings/escaping.h>
+
+#include "base/file.h"
+#include "value/yaml.h"
+
+namespace kstage {
+
+Result<> WritePrivately(const std::filesystem::path& folder, const Files& files) {
+  for (const auto& [name, contents] : files) KSTAGE_TRY(WriteFile(folder / name, contents, 0600));
+  return {};
+}
+
+void AddIdentity(Files& files, const std::string& name, const TlsIdentity& identity) {
+  files["pki/" + name + ".crt"] = identity.certificate;
+  files["pki/" + name + ".key"] = identity.key;
+}
+
+Result<TlsIdentity> ReadIdentity(const std::filesystem::path& folder, const std::string& name) {
+  TlsIdentity identity;
+  KSTAGE_ASSIGN(identity.certificate, ReadFile(folder / "pki" / (name + ".crt")));
+  KSTAGE_ASSIGN(identity.key, ReadFile(folder / "pki" / (name + ".key")));
+  return identity;
+}
+
+Value KubeconfigOf(const std::string& name, const std::string& server, const std::string& authority,
+                   const std::string& user, const TlsIdentity& identity) {
+  const auto only = [](std::string_view kind, const std::string& entry, const Value& fields) {
+    return Value::Array({Value::Object({{"name", entry}, {kind, fields}})});
+  };
+  const Value cluster =
+      authority.empty()
+          ? Value::Object({{"insecure-skip-tls-verify", true}})
+          : Value::Object({{"certificate-authority-data", absl::Base64Escape(authority)}});
+  const Value credentials =
+      Value::Object({{"client-certificate-data", absl::Base64Escape(identity.certificate)},
+                     {"client-key-data", absl::Base64Escape(identity.key)}});
+  const Value context = Value::Object({{"cluster", name}, {"user", user}});
+  return Value::Object({{"apiVersion", "v1"},
+                        {"kind", "Config"},
+                        {"clusters", only("cluster", name, cluster.With("server", server))},
+                        {"users", only("user", user, credentials)},
+                        {"contexts", only("context", name, context)},
+                        {"current-context", name}});
+}
+
+Result<Files> PlaneCredentials(const CertificateAuthority& authority, const TlsIdentity& admin,
+                               const std::string& server,
+                               const std::vector<std::string>& more_hosts) {
+  Files files{{"pki/ca.crt", authority.certificate()}};
+  AddIdentity(files, "admin", admin);
+  std::vector<std::string> hosts{"127.0.0.1", "localhost"};
+  hosts.append_range(more_hosts);
+  KSTAGE_ASSIGN(const TlsIdentity serving, authority.IssueServer(hosts));
+  AddIdentity(files, "server", serving);
+  KSTAGE_ASSIGN(files["pki/service-accounts.key"], NewPrivateKey());
+
+  const auto kubeconfig = [&](const std::string& user, const TlsIdentity& identity) {
+    return ToYaml(KubeconfigOf("kstage", server, authority.certificate(), user, identity));
+  };
+  // Its controllers share one identity, for which the built-in role is too narrow.
+  KSTAGE_ASSIGN(const TlsIdentity controllers,
+                authority.IssueClient("system:kube-controller-manager", {"system:masters"}));
+  files["kube-controller-manager.kubeconfig"] = kubeconfig("controllers", controllers);
+  KSTAGE_ASSIGN(const TlsIdentity scheduler, authority.IssueClient("system:kube-scheduler"));
+  files["kube-scheduler.kubeconfig"] = kubeconfig("scheduler", scheduler);
+  return files;
+}
+
+}  // namespace kstage

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <functional>
+#include <memory>
+
+#include "base/result.h"
+#include "net/unique_fd.h"
+
+namespace kstage {
+
+// A copy of this process that waits to clean up after it. Unless dismissed, it does so when this
+// object is destroyed, which waits for it, or when this process ends in any way, even by SIGKILL.
+// It shares the file locks that we held when it was hired, and keeps them until it is done.
+class Janitor {
+ public:
+  static Result<std::unique_ptr<Janitor>> Hire(const std::function<void()>& clean_up);
+  Janitor(pid_t pid, UniqueFd lifeline) : pid_(pid), lifeline_(std::move(lifeline)) {}
+  Janitor(const Janitor&) = delete;
+  Janitor& operator=(const Janitor&) = delete;
+  ~Janitor();
+
+  void Dismiss() const;
+
+ private:
+  pid_t pid_;
+  UniqueFd lifeline_;
+};
+
+}  // namespace kstage

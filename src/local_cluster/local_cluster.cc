@@ -1,0 +1,255 @@
+#include "local_cluster/local_cluster.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_join.h>
+#include <absl/strings/str_replace.h>
+
+#include <algorithm>
+#include <ranges>
+
+#include "base/file.h"
+#include "base/log.h"
+#include "local_cluster/credentials.h"
+#include "local_cluster/readiness.h"
+#include "local_cluster/user_kubeconfig.h"
+#include "value/object.h"
+
+namespace kstage {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr Duration kStartTimeout = 3min;
+
+bool IsController(const Component& component) {
+  return component.name != kGate && component.name != kEtcd && component.name != kApiServer;
+}
+
+// The kubelet gives up its Leases, and etcd closes its files. The others have nothing to save.
+Duration GraceOf(const Component& component) {
+  return component.name == kKubelet || component.name == kEtcd ? 15s : 0s;
+}
+
+std::string Quoted(const std::string& word) {
+  const auto plain = [](char c) {
+    return absl::ascii_isalnum(c) || std::string_view("-_=/.,:+@").contains(c);
+  };
+  if (!word.empty() && std::ranges::all_of(word, plain)) return word;
+  return "'" + absl::StrReplaceAll(word, {{"'", R"('\'')"}}) + "'";
+}
+
+Result<> SendFor(ApiSession& session, std::span<const Value> objects, Request::Verb verb) {
+  std::vector<Request> requests;
+  for (const Value& object : objects) {
+    const ObjectView view(object);
+    KSTAGE_ASSIGN(const ResourcePtr resource,
+                  session.Resolve({std::string(view.api_version()), std::string(view.kind())}));
+    if (!resource) return Fail("the cluster does not serve the kind of {}", view.Describe());
+    requests.push_back({.verb = verb,
+                        .resource = resource,
+                        .ns = std::string(view.ns()),
+                        .name = std::string(view.name())});
+    if (verb == Request::Verb::kDelete) continue;
+    requests.back().body = object;
+    requests.back().patch_type = PatchType::kApply;
+    requests.back().force = true;
+  }
+  Failures failures;
+  for (const Request& request : requests) {
+    session.Send(request, [&](const ApiResult<Value>& answer) {
+      if (!answer && !(verb == Request::Verb::kDelete && answer.error().code == 404))
+        failures.Add(request.resource->kind + " " + request.name, answer.error().message);
+    });
+  }
+  KSTAGE_TRY(session.Drain());
+  return failures.Verdict(objects.size(), "written");
+}
+
+// A kubelet that was killed still holds them, and its successor would wait until they expire.
+Result<> DropNodeLeases(ApiSession& session) {
+  KSTAGE_ASSIGN(const ResourcePtr resource, session.Resolve({"coordination.k8s.io/v1", "Lease"}));
+  if (!resource) return {};
+  std::vector<Value> leases;
+  KSTAGE_TRY(session.ForEach({resource, "kube-node-lease"}, 500, [&](const Value& lease) {
+    if (!lease["spec"]["holderIdentity"].str().empty()) leases.push_back(lease);
+  }));
+  return SendFor(session, leases, Request::Verb::kDelete);
+}
+
+}  // namespace
+
+Result<LocalCluster> LocalCluster::Open(const ClusterFolder& folder) {
+  KSTAGE_ASSIGN(ClusterRecord record, folder.Read());
+  if (!record.finished) return Fail("the cluster \"{}\" is not fully created", folder.name());
+  return LocalCluster(folder, std::move(record));
+}
+
+Result<std::unique_ptr<HttpClient>> LocalCluster::ClientFor(const Component& component,
+                                                            EventLoop& loop) const {
+  const bool etcd = component.name == kEtcd;
+  const char* user = etcd ? "etcd-client" : component.name == kKubelet ? "kubelet-admin" : "admin";
+  KSTAGE_ASSIGN(const std::string authority,
+                ReadFile(folder_.path() / (etcd ? "pki/etcd-ca.crt" : "pki/ca.crt")));
+  KSTAGE_ASSIGN(const TlsIdentity identity, ReadIdentity(folder_.path(), user));
+  return ProbeClient(loop, component.probe_server, authority, identity);
+}
+
+LocalCluster::Health LocalCluster::HealthOf(const Component& component, EventLoop& loop) const {
+  if (!folder_.daemon(component.name).pid()) return Health::kStopped;
+  if (component.probe_server.empty()) return Health::kReady;
+  const auto client = ClientFor(component, loop);
+  return client && Answers(loop, **client, component.probe_target) ? Health::kReady
+                                                                   : Health::kNotReady;
+}
+
+Result<std::unique_ptr<ApiSession>> LocalCluster::Connect(Operation& operation) const {
+  if (!folder_.daemon(kApiServer).pid())
+    return Fail("the cluster \"{}\" is stopped; \"kstage start cluster\" starts it",
+                folder_.name());
+  KSTAGE_ASSIGN(ClientConfig config, LoadClientConfig({.kubeconfig = folder_.kubeconfig()}));
+  config.proxy.reset();
+  return std::make_unique<ApiSession>(operation, std::move(config));
+}
+
+Result<ProcessOptions> LocalCluster::ProcessOf(const Component& component) const {
+  std::error_code error;
+  ProcessOptions process{
+      .command = {component.program},
+      // Inside a pod, or behind a proxy, they must still talk only to each other.
+      .environment = {{"KUBERNETES_SERVICE_HOST", std::nullopt}, {"NO_PROXY", "*"}},
+      .folder = component.folder};
+  if (!fs::is_directory(process.folder, error)) process.folder = folder_.path();
+  if (component.program.empty()) {
+    process.command[0] = fs::read_symlink("/proc/self/exe", error);
+    if (error) return Fail("cannot find this program's own file: {}", SystemMessage(error.value()));
+  }
+  process.command.append_range(component.arguments);
+  for (const auto& [name, value] : component.environment.members())
+    process.environment[std::string(name)] = value.str();
+  return process;
+}
+
+Result<> LocalCluster::Launch(const Component& component) const {
+  const Daemon daemon = folder_.daemon(component.name);
+  if (daemon.pid()) return {};
+  KSTAGE_ASSIGN(const ProcessOptions process, ProcessOf(component));
+  return daemon.Start(process, folder_.log(component.name));
+}
+
+Result<> LocalCluster::AwaitReady(const Component& component, Operation& operation) const {
+  EventLoop& loop = operation.loop();
+  std::unique_ptr<HttpClient> client;
+  if (!component.probe_server.empty()) {
+    KSTAGE_ASSIGN(client, ClientFor(component, loop));
+  }
+  const Time deadline = loop.Now() + kStartTimeout;
+  Progress progress("waiting for " + component.name);
+  while (true) {
+    const bool ready = !client || Answers(loop, *client, component.probe_target);
+    const bool runs = folder_.daemon(component.name).pid().has_value();
+    if (ready && runs) return {};
+    if (!runs || loop.Now() > deadline) {
+      return Fail("{} {}; its log says:\n{}", component.name,
+                  runs ? "is not getting ready" : "exited",
+                  TellingLines(folder_.log(component.name)));
+    }
+    KSTAGE_TRY(operation.Pause(40ms));
+    progress.Advance(0);
+  }
+}
+
+Result<> LocalCluster::Start(Operation& operation, const Step& before,
+                             const Step& meanwhile) const {
+  for (const Component& component : record_.components) {
+    if (IsController(component)) continue;
+    KSTAGE_TRY(Launch(component));
+    KSTAGE_TRY(AwaitReady(component, operation));
+  }
+  KSTAGE_ASSIGN(const auto session, Connect(operation));
+  if (before) KSTAGE_TRY(before(*session));
+  if (folder_.daemon(kKubelet).crashed()) KSTAGE_TRY(DropNodeLeases(*session));
+  auto controllers = record_.components | std::views::filter(IsController);
+  for (const Component& component : controllers) KSTAGE_TRY(Launch(component));
+  if (meanwhile) KSTAGE_TRY(meanwhile(*session));
+  for (const Component& component : controllers) {
+    KSTAGE_TRY(AwaitReady(component, operation));
+    if (component.name == kKubelet) KSTAGE_TRY(ApplyAll(*session, record_.registrations.items()));
+  }
+  return {};
+}
+
+Result<> LocalCluster::Stop() const {
+  for (const Component& component : record_.components | std::views::reverse) {
+    const Daemon daemon = folder_.daemon(component.name);
+    // The next start must learn of a crash.
+    if (component.name != kKubelet || !daemon.crashed())
+      KSTAGE_TRY(daemon.Stop(GraceOf(component)));
+  }
+  return {};
+}
+
+Result<> LocalCluster::StopControllers(ApiSession& session) const {
+  for (const Component& component : record_.components | std::views::reverse) {
+    if (IsController(component))
+      KSTAGE_TRY(folder_.daemon(component.name).Stop(GraceOf(component)));
+  }
+  return SendFor(session, record_.registrations.items(), Request::Verb::kDelete);
+}
+
+std::string LocalCluster::StartScript() const {
+  std::string script;
+  for (const Component& component : record_.components) {
+    const ProcessOptions process = ProcessOf(component).value_or(ProcessOptions());
+    std::vector<std::string> words{"setsid", "env"};
+    for (const auto& [name, value] : process.environment) {
+      if (value) words.push_back(name + "=" + *value);
+    }
+    words.append_range(process.command);
+    script += fmt::format("cd {}\n{} >>{} 2>&1 &\necho $! >{}\n", Quoted(process.folder),
+                          ShellWords(words), Quoted(folder_.log(component.name)),
+                          Quoted(folder_.daemon(component.name).pid_file()));
+  }
+  return script;
+}
+
+std::string LocalCluster::StopScript() const {
+  std::string script;
+  for (const Component& component : record_.components | std::views::reverse) {
+    if (const auto pid = folder_.daemon(component.name).pid())
+      script += fmt::format("kill {}  # {}\n", *pid, component.name);
+  }
+  return script;
+}
+
+Result<> RemoveCluster(const ClusterFolder& folder, const std::string& other_kubeconfig,
+                       bool force) {
+  const Result<ClusterRecord> record = folder.Read();
+  std::error_code error;
+  if (!record && !force && !fs::is_empty(folder.path(), error))
+    return std::unexpected(record.error());
+  for (const std::string_view name :
+       {kScheduler, kControllerManager, kKubelet, kApiServer, kEtcd, kGate})
+    KSTAGE_TRY(folder.daemon(name).Stop(0s));
+  for (const std::string& file : {record ? record->kubeconfig : "", other_kubeconfig}) {
+    if (!record || file.empty()) continue;
+    const Result<> removed = RemoveFromKubeconfig(file, folder.context(), record->server);
+    if (!removed && !force)
+      return Fail("{}; --force deletes the cluster all the same", removed.error().message);
+    if (!removed && record->finished) Log(LogLevel::kWarning, "{}", removed.error().message);
+  }
+  fs::remove_all(folder.path(), error);
+  if (error)
+    return Fail("cannot remove {}: {}", folder.path().string(), SystemMessage(error.value()));
+  return {};
+}
+
+Result<> ApplyAll(ApiSession& session, std::span<const Value> objects) {
+  return SendFor(session, objects, Request::Verb::kPatch);
+}
+
+std::string ShellWords(std::span<const std::string> words) {
+  return absl::StrJoin(words, " ",
+                       [](std::string* out, const auto& word) { *out += Quoted(word); });
+}
+
+}  // namespace kstage

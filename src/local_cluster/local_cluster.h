@@ -1,0 +1,66 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "local_cluster/api_session.h"
+#include "local_cluster/cluster_folder.h"
+
+namespace kstage {
+
+// A user's cluster, which outlives the command. Whoever changes it holds its folder's lock.
+class LocalCluster {
+ public:
+  enum class Health { kStopped, kNotReady, kReady };
+
+  LocalCluster(ClusterFolder folder, ClusterRecord record)
+      : folder_(std::move(folder)), record_(std::move(record)) {}
+  // One whose creation came to an end.
+  static Result<LocalCluster> Open(const ClusterFolder& folder);
+
+  const ClusterFolder& folder() const { return folder_; }
+  const ClusterRecord& record() const { return record_; }
+
+  Health HealthOf(const Component& component, EventLoop& loop) const;
+  // As the administrator. It fails if the API server does not run.
+  Result<std::unique_ptr<ApiSession>> Connect(Operation& operation) const;
+
+  // Starts what does not run, and waits until all is ready. Each step runs once the API server is
+  // ready: `before` ahead of its clients, and `meanwhile` while they start.
+  using Step = std::function<Result<>(ApiSession&)>;
+  Result<> Start(Operation& operation, const Step& before = nullptr,
+                 const Step& meanwhile = nullptr) const;
+  Result<> Stop() const;
+  // Leaves only etcd and the API server, with nobody to act on objects. Start undoes it.
+  Result<> StopControllers(ApiSession& session) const;
+
+  // The shell commands that do the same.
+  std::string StartScript() const;
+  std::string StopScript() const;
+
+ private:
+  Result<ProcessOptions> ProcessOf(const Component& component) const;
+  Result<> Launch(const Component& component) const;
+  Result<std::unique_ptr<HttpClient>> ClientFor(const Component& component, EventLoop& loop) const;
+  Result<> AwaitReady(const Component& component, Operation& operation) const;
+
+  ClusterFolder folder_;
+  ClusterRecord record_;
+};
+
+// Kills a cluster's processes, takes it out of the kubeconfig that it was put in and out of
+// `other_kubeconfig`, and removes its folder. With `force`, the record need not be readable, and
+// a kubeconfig that cannot be changed is only a warning.
+Result<> RemoveCluster(const ClusterFolder& folder, const std::string& other_kubeconfig,
+                       bool force);
+
+// Creates or updates each object, by server-side apply.
+Result<> ApplyAll(ApiSession& session, std::span<const Value> objects);
+
+// Words as a shell would need them.
+std::string ShellWords(std::span<const std::string> words);
+
+}  // namespace kstage
