@@ -55,7 +55,7 @@ Followers FollowersOf(const std::vector<Command>& commands) {
 
 // Each script has a function of the table, which fails for a beginning that it does not know. The
 // command is the longest run of words that it knows. Flags are offered only after a dash.
-constexpr std::string_view kShellTable = R"(_kstage_after() {
+constexpr std::string_view kShellTable = R"sh(_kstage_after() {
   case $1 in
 CASES    *) return 1 ;;
   esac
@@ -74,22 +74,22 @@ _kstage_words() { # CURRENT WORD...
     [[ $word == -* && $current != -* ]] || printf '%s\n' "$word"
   done
 }
-)";
+)sh";
 
-constexpr std::string_view kBash = R"(_kstage() {
+constexpr std::string_view kBash = R"sh(_kstage() {
   local current=${COMP_WORDS[COMP_CWORD]}
   mapfile -t COMPREPLY < <(compgen -W "$(_kstage_words "$current" "${COMP_WORDS[@]:1:COMP_CWORD-1}")" -- "$current")
 }
 complete -o default -F _kstage kstage
-)";
+)sh";
 
-constexpr std::string_view kZsh = R"(_kstage() {
+constexpr std::string_view kZsh = R"sh(_kstage() {
   compadd -- $(_kstage_words "${words[CURRENT]}" "${(@)words[2,CURRENT-1]}") || _files
 }
 if [[ ${funcstack[1]} == _kstage ]]; then _kstage; else compdef _kstage kstage; fi
-)";
+)sh";
 
-constexpr std::string_view kFish = R"(function __kstage_after
+constexpr std::string_view kFish = R"sh(function __kstage_after
   switch $argv[1]
 CASES    case '*'; return 1
   end
@@ -114,7 +114,7 @@ function __kstage_words
   end
 end
 complete -c kstage -f -n '__kstage_words >/dev/null' -a '(__kstage_words)'
-)";
+)sh";
 
 std::string Script(std::string_view shell, const Followers& followers) {
   std::string cases;
