@@ -24,6 +24,7 @@ constexpr uint8_t kLengthIn64Bits = 127;
 constexpr uint16_t kNormalClosure = 1000;
 // A message on this channel names another, whose input has ended.
 constexpr uint8_t kEndSignal = 255;
+constexpr uint8_t kNoChannel = 254;
 
 class WebSocket final : public Multiplexer {
  public:
@@ -116,9 +117,11 @@ class WebSocket final : public Multiplexer {
       return Fail("a WebSocket message is not in base64");
     }
     pending_.erase(0, size);
-    if (!bytes.empty()) {
-      channel_ == kEndSignal ? EndInput(static_cast<uint8_t>(bytes[0]), {})
-                             : Deliver(channel_.value_or(0), bytes);
+    if (!bytes.empty() && channel_ == kEndSignal) {
+      EndInput(static_cast<uint8_t>(bytes[0]), {});
+      channel_ = kNoChannel;
+    } else if (!bytes.empty()) {
+      Deliver(channel_.value_or(0), bytes);
     }
     if (message_ends) channel_.reset();
     return {};

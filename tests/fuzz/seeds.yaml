@@ -102,4 +102,11 @@ http1:
 - "POST /a?b HTTP/1.1\r\nHost: h\r\nContent-Length: 3\r\nConnection: close\r\n\r\nabc"
 - "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n3;x=y\r\nabc\r\n0\r\nA: b\r\n\r\n"
 - "HTTP/1.1 100 Continue\r\n\r\nHTTP/1.0 200 OK\r\n\r\nto the end"
-url: ["https://u:p%40@[::1]:6443/a/b/", "socks5h://example.com", "localhost:80", "10.0.0.1/24", "fd00::1/64", "::ffff:1.2.3.4"]
+spdy:
+- !!binary gAMAAQAAACgAAAABAAAAAAAAeAEAEgDt/wAAAAEAAAAEcG9ydAAAAAI4MAAAAP//AAAAAQAAAANhYmMAAAABAQAAAIADAAMAAAAIAAAAAQAAAAU=
+- !!binary gAMABgAAAAQAAAABgAMACAEAABQAAAADeAEABAD7/wAAAAAAAAD//wAAAAUAAAABeIADAAcAAAAIAAAAAAAAAAA=
+websocket:
+- !!binary AoMAAAAAAGFiiYEAAAAAcID+AAIBAgMEYmaC/wAAAAAAAAADAQIDBAV5foKCAAAAAP8AiIAAAAAA
+- !!binary AYYAAAAAMFlXSmpagIMAAAAAQT09
+- !!binary gooAAAAA/wAEBAQEBAQEBIKCAAAAAAR4
+url: ["/exec/a/b%2Fc/d?command=a+b&command=%41&tty", "https://u:p%40@[::1]:6443/a/b/", "socks5h://example.com", "localhost:80", "10.0.0.1/24", "fd00::1/64", "::ffff:1.2.3.4"]

@@ -2,6 +2,8 @@
 #include "fuzz/targets.h"
 #include "kubelet/ip_address.h"
 #include "net/http1_parser.h"
+#include "net/multiplexer.h"
+#include "net/request_target.h"
 #include "net/url.h"
 
 namespace kstage::fuzz {
@@ -44,6 +46,46 @@ void Http1(std::string_view input) {
   }
 }
 
+// What arrives on each stream of a connection. The streams answer in kind.
+template <typename Accept>
+std::vector<std::string> Demultiplex(const Accept& accept, std::string_view input, size_t step) {
+  EventLoop loop;
+  FedStream transport(loop);
+  std::unique_ptr<Multiplexer> connection;
+  std::vector<std::unique_ptr<ByteStream>> streams;
+  bool ended = false;
+  const auto keep = [&](const HttpHeaders& /*headers*/, std::unique_ptr<ByteStream> stream) {
+    streams.push_back(std::move(stream));
+  };
+  connection = accept(loop, transport, Multiplexer::Callbacks{keep, [&] { ended = true; }});
+  for (size_t at = 0; !ended; at += step) {
+    at < input.size() ? transport.AddInput(input.substr(at, step)) : transport.End({});
+    loop.RunUntil([] { return true; }, loop.Now());
+  }
+  std::vector<std::string> received;
+  for (const std::unique_ptr<ByteStream>& stream : streams) {
+    stream->Write(received.emplace_back(stream->input()));
+    Require(received.back().size() <= input.size());
+  }
+  return received;
+}
+
+void Spdy(std::string_view input) {
+  Require(Demultiplex(AcceptSpdy, input, input.size() + 1) == Demultiplex(AcceptSpdy, input, 7));
+}
+
+void WebSocket(std::string_view input) {
+  for (const bool base64 : {false, true}) {
+    const auto accept = [&](EventLoop& loop, ByteStream& transport, Multiplexer::Callbacks calls) {
+      return AcceptWebSocket(loop, transport, base64, {{0}, {1, {}, ""}, {4}}, std::move(calls));
+    };
+    const auto at_once = Demultiplex(accept, input, input.size() + 1);
+    const auto in_pieces = Demultiplex(accept, input, 7);
+    // Of a message that is cut short or not in base64, a part may have been passed on.
+    Require(base64 || at_once == in_pieces);
+  }
+}
+
 void Cri(std::string_view input) {
   Require(probes::cri::NewestContainer(input, "app").value_or("").size() <= input.size());
   const auto container = probes::cri::ContainerFrom(input);
@@ -63,11 +105,14 @@ void Urls(std::string_view input) {
   if (const Result<HostPort> address = HostPort::Parse(input)) {
     Require(HostPort::Parse(address->ToString()).has_value());
   }
+  if (const Result<RequestTarget> target = RequestTarget::Parse(input)) {
+    Require(target->segments.size() <= input.size() + 1);
+  }
   if (const auto ip = kubelet::ParseIp(input)) Require(kubelet::ParseIp(kubelet::FormatIp(*ip)) == ip);
   if (const auto cidr = kubelet::Cidr::Parse(input)) Require(cidr->Contains(cidr->written));
 }
 
-constexpr Target kTargets[] = {{"cri", Cri}, {"http1", Http1}, {"url", Urls}};
+constexpr Target kTargets[] = {{"cri", Cri}, {"http1", Http1}, {"spdy", Spdy}, {"url", Urls}, {"websocket", WebSocket}};
 
 }  // namespace
 
