@@ -47,11 +47,8 @@ tidy() { # SOURCE
     included_files "$1" | xargs -d '\n' sha256sum .clang-tidy
   } | sha256sum | cut -c1-40)
   [[ ! -e $passed/$key ]] || return 0
-  # Clang must see the standard library that the build's compiler uses.
-  if ! output=$("$tools/bin/clang-tidy" --quiet -p build "$1" \
-    --extra-arg="--gcc-toolchain=$KSTAGE_ENV" \
-    --extra-arg="--sysroot=$KSTAGE_ENV/x86_64-conda-linux-gnu/sysroot" \
-    --extra-arg=-Wno-error --extra-arg=-Wno-unknown-warning-option 2>&1); then
+  if ! output=$("$tools/bin/clang-tidy" --quiet -p build "$1" "${clang_flags[@]/#/--extra-arg=}" \
+    --extra-arg=-include-pch --extra-arg="$root/build/lint.pch" 2>&1); then
     grep -vE '^[0-9]+ warnings? (and [0-9]+ errors? )?generated' <<<"$output" >&2
     return 1
   fi
@@ -59,9 +56,14 @@ tidy() { # SOURCE
 }
 
 tidy_all() { # SOURCE...
-  local source running=0 status=0
+  local source libraries clang_flags running=0 status=0
   mkdir -p "$passed"
-  KSTAGE_ENV=$(scripts/environment.sh environment.yml)
+  libraries=$(scripts/environment.sh environment.yml)
+  # Clang must see the standard library that the build's compiler uses.
+  clang_flags=(--gcc-toolchain="$libraries" --sysroot="$libraries/x86_64-conda-linux-gnu/sysroot"
+    -O2 -pthread -DFMT_SHARED -Wno-error -Wno-unknown-warning-option)
+  "$tools/bin/clang++" --no-default-config "${clang_flags[@]}" -std=c++23 -isystem "$libraries/include" \
+    -fpch-instantiate-templates -c -x c++-header cmake/precompiled.h -o build/lint.pch
   for source; do
     if ((running == ${JOBS:-$(nproc)})); then
       wait -n || status=1
