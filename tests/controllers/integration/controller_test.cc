@@ -7,6 +7,7 @@
 #include "controllers/integration/api.h"
 #include "controllers/integration/definition.h"
 #include "schema/catalog.h"
+#include "world/crashes.h"
 #include "world/end_state.h"
 #include "world/world.h"
 
@@ -235,14 +236,10 @@ const Accidents kAccidents{
     .order_of_lists = true};
 
 // Kits are built, shared and failed; then one Integration scales, and one becomes a CronJob.
-Value Story(int64_t crash_at, EmbeddedClient::Cut cut, bool& crashed) {
+Value Story(Crash& crash) {
   EmbeddedWorld w;
   Start(w);
-  crashed = false;
-  w.connection().CutOffAtWrite(crash_at, cut, [&] {
-    crashed = true;
-    w.Start(WithBuilder());
-  });
+  crash.Arm(w, WithBuilder());
   w.Apply(
       Yaml("{apiVersion: camel.apache.org/v1, kind: IntegrationPlatform, metadata: {name: p}}"));
   w.RunFor(10s);
@@ -254,8 +251,8 @@ Value Story(int64_t crash_at, EmbeddedClient::Cut cut, bool& crashed) {
   w.Patch(kIntegration, "native", "spec: {replicas: 2}");
   w.Patch(kIntegration, "plain", "spec: {traits: {cron: {schedule: '* * * * *'}}}");
   w.RunFor(1min);
-  EXPECT_EQ(w.List(kKit).size(), 3) << crash_at;
-  EXPECT_EQ(w.List(kDeployment).size(), 1) << crash_at;
+  EXPECT_EQ(w.List(kKit).size(), 3);
+  EXPECT_EQ(w.List(kDeployment).size(), 1);
   std::vector<Value> objects;
   for (const KindRef& kind :
        {kIntegration, kKit, camel::kPlatform, kDeployment, camel::kCronJob, kConfigMap}) {
@@ -265,16 +262,7 @@ Value Story(int64_t crash_at, EmbeddedClient::Cut cut, bool& crashed) {
 }
 
 TEST(IntegrationController, ACrashAtAnyWriteEndsInTheSameState) {
-  using enum EmbeddedClient::Cut;
-  bool crashed = false;
-  const Value wanted = Story(1'000'000, kAfterItLands, crashed);
-  for (const auto cut : {kBeforeItLands, kAfterItLands}) {
-    int64_t write = 0;
-    do {
-      ASSERT_EQ(Story(++write, cut, crashed), wanted) << "after a crash at write " << write;
-    } while (crashed);
-    EXPECT_GT(write, 50);
-  }
+  ExpectCrashesToChangeNothing(Story, 50);
 }
 
 TEST(IntegrationController, UpstreamsSamplesRunUnderEachSetOfCrds) {

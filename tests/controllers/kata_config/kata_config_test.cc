@@ -9,6 +9,7 @@
 #include "controllers/kata_config/api.h"
 #include "controllers/kata_config/definition.h"
 #include "local_cluster/certificate_authority.h"
+#include "world/crashes.h"
 #include "world/end_state.h"
 #include "world/world.h"
 
@@ -58,20 +59,16 @@ Value Snapshot(EmbeddedWorld& w) {
 }
 
 // Kata is installed, moved to another node and removed. Returns the state after each.
-Value Story(int64_t crash_at, EmbeddedClient::Cut cut, bool& crashed) {
+Value Story(Crash& crash) {
   EmbeddedWorld w;
   Populate(w, 0);
   w.Apply(Worker(0).WithPath({"metadata", "labels", "zone"}, "a"));
   w.Apply(Worker(1).WithPath({"metadata", "labels", "zone"}, "b"));
   w.Apply(Config("{logLevel: debug, kataConfigPoolSelector: {matchLabels: {zone: a}}}"));
   w.Start(kWithMco);
-  crashed = false;
-  w.connection().CutOffAtWrite(crash_at, cut, [&] {
-    crashed = true;
-    w.Start(kWithMco);
-  });
+  crash.Arm(w, kWithMco);
   w.RunFor(1min);
-  EXPECT_EQ(Installed(w.Get(kConfigKind, "kata")), 1) << crash_at;
+  EXPECT_EQ(Installed(w.Get(kConfigKind, "kata")), 1);
   const Value installed = Snapshot(w);
   w.Apply(Config("{kataConfigPoolSelector: {matchLabels: {zone: b}}}"));
   w.RunFor(1min);
@@ -79,22 +76,11 @@ Value Story(int64_t crash_at, EmbeddedClient::Cut cut, bool& crashed) {
   EXPECT_NE(moved, installed);
   w.Delete(kConfigKind, "kata");
   w.RunFor(1min);
-  EXPECT_TRUE(w.List(kConfigKind).empty()) << crash_at;
+  EXPECT_TRUE(w.List(kConfigKind).empty());
   return Value::Array({installed, moved, Snapshot(w)});
 }
 
-TEST(KataConfig, ACrashAtAnyWriteEndsInTheSameState) {
-  using enum EmbeddedClient::Cut;
-  bool crashed = false;
-  const Value wanted = Story(1'000'000, kAfterItLands, crashed);
-  for (const auto cut : {kBeforeItLands, kAfterItLands}) {
-    int64_t write = 0;
-    do {
-      ASSERT_EQ(Story(++write, cut, crashed), wanted) << "after a crash at write " << write;
-    } while (crashed);
-    EXPECT_GT(write, 60);
-  }
-}
+TEST(KataConfig, ACrashAtAnyWriteEndsInTheSameState) { ExpectCrashesToChangeNothing(Story, 60); }
 
 TEST(KataConfig, ASettledClusterGetsNoWritesEvenFromANewEngine) {
   EmbeddedWorld w;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "controllers/pod_probe_marker/markers.h"
+#include "world/crashes.h"
 #include "world/end_state.h"
 
 namespace kstage::testing {
@@ -98,26 +99,22 @@ const Accidents kAccidents{.keys = {"IP", "podIP", "podIPs", "startedAt", "gener
                            .order_of_lists = true};
 
 // Two markers come, a probe fails, and one marker goes. Returns the end state.
-Value Story(int64_t crash_at, EmbeddedClient::Cut cut, bool& crashed) {
+Value Story(Crash& crash) {
   EmbeddedWorld w;
   Populate(w.cluster(), 2, 2);
   w.Apply(Marker());
   w.Apply(
       MarkerWith("probes/0/podConditionType", "second").WithPath({"metadata", "name"}, "second"));
   w.Start(kWithController);
-  crashed = false;
-  w.connection().CutOffAtWrite(crash_at, cut, [&] {
-    crashed = true;
-    w.Start(kWithController);
-  });
+  crash.Arm(w, kWithController);
   w.RunFor(30s);
   w.Patch(kPod, "p0-0", "metadata: {annotations: {probe.kstage.dev/m.idle: Failed}}");
   w.RunFor(30s);
   w.Delete(probes::kMarkerKind, "second");
   w.Delete(kPod, "p1-1");
   w.RunFor(30s);
-  EXPECT_EQ(w.List(probes::kMarkerKind).size(), 1) << crash_at;
-  EXPECT_EQ(w.Get(kPod, "p0-0")["metadata"]["annotations"]["cost"], "10") << crash_at;
+  EXPECT_EQ(w.List(probes::kMarkerKind).size(), 1);
+  EXPECT_EQ(w.Get(kPod, "p0-0")["metadata"]["annotations"]["cost"], "10");
   std::vector<Value> objects;
   for (const KindRef& kind : {kPod, probes::kMarkerKind, probes::kNodeProbeKind})
     objects.append_range(w.List(kind));
@@ -125,16 +122,7 @@ Value Story(int64_t crash_at, EmbeddedClient::Cut cut, bool& crashed) {
 }
 
 TEST(ProbeControllers, ACrashAtAnyWriteEndsInTheSameState) {
-  using enum EmbeddedClient::Cut;
-  bool crashed = false;
-  const Value wanted = Story(1'000'000, kAfterItLands, crashed);
-  for (const auto cut : {kBeforeItLands, kAfterItLands}) {
-    int64_t write = 0;
-    do {
-      ASSERT_EQ(Story(++write, cut, crashed), wanted) << "after a crash at write " << write;
-    } while (crashed);
-    EXPECT_GT(write, 20);
-  }
+  ExpectCrashesToChangeNothing(Story, 20);
 }
 
 TEST(ProbeControllers, OneInstanceLeadsAndAnotherTakesOver) {
