@@ -1,4 +1,3 @@
-
 #include <algorithm>
 #include <filesystem>
 
@@ -17,6 +16,7 @@ using enum Flag::Type;
 std::vector<Flag> KubeletFlags() {
   std::vector<Flag> flags = StageFlags();
   std::erase_if(flags, [](const Flag& flag) { return flag.key == "config" || flag.key == "v"; });
+  flags.append_range(TrustFlags());
   return flags;
 }
 
@@ -39,6 +39,7 @@ std::vector<std::string> KubeletArguments(const Arguments& arguments, const Valu
   std::vector<std::string> result;
   if (NodeSelectionModes(options) == 0) result.emplace_back("--manage-all-nodes");
   const auto add = [&](std::string_view flag, const Value& given) {
+    if (given.boolean()) result.emplace_back(flag);
     for (const Value& item : given.is_string() ? std::span(&given, 1) : given.items())
       result.push_back(fmt::format("{}={}", flag, item.str()));
   };

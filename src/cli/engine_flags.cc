@@ -76,6 +76,15 @@ std::vector<Flag> EngineFlags() {
   return flags;
 }
 
+std::vector<Flag> TrustFlags() {
+  return {
+      {"--trust-cluster-stages", "trustClusterStages", kSwitch, "",
+       "Let Stages from the cluster use env, expandenv and getHostByName"},
+      {"--trust-cluster-rules", "trustClusterRules", kSwitch, "",
+       "Let rules from the cluster run commands, read files and connect from this host"},
+  };
+}
+
 Configuration ConfigureFrom(const Arguments& arguments, ConfigurationSources sources,
                             Diagnostics& diagnostics) {
   ApplyLogLevel(arguments.text("v"), diagnostics);

@@ -14,6 +14,8 @@ namespace kstage::cli {
 std::vector<Flag> StageFlags();
 // Those, and the flags of the simulated kubelet.
 std::vector<Flag> EngineFlags();
+// What Stages and rules that come from the cluster may do.
+std::vector<Flag> TrustFlags();
 
 // `given` is the value of -v.
 void ApplyLogLevel(const std::string& given, Diagnostics& diagnostics);

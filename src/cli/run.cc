@@ -153,14 +153,11 @@ Command RunCommand() {
   using enum Flag::Type;
   std::vector<Flag> flags = ConnectionFlags();
   flags.append_range(EngineFlags());
+  flags.append_range(TrustFlags());
   flags.append_range(std::vector<Flag>{
       {"--enable-crds", "enableCRDs", kList, "KIND",
        "Also read these from the cluster, live: Stage, Metric, or ResourceUsage, Logs, Exec, "
        "Attach, PortForward and their Cluster forms"},
-      {"--trust-cluster-stages", "trustClusterStages", kSwitch, "",
-       "Let Stages from the cluster use env, expandenv and getHostByName"},
-      {"--trust-cluster-rules", "trustClusterRules", kSwitch, "",
-       "Let rules from the cluster run commands, read files and connect from this host"},
       {"--leader-elect", "leaderElect", kSwitch, "",
        "Take turns with other instances through Leases; =false if this is the only one"},
       {"--leader-election-namespace", "leaderElectionNamespace", kText, "NAME",

@@ -21,6 +21,24 @@ namespace fs = std::filesystem;
 
 constexpr const char* kAggregator = "kstage-aggregator";
 
+// Endpoints may not hold a loopback address, but a Service may be another name for localhost.
+constexpr const char* kMetricsRegistration = R"(
+  - apiVersion: v1
+    kind: Service
+    metadata: {{name: kstage-metrics, namespace: kube-system}}
+    spec: {{type: ExternalName, externalName: localhost}}
+  - apiVersion: apiregistration.k8s.io/v1
+    kind: APIService
+    metadata: {{name: v1beta1.metrics.k8s.io}}
+    spec:
+      group: metrics.k8s.io
+      version: v1beta1
+      groupPriorityMinimum: 100
+      versionPriority: 100
+      service: {{name: kstage-metrics, namespace: kube-system, port: {}}}
+      caBundle: {}
+)";
+
 std::string Https(const ReservedPort& port) { return "https://" + port.address(); }
 
 void Unset(Component& component, std::string_view flag) {
@@ -134,7 +152,7 @@ class Draftsman {
     KSTAGE_ASSIGN(const TlsIdentity stages, authority.IssueClient("kstage", {"system:masters"}));
     files()["kwok-controller.kubeconfig"] = kubeconfig(stages);
     KSTAGE_ASSIGN(const TlsIdentity kubelet,
-                  authority.IssueServer({"localhost", "127.0.0.1", "kstage.kube-system.svc"}));
+                  authority.IssueServer({"localhost", "127.0.0.1", "kstage-metrics.kube-system.svc"}));
     AddIdentity(files(), "kubelet", kubelet);
 
     KSTAGE_ASSIGN(const auto etcd_authority, IssueClients("etcd-ca", {"etcd-client"}));
@@ -309,6 +327,15 @@ class Draftsman {
 
   void Register() {
     const Value bundle = absl::Base64Escape(files()["pki/ca.crt"]);
+    const auto add = [&](const Value& object) {
+      record().registrations = record().registrations.Appended(
+          object.WithPath({"metadata", "labels", kRegistrationLabel}, "true"));
+    };
+    if (options_.metrics_api) {
+      const Value objects =
+          ParseYaml(fmt::format(kMetricsRegistration, kubelet_port_.number(), bundle.str())).value();
+      std::ranges::for_each(objects.items(), add);
+    }
     for (const Value& configuration : order_.webhooks) {
       Value webhooks;
       for (const Value& webhook : configuration["webhooks"].items()) {
@@ -316,8 +343,7 @@ class Draftsman {
         webhooks = webhooks.Appended(
             webhook.With("clientConfig", Value::Object({{"url", url}, {"caBundle", bundle}})));
       }
-      record().registrations =
-          record().registrations.Appended(configuration.With("webhooks", webhooks));
+      add(configuration.With("webhooks", webhooks));
     }
   }
 

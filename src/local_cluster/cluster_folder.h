@@ -19,6 +19,9 @@ inline constexpr std::string_view kScheduler = "kube-scheduler";
 inline constexpr std::string_view kKubelet = "kwok-controller";
 inline constexpr std::string_view kGate = "loopback-gate";
 
+// On each of a ClusterRecord's registrations, which are of no use in another cluster.
+inline constexpr std::string_view kRegistrationLabel = "kstage.dev/registration";
+
 // One process of a cluster.
 struct Component {
   std::string name;

@@ -11,9 +11,9 @@ Table ComponentOptions() {
   return {
       {"runtime", kText, "--runtime", "KWOK_RUNTIME", "Only \"binary\": plain processes"},
       {"components", kList, "--components", "", "Run only these components"},
-      {"enable", kList, "--enable", "", "Run these as well; metrics-server is always built in"},
+      {"enable", kList, "--enable", "", "Run these as well"},
       {"disable", kList, "--disable", "",
-       "Leave out kube-controller-manager, kube-scheduler or kwok-controller"},
+       "Leave out kube-controller-manager, kube-scheduler, kwok-controller or metrics-server"},
       {"disableKubeScheduler", kSwitch, "--disable-kube-scheduler", "KWOK_DISABLE_KUBE_SCHEDULER"},
       {"disableKubeControllerManager", kSwitch, "--disable-kube-controller-manager",
        "KWOK_DISABLE_KUBE_CONTROLLER_MANAGER"},

@@ -178,6 +178,7 @@ class Reader {
     auto& chosen = result_.components;
     if (result_["components"].empty())
       chosen.insert_range(std::vector<std::string>(kComponents.begin(), kComponents.end()));
+    chosen.emplace(kMetricsServer);
     for (const char* key : {"components", "enable"}) {
       for (const Value& name : result_[key].items()) chosen.emplace(name.str());
     }
@@ -189,7 +190,7 @@ class Reader {
     if (result_["disableKubeScheduler"].boolean()) chosen.erase(std::string(kScheduler));
     if (result_["disableKubeControllerManager"].boolean())
       chosen.erase(std::string(kControllerManager));
-    chosen.erase(std::string(kMetricsServer));
+    result_.metrics_api = chosen.erase(std::string(kMetricsServer)) > 0;
     for (const std::string& name : chosen) {
       if (!std::ranges::contains(kComponents, name))
         Refuse("the component \"{}\" is not supported; there are {}", name,

@@ -35,6 +35,8 @@ struct ClusterOptions {
   // By the keys of the table.
   Value values;
   std::set<std::string, std::less<>> components;
+  // Whether the kubelet stands in for metrics-server.
+  bool metrics_api = true;
   // As in KwokctlConfiguration's `componentsPatches`.
   std::vector<Value> patches;
 

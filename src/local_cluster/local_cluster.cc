@@ -76,6 +76,32 @@ Result<> DropNodeLeases(ApiSession& session) {
   return SendFor(session, leases, Request::Verb::kDelete);
 }
 
+// The API server hands requests on to an aggregated API only once it has probed it.
+Result<> AwaitAggregated(ApiSession& session, const Value& registrations) {
+  Operation& operation = session.operation();
+  const Time deadline = operation.loop().Now() + kStartTimeout;
+  for (const Value& object : registrations.items()) {
+    if (object["kind"] != "APIService") continue;
+    KSTAGE_ASSIGN(const ResourcePtr services,
+                  session.Resolve({std::string(object["apiVersion"].str()), "APIService"}));
+    const Query query{.resource = services,
+                      .field_selector = fmt::format("metadata.name={}", ObjectView(object).name())};
+    Value available;
+    while (services) {
+      KSTAGE_TRY(session.ForEach(query, 1, [&](const Value& service) {
+        available = ObjectView(service).condition("Available");
+      }));
+      if (available["status"] == "True") break;
+      if (operation.loop().Now() > deadline) {
+        return Fail("{} is not available: {}", ObjectView(object).Describe(),
+                    available["message"].str());
+      }
+      KSTAGE_TRY(operation.Pause(40ms));
+    }
+  }
+  return {};
+}
+
 }  // namespace
 
 Result<LocalCluster> LocalCluster::Open(const ClusterFolder& folder) {
@@ -168,6 +194,8 @@ Result<> LocalCluster::Start(Operation& operation, const Step& before,
   KSTAGE_ASSIGN(const auto session, Connect(operation));
   if (before) KSTAGE_TRY(before(*session));
   if (folder_.daemon(kKubelet).crashed()) KSTAGE_TRY(DropNodeLeases(*session));
+  // The API server would back off from a kubelet that does not answer yet.
+  if (record_.finished && !folder_.daemon(kKubelet).pid()) KSTAGE_TRY(Unregister(*session));
   auto controllers = record_.components | std::views::filter(IsController);
   for (const Component& component : controllers) KSTAGE_TRY(Launch(component));
   if (meanwhile) KSTAGE_TRY(meanwhile(*session));
@@ -175,25 +203,31 @@ Result<> LocalCluster::Start(Operation& operation, const Step& before,
     KSTAGE_TRY(AwaitReady(component, operation));
     if (component.name == kKubelet) KSTAGE_TRY(ApplyAll(*session, record_.registrations.items()));
   }
-  return {};
+  return AwaitAggregated(*session, record_.registrations);
+}
+
+Result<> LocalCluster::Unregister(ApiSession& session) const {
+  return SendFor(session, record_.registrations.items(), Request::Verb::kDelete);
+}
+
+Result<> LocalCluster::Halt(const Component& component) const {
+  const Daemon daemon = folder_.daemon(component.name);
+  // The next start must learn of a crash.
+  if (component.name == kKubelet && daemon.crashed()) return {};
+  return daemon.Stop(GraceOf(component));
 }
 
 Result<> LocalCluster::Stop() const {
-  for (const Component& component : record_.components | std::views::reverse) {
-    const Daemon daemon = folder_.daemon(component.name);
-    // The next start must learn of a crash.
-    if (component.name != kKubelet || !daemon.crashed())
-      KSTAGE_TRY(daemon.Stop(GraceOf(component)));
-  }
+  for (const Component& component : record_.components | std::views::reverse)
+    KSTAGE_TRY(Halt(component));
   return {};
 }
 
 Result<> LocalCluster::StopControllers(ApiSession& session) const {
   for (const Component& component : record_.components | std::views::reverse) {
-    if (IsController(component))
-      KSTAGE_TRY(folder_.daemon(component.name).Stop(GraceOf(component)));
+    if (IsController(component)) KSTAGE_TRY(Halt(component));
   }
-  return SendFor(session, record_.registrations.items(), Request::Verb::kDelete);
+  return Unregister(session);
 }
 
 std::string LocalCluster::StartScript() const {

@@ -44,6 +44,8 @@ class LocalCluster {
  private:
   Result<ProcessOptions> ProcessOf(const Component& component) const;
   Result<> Launch(const Component& component) const;
+  Result<> Halt(const Component& component) const;
+  Result<> Unregister(ApiSession& session) const;
   Result<std::unique_ptr<HttpClient>> ClientFor(const Component& component, EventLoop& loop) const;
   Result<> AwaitReady(const Component& component, Operation& operation) const;
 
