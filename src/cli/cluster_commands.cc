@@ -71,6 +71,7 @@ std::vector<Command> ClusterCommands() {
   commands.append_range(ClusterLifeCommands());
   commands.append_range(GetCommands());
   commands.push_back(ScaleCommand());
+  commands.append_range(SnapshotCommands());
   commands.push_back(LogsCommand());
   commands.append_range(ClusterToolCommands());
   commands.append_range(std::vector<Command>{

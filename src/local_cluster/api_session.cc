@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <optional>
 
+#include "base/log.h"
+
 namespace kstage {
 namespace {
 
@@ -57,13 +59,30 @@ Result<ResourcePtr> ApiSession::Resolve(const KindRef& kind) {
   return known();
 }
 
-Result<ResourcePtr> ApiSession::Find(std::string_view name) {
-  if (api_versions_.empty()) {
-    KSTAGE_ASSIGN(auto found, Await<std::vector<std::string>>(
-                                  [&](auto reply) { cluster_.ListApiVersions(std::move(reply)); }));
-    if (!found) return Fail("{}", found.error().message);
-    api_versions_ = *std::move(found);
+Result<> ApiSession::ListApiVersions() {
+  if (!api_versions_.empty()) return {};
+  KSTAGE_ASSIGN(auto found, Await<std::vector<std::string>>(
+                                [&](auto reply) { cluster_.ListApiVersions(std::move(reply)); }));
+  if (!found) return Fail("{}", found.error().message);
+  api_versions_ = *std::move(found);
+  return {};
+}
+
+Result<std::vector<ResourcePtr>> ApiSession::AllResources() {
+  KSTAGE_TRY(ListApiVersions());
+  std::vector<ResourcePtr> all;
+  for (const std::string& api_version : api_versions_) {
+    if (const Result<> found = Discover(api_version); !found) {
+      KSTAGE_TRY(operation_.Pause(0s));
+      Log(LogLevel::kWarning, "{} is left out: {}", api_version, found.error().message);
+    }
+    all.append_range(resources_[api_version]);
   }
+  return all;
+}
+
+Result<ResourcePtr> ApiSession::Find(std::string_view name) {
+  KSTAGE_TRY(ListApiVersions());
   const std::string word = absl::AsciiStrToLower(name.substr(0, name.find('.')));
   const std::string_view qualifier = name.substr(std::min(word.size() + 1, name.size()));
   std::string doubts;

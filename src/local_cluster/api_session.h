@@ -23,6 +23,8 @@ class ApiSession {
   Result<ResourcePtr> Resolve(const KindRef& kind);
   // By a name as kubectl takes it: pod, pods, po, deployments.apps or deployments.v1.apps.
   Result<ResourcePtr> Find(std::string_view name);
+  // Of every version, a group's preferred one first. One that does not answer is only a warning.
+  Result<std::vector<ResourcePtr>> AllResources();
 
   Result<> ForEach(const Query& query, int page_size,
                    const std::function<void(const Value&)>& visit);
@@ -41,6 +43,7 @@ class ApiSession {
 
   template <typename T>
   Result<ApiResult<T>> Await(const std::function<void(Reply<T>)>& start);
+  Result<> ListApiVersions();
   Result<> Discover(const std::string& api_version);
   void Dispatch();
   void Attempt(Pending pending);

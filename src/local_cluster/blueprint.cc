@@ -89,6 +89,7 @@ class Draftsman {
   Result<Blueprint> Draw() && {
     KSTAGE_TRY(ReservePorts());
     record().server = Https(ports_.api_server);
+    record().kubelet_port = kubelet_port_.number();
     record().kubeconfig = order_.kubeconfig;
     if (options_.values.has("cacheDir")) record().cache = fs::absolute(options_.text("cacheDir"));
     KSTAGE_ASSIGN(record().kubectl, Program("kubectlBinary", ""));
@@ -151,8 +152,9 @@ class Draftsman {
     files()["kubeconfig.yaml"] = kubeconfig(admin);
     KSTAGE_ASSIGN(const TlsIdentity stages, authority.IssueClient("kstage", {"system:masters"}));
     files()["kwok-controller.kubeconfig"] = kubeconfig(stages);
-    KSTAGE_ASSIGN(const TlsIdentity kubelet,
-                  authority.IssueServer({"localhost", "127.0.0.1", "kstage-metrics.kube-system.svc"}));
+    KSTAGE_ASSIGN(
+        const TlsIdentity kubelet,
+        authority.IssueServer({"localhost", "127.0.0.1", "kstage-metrics.kube-system.svc"}));
     AddIdentity(files(), "kubelet", kubelet);
 
     KSTAGE_ASSIGN(const auto etcd_authority, IssueClients("etcd-ca", {"etcd-client"}));
@@ -333,7 +335,8 @@ class Draftsman {
     };
     if (options_.metrics_api) {
       const Value objects =
-          ParseYaml(fmt::format(kMetricsRegistration, kubelet_port_.number(), bundle.str())).value();
+          ParseYaml(fmt::format(kMetricsRegistration, kubelet_port_.number(), bundle.str()))
+              .value();
       std::ranges::for_each(objects.items(), add);
     }
     for (const Value& configuration : order_.webhooks) {

@@ -142,6 +142,7 @@ Result<ClusterRecord> ClusterFolder::Read() const {
   }
   ClusterRecord record{.finished = value["finished"].boolean(),
                        .server = Text(value["server"]),
+                       .kubelet_port = static_cast<int>(value["kubeletPort"].integer()),
                        .kubeconfig = Text(value["kubeconfig"]),
                        .kubectl = Text(value["kubectl"]),
                        .etcdctl = Text(value["etcdctl"]),
@@ -166,6 +167,7 @@ Result<> ClusterFolder::Write(const ClusterRecord& record) const {
                                          {"finished", record.finished},
                                          {"server", record.server},
                                          {"ports", ArrayOf(record.ports)},
+                                         {"kubeletPort", record.kubelet_port},
                                          {"components", components},
                                          {"kubeconfig", record.kubeconfig},
                                          {"kubectl", record.kubectl},

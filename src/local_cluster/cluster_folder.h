@@ -40,6 +40,7 @@ struct ClusterRecord {
   bool finished = false;
   std::string server;
   std::vector<int> ports;
+  int kubelet_port = 0;  // One of them.
   // In the order in which they start.
   std::vector<Component> components;
   // The user's kubeconfig that names it, if any.

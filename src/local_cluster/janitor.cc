@@ -1,6 +1,6 @@
 #include "local_cluster/janitor.h"
 
-#include <fcntl.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 
 #include <array>
@@ -10,7 +10,8 @@ namespace kstage {
 
 Result<std::unique_ptr<Janitor>> Janitor::Hire(const std::function<void()>& clean_up) {
   std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) return Fail("cannot make a pipe: {}", SystemMessage());
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
+    return Fail("cannot make a socket: {}", SystemMessage());
   const UniqueFd watched(ends[0]);
   UniqueFd lifeline(ends[1]);
   const pid_t pid = fork();
@@ -25,10 +26,11 @@ Result<std::unique_ptr<Janitor>> Janitor::Hire(const std::function<void()>& clea
 }
 
 Janitor::~Janitor() {
-  lifeline_ = UniqueFd();
+  // Closing would not do, as a janitor that was hired later has a copy.
+  shutdown(lifeline_.get(), SHUT_WR);
   TEMP_FAILURE_RETRY(waitpid(pid_, nullptr, 0));
 }
 
-void Janitor::Dismiss() const { std::ignore = write(lifeline_.get(), "", 1); }
+void Janitor::Dismiss() const { send(lifeline_.get(), "", 1, MSG_NOSIGNAL); }
 
 }  // namespace kstage

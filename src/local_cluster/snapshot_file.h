@@ -1,0 +1,22 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/diagnostic.h"
+#include "base/result.h"
+#include "base/time.h"
+#include "value/value.h"
+
+// kwokctl's format "k8s": the objects as a stream of YAML documents, perhaps in gzip.
+namespace kstage {
+
+// For a file called `path`, which is compressed if that ends in .gz or .tgz.
+Result<std::string> EncodeSnapshot(std::span<const Value> objects, std::string_view path);
+
+// Each object has an apiVersion, a kind and a name. The times that kwokctl writes as offsets count
+// from `now`. The result is whole only if there is no error. "-" is standard input.
+std::vector<Value> ReadSnapshot(const std::string& path, Time now, Diagnostics& diagnostics);
+
+}  // namespace kstage
