@@ -66,6 +66,7 @@ class Builder {
   void AddDocument(const Document& document) {
     const Cursor root(document, diagnostics_);
     const std::string_view kind = document.kind();
+    if (std::ranges::contains(kKwokctlKinds, kind)) return;
     if (kind == "Stage") {
       has_own_stages_ = true;
       AddOwnStage(document);
@@ -86,7 +87,7 @@ class Builder {
     } else if (const auto closest = ClosestWord(kind, OurKinds());
                closest && document.value()["apiVersion"].str().contains("kwok.x-k8s.io")) {
       root["kind"].Error("unknown kind", fmt::format("did you mean \"{}\"?", *closest));
-    } else if (!std::ranges::contains(kKwokctlKinds, kind)) {
+    } else {
       Report(Severity::kWarning,
              fmt::format("{} is ignored, as it does not configure kstage", document.Describe()),
              document.Locate({.path = {"kind"}}));

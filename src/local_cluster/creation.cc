@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/file.h"
 #include "base/log.h"
 #include "local_cluster/binaries.h"
 #include "local_cluster/janitor.h"
@@ -57,6 +58,12 @@ Result<> AwaitNodes(const LocalCluster& cluster, Operation& operation, Duration 
   }
 }
 
+Result<> MakeCurrent(const ClusterFolder& folder, const std::string& kubeconfig) {
+  if (kubeconfig.empty()) return {};
+  KSTAGE_ASSIGN(const Value ours, ReadFile(folder.kubeconfig()).and_then(ParseYaml));
+  return AddToKubeconfig(kubeconfig, ours);
+}
+
 Result<> Build(const ClusterFolder& folder, const ClusterOrder& order,
                const CreationOptions& options, Operation& operation, Blueprint blueprint) {
   ClusterRecord& record = blueprint.record;
@@ -74,9 +81,7 @@ Result<> Build(const ClusterFolder& folder, const ClusterOrder& order,
   KSTAGE_TRY(cluster.Start(operation, install_crds, add_nodes));
   if (options.nodes > 0 && options.wait > 0s)
     KSTAGE_TRY(AwaitNodes(cluster, operation, options.wait));
-  if (!record.kubeconfig.empty())
-    KSTAGE_TRY(
-        AddToKubeconfig(record.kubeconfig, ParseYaml(blueprint.files["kubeconfig.yaml"]).value()));
+  KSTAGE_TRY(MakeCurrent(folder, record.kubeconfig));
   record.finished = true;
   return folder.Write(record);
 }
@@ -106,12 +111,15 @@ Result<> CreateNew(const ClusterFolder& folder, const ClusterOrder& order,
   return {};
 }
 
-Result<> StartExisting(const LocalCluster& cluster, Duration timeout) {
+// The script that asked for it will go on with kubectl, which must not find another cluster.
+Result<> StartExisting(const LocalCluster& cluster, const std::string& kubeconfig,
+                       Duration timeout) {
   Log(LogLevel::kInfo, "the cluster \"{}\" exists, and keeps the settings that it was created with",
       cluster.folder().name());
   Operation operation;
   if (timeout > 0s) operation.LimitTo(timeout);
-  return cluster.Start(operation);
+  KSTAGE_TRY(cluster.Start(operation));
+  return MakeCurrent(cluster.folder(), kubeconfig);
 }
 
 }  // namespace
@@ -127,7 +135,8 @@ Result<> CreateCluster(const ClusterFolder& folder, const ClusterOrder& order,
       return Fail("{} is not empty, and is no cluster of kstage's", folder.path().string());
     }
     KSTAGE_ASSIGN(const ClusterRecord record, folder.Read());
-    if (record.finished) return StartExisting(LocalCluster(folder, record), options.timeout);
+    if (record.finished)
+      return StartExisting(LocalCluster(folder, record), order.kubeconfig, options.timeout);
     // The machine went down during an earlier attempt.
     KSTAGE_TRY(RemoveCluster(folder, "", true));
   }

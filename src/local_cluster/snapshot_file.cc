@@ -22,7 +22,8 @@ Result<std::string> Gunzip(const std::string& bytes) {
   int count = 0;
   while ((count = gzread(file, buffer.data(), buffer.size())) > 0 && text.size() < kLargestText)
     text.append(buffer.data(), count);
-  const bool whole = gzclose(file) == Z_OK;
+  const bool unpacked = gzdirect(file) == 0;
+  const bool whole = gzclose(file) == Z_OK && unpacked;
   if (count > 0) return Fail("this unpacks to more than {} GiB; split it", kLargestText >> 30);
   if (count < 0 || !whole) return Fail("this gzip file is damaged, or cut short");
   return text;
