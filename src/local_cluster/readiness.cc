@@ -2,6 +2,7 @@
 
 #include <absl/strings/ascii.h>
 
+#include <algorithm>
 #include <optional>
 
 #include "base/file.h"
@@ -30,9 +31,12 @@ std::string TellingLines(const std::string& log) {
   constexpr size_t kMostBytes = 1500;
   const std::string text = ReadFile(log).value_or("");
   const std::string_view all = absl::StripAsciiWhitespace(text);
-  if (const size_t error = text.rfind("Error: "); error != std::string::npos) {
-    return text.substr(error, text.find('\n', error) - error);
+  std::optional<size_t> error;
+  for (const char* mark : {"Error: ", "\"command failed\""}) {
+    if (const size_t at = text.rfind(mark); at != std::string::npos)
+      error = std::max(at, error.value_or(0));
   }
+  if (error) return text.substr(*error, text.find('\n', *error) - *error);
   if (all.size() <= kMostBytes) return std::string(all);
   return std::string(all.substr(all.find('\n', all.size() - kMostBytes) + 1));
 }

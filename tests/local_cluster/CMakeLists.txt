@@ -1,1 +1,2 @@
 kstage_test(local_cluster kstage_test_real)
+add_dependencies(local_cluster_test kstage)
