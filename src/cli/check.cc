@@ -120,7 +120,10 @@ class Checker {
   void CheckManifest(const Document& document) {
     const Cursor root(document, diagnostics_);
     if (document.kind() != stage::kStageKind.kind) {
-      return WarnOfMisspellings(root, schema::Catalog::Builtin());
+      // A large dump tends to repeat one mistake, and placing each takes a pass over its file.
+      constexpr size_t kMostReports = 100;
+      if (diagnostics_.size() < kMostReports) WarnOfMisspellings(root, schema::Catalog::Builtin());
+      return;
     }
     root["apiVersion"].Warn("this is not a Stage of kstage, so it is not checked,",
                             fmt::format("did you mean {}?", stage::kStageKind.api_version));

@@ -59,6 +59,9 @@ bool IsNamesake(const Value& object, const Document& document) {
   return ObjectView(object).name() == document.name();
 }
 
+// Placing each takes a pass over its file, which may be a large dump.
+constexpr int kMostIgnoredNamed = 20;
+
 class Builder {
  public:
   explicit Builder(Diagnostics& diagnostics) : diagnostics_(diagnostics) {}
@@ -87,7 +90,7 @@ class Builder {
     } else if (const auto closest = ClosestWord(kind, OurKinds());
                closest && document.value()["apiVersion"].str().contains("kwok.x-k8s.io")) {
       root["kind"].Error("unknown kind", fmt::format("did you mean \"{}\"?", *closest));
-    } else {
+    } else if (ignored_++ < kMostIgnoredNamed) {
       Report(Severity::kWarning,
              fmt::format("{} is ignored, as it does not configure kstage", document.Describe()),
              document.Locate({.path = {"kind"}}));
@@ -307,6 +310,7 @@ class Builder {
   Diagnostics& diagnostics_;
   Configuration result_;
   bool has_own_stages_ = false;
+  int ignored_ = 0;
   std::map<std::string, Value> own_specs_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <absl/container/flat_hash_set.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "scenario/manifest_check.h"
@@ -31,6 +32,30 @@ Value NodeManifest(const std::string& name, const std::string& address, const Va
         Value::Object({{"addresses", addresses}, {"allocatable", room}, {"capacity", room}})}});
 }
 
+// The deepest part of a manifest on a path such as ".spec.containers[0].name: …".
+Cursor Follow(const Cursor& at, std::string_view path) {
+  const auto after = [&](const std::string& step) {
+    const std::string_view rest = path.substr(std::min(step.size(), path.size()));
+    return path.starts_with(step) && rest.find_first_of(".[:") == 0 ? rest : std::string_view();
+  };
+  for (const Value& key : at.value().keys()) {
+    const std::string_view rest = after(fmt::format(".{}", key.str()));
+    if (!rest.empty()) return Follow(at[key.str()], rest);
+  }
+  for (size_t i = 0; i < at.value().items().size(); ++i) {
+    const std::string_view rest = after(fmt::format("[{}]", i));
+    if (!rest.empty()) return Follow(at.items()[i], rest);
+  }
+  return at;
+}
+
+// A refusal names the object, and then the field if there is one.
+Cursor PlaceOf(const Cursor& manifest, std::string_view refusal) {
+  const size_t colon = refusal.find(": ");
+  if (colon == std::string_view::npos) return manifest;
+  return Follow(manifest, fmt::format(".{}", refusal.substr(colon + 2)));
+}
+
 }  // namespace
 
 Simulation::Simulation(uint64_t seed, Time start)
@@ -53,7 +78,8 @@ void Simulation::Load(std::span<const Document> manifests, Diagnostics& diagnost
         if (cluster_.catalog().Find({root["apiVersion"].text(), root["kind"].text()}) == nullptr) {
           diagnostics.resize(earlier);
         }
-        root.Error(stored.error().message + (stored.error().message.ends_with('?') ? "" : ","));
+        const std::string& refusal = stored.error().message;
+        PlaceOf(root, refusal).Error(refusal + (refusal.ends_with('?') ? "" : ","));
         if (diagnostics.size() >= limit) return;
         continue;
       }

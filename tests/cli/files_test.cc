@@ -145,6 +145,27 @@ TEST_F(Files, WhatIsAmbiguousIsRefusedWithItsCauseAndLine) {
   ExpectRefusal("apiVersion: v1\nkind: list\nitems: []\n", "2:7", "did you mean \"List\"");
 }
 
+TEST_F(Files, AManifestsMistakeHasTheLineOfItsField) {
+  const Finished run = Simulate("-f", "-", R"(apiVersion: v1
+kind: Node
+metadata: {name: a}
+status:
+  conditions:
+  - type: Ready
+    status: True
+)");
+  EXPECT_TRUE(run.err.starts_with("<stdin>:7:13: error")) << run.err;
+  EXPECT_TRUE(run.err.contains("expected a string, found boolean")) << run.err;
+}
+
+TEST_F(Files, AMistakeThatADumpRepeatsIsPlacedOnlySoOften) {
+  const std::string dump = folder_.Write(
+      "dump.yaml", ToYaml(ListOf(std::vector(150, ConfigMap("a").With("dato", "x")))));
+  EXPECT_EQ(std::ranges::count(Simulate("-f", dump).err, '^'), 20);
+  EXPECT_EQ(std::ranges::count(Simulate("-c", dump).err, '^'), 20);
+  EXPECT_EQ(std::ranges::count(Kstage({"check", dump}).err, '^'), 100);
+}
+
 TEST_F(Files, PastALimitTheFileIsRefused) {
   const std::string deep = std::string(600, '[') + std::string(600, ']');
   ExpectRefusal("a: " + deep, "1:", "deeper than 500");

@@ -104,6 +104,11 @@ std::string Stopped(const Program& program, const Value& input, Time now = Time(
   return result.error().message;
 }
 
+TEST(Jq, OutputsThatNestTooDeeplyAreALimit) {
+  const Program program = Must(Program::Compile("reduce range(2000) as $i (0; [.])"));
+  EXPECT_TRUE(Stopped(program, {}).contains("cannot hold"));
+}
+
 TEST(Jq, AProgramThatKeepsRunningAwayIsHeldShortButStillServesOtherInputs) {
   const Program program = Must(Program::Compile("try until(. == true; .)"));
   for (int i = 0; i < 3; ++i) EXPECT_TRUE(Stopped(program, false).contains("more than 250 ms"));

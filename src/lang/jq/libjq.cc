@@ -180,7 +180,7 @@ Result<> RunWithLibjq(std::string_view source, const Value& input, Time now, lan
   if (!reply.starts_with(kSucceeded))
     return Fail("{}", Printable(body.substr(0, kMaxMessageBytes)));
   const Result<Value> values = ParseJson(body);
-  if (!values) return Fail("cannot hold the outputs: {}", values.error().message);
+  if (!values) return FailAt(0, "cannot hold the outputs: {}", values.error().message);
   outputs.insert(outputs.end(), values->items().begin(), values->items().end());
   return {};
 }
