@@ -45,15 +45,15 @@ spec:
         apiVersion: v1
         kind: PersistentVolume
         metadata:
-          name: pvc-{{ .metadata.uid }}
+          name: {{ print "pvc-" .metadata.uid | Quote }}
           annotations: {pv.kubernetes.io/provisioned-by: kwok.x-k8s.io/volume}
         spec:
           storageClassName: {{ .spec.storageClassName | default "" | Quote }}
           capacity: {storage: {{ Quote .spec.resources.requests.storage }}}
           accessModes: {{ toJson .spec.accessModes }}
-          volumeMode: {{ .spec.volumeMode | default "Filesystem" }}
-          persistentVolumeReclaimPolicy: {{ var "reclaimPolicy" }}
-          hostPath: {path: /tmp/kstage-volumes/{{ .metadata.uid }}}
+          volumeMode: {{ .spec.volumeMode | default "Filesystem" | Quote }}
+          persistentVolumeReclaimPolicy: {{ var "reclaimPolicy" | Quote }}
+          hostPath: {path: {{ print "/tmp/kstage-volumes/" .metadata.uid | Quote }}}
           claimRef:
             apiVersion: v1
             kind: PersistentVolumeClaim
@@ -91,7 +91,7 @@ spec:
             pv.kubernetes.io/bind-completed: "yes"
             pv.kubernetes.io/bound-by-controller: "yes"
         spec:
-          volumeName: {{ (var "volume").metadata.name }}
+          volumeName: {{ Quote (var "volume").metadata.name }}
   - patch:
       subresource: status
       root: status

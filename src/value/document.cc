@@ -60,6 +60,15 @@ Value WithWholeNumbersAsIntegers(const Value& value) {
   return value.is_array() ? Value::Array(changed) : value.WithValues(changed);
 }
 
+// Finding a line parses the document again, so a flood of reports gets only the file.
+Location PlaceReport(const Document& document, YamlPlace place, const Diagnostics& earlier) {
+  constexpr size_t kMostPlaced = 200;
+  if (earlier.size() < kMostPlaced || document.file_name().empty()) {
+    return document.Locate(std::move(place));
+  }
+  return {.file = std::string(document.file_name())};
+}
+
 // A kind such as AccessList may have items too, but then it has a name.
 bool HoldsObjects(const Value& value) {
   return value.has("items") && value["metadata"]["name"].is_null() &&
@@ -177,8 +186,9 @@ void Cursor::WarnAtKey(std::string_view message, std::string hint) const {
 
 void Cursor::ErrorInside(std::string_view what, const kstage::Error& error, size_t shift) const {
   diagnostics_->push_back({
-      .location =
-          document_->Locate({.path = path_, .scalar_offset = error.offset.value_or(0) + shift}),
+      .location = PlaceReport(*document_,
+                              {.path = path_, .scalar_offset = error.offset.value_or(0) + shift},
+                              *diagnostics_),
       .message = fmt::format("bad {} in {}: {}", what, document_->Describe(), error.message),
   });
 }
@@ -186,7 +196,7 @@ void Cursor::ErrorInside(std::string_view what, const kstage::Error& error, size
 void Cursor::Report(Diagnostic::Severity severity, YamlPlace place, std::string_view message,
                     std::string hint) const {
   diagnostics_->push_back({.severity = severity,
-                           .location = document_->Locate(std::move(place)),
+                           .location = PlaceReport(*document_, std::move(place), *diagnostics_),
                            .message = fmt::format("{} in {}", message, document_->Describe()),
                            .hint = std::move(hint)});
 }

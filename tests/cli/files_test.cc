@@ -166,6 +166,14 @@ TEST_F(Files, AMistakeThatADumpRepeatsIsPlacedOnlySoOften) {
   EXPECT_EQ(std::ranges::count(Kstage({"check", dump}).err, '^'), 100);
 }
 
+TEST_F(Files, AFloodOfMistakesInOneStageIsPlacedOnlySoOften) {
+  std::string flood = kStage;
+  for (int i = 0; i < 1000; ++i) flood += fmt::format("  f{}: x\n", i);
+  const Finished run = Simulate("-c", "-", flood);
+  EXPECT_EQ(std::ranges::count(run.err, '^'), 200);
+  EXPECT_TRUE(run.err.contains("<stdin>: error: unknown field \"f999\"")) << run.err;
+}
+
 TEST_F(Files, PastALimitTheFileIsRefused) {
   const std::string deep = std::string(600, '[') + std::string(600, ']');
   ExpectRefusal("a: " + deep, "1:", "deeper than 500");

@@ -1,10 +1,18 @@
-# Two parsers are taken by file, so that the sanitizer build needs none of the layers around them.
+# Some parsers are taken by file, so that the sanitizer build needs none of the layers around them.
 add_library(kstage_fuzz_targets STATIC targets.cc data_targets.cc language_targets.cc wire_targets.cc)
 if(KSTAGE_SANITIZE)
   target_sources(kstage_fuzz_targets PRIVATE ${PROJECT_SOURCE_DIR}/src/kubelet/ip_address.cc
-                 ${PROJECT_SOURCE_DIR}/src/controllers/pod_probe_marker/cri_messages.cc)
+                 ${PROJECT_SOURCE_DIR}/src/controllers/pod_probe_marker/cri_messages.cc
+                 ${PROJECT_SOURCE_DIR}/src/controllers/integration/routes.cc
+                 ${PROJECT_SOURCE_DIR}/src/controllers/integration/traits.cc
+                 ${PROJECT_SOURCE_DIR}/src/endpoint/log_file.cc
+                 ${PROJECT_SOURCE_DIR}/src/endpoint/log_reader.cc)
+  kstage_embed(kstage_fuzz_targets IntegrationTraits
+               ${PROJECT_SOURCE_DIR}/src/controllers/integration/traits.yaml)
+  target_link_libraries(kstage_fuzz_targets PRIVATE re2::re2)
 else()
-  target_link_libraries(kstage_fuzz_targets PRIVATE kstage_pod_probe_marker)
+  target_link_libraries(kstage_fuzz_targets PRIVATE
+                        kstage_endpoint kstage_integration kstage_pod_probe_marker)
 endif()
 target_link_libraries(kstage_fuzz_targets
   PUBLIC kstage_test_support

@@ -2,7 +2,9 @@
 #include "base/time.h"
 #include "base/virtual_executor.h"
 #include "cluster/embedded/embedded_cluster.h"
+#include "endpoint/log_reader.h"
 #include "fuzz/targets.h"
+#include "net/child_process.h"
 #include "patch/field_ownership.h"
 #include "patch/patch.h"
 #include "schema/catalog.h"
@@ -62,6 +64,26 @@ void Manifests(std::string_view input) {
   executor.RunFor(1s);
 }
 
+void Logs(std::string_view input) {
+  static EventLoop loop;
+  const MemoryFile file(input);
+  constexpr int64_t kLimit = 100;
+  int64_t size = 0;
+  bool done = false;
+  endpoint::LogReader reader(loop, fmt::format("/proc/self/fd/{}", file.fd()),
+                             {.timestamps = true, .tail_lines = 5, .limit_bytes = kLimit},
+                             [&](const Result<endpoint::LogReader::Batch>& batch) {
+                               done = !batch || batch->last;
+                               if (!batch) return;
+                               for (const auto& piece : batch->pieces)
+                                 size += std::ssize(piece.text);
+                               reader.Request();
+                             });
+  reader.Request();
+  loop.RunUntil([&] { return done; }, loop.Now() + 1min);
+  Require(done && size <= kLimit);
+}
+
 // The input is a Pod and a patch.
 void Patches(std::string_view input) {
   const Result<Value> pair = ParseJson(input);
@@ -76,7 +98,8 @@ void Patches(std::string_view input) {
     Require(!normal || schema::Normalize(*normal, type).has_value());
   }
   FieldOwnership ownership(pod["metadata"]["managedFields"], type);
-  if (const auto applied = ownership.Apply({.name = "a", .applies = true}, pod, pair->at(1), true)) {
+  if (const auto applied =
+          ownership.Apply({.name = "a", .applies = true}, pod, pair->at(1), true)) {
     ownership.RecordUpdate({.name = "b"}, applied->object, pod);
     ToJson(ownership.ToValue("v1"));
   }
@@ -112,8 +135,9 @@ void Times(std::string_view input) {
 }
 
 constexpr Target kTargets[] = {
-    {"document", Documents},  {"json", Json},          {"manifest", Manifests}, {"patch", Patches},
-    {"quantity", Quantities}, {"selector", Selectors}, {"time", Times},
+    {"document", Documents}, {"json", Json},     {"log", Logs},
+    {"manifest", Manifests}, {"patch", Patches}, {"quantity", Quantities},
+    {"selector", Selectors}, {"time", Times},
 };
 
 }  // namespace

@@ -1,3 +1,5 @@
+#include "controllers/integration/routes.h"
+#include "controllers/integration/traits.h"
 #include "fuzz/targets.h"
 #include "lang/cel/program.h"
 #include "lang/gotemplate/semantic_version.h"
@@ -86,8 +88,23 @@ void Versions(std::string_view input) {
   Require(version->Satisfies(constraint) == again->Satisfies(constraint));
 }
 
+// The input is an Integration's source in each language, or its traits.
+void Camel(std::string_view input) {
+  for (const char* language : {"yaml", "xml", "java"}) {
+    camel::SourceFile source{.language = language, .text = input};
+    camel::Routes routes;
+    if (!routes.Add(source) || routes.Schedule().empty()) continue;
+    source.text = camel::FiringOnce(source);
+    Require(camel::Routes().Add(source).has_value());
+  }
+  if (const auto mount = camel::MountRef::Parse(input)) Require(input.contains(mount->name));
+  const Value written = ParseJson(input).value_or(Value());
+  const Value traits = camel::WithTraitAnnotations(camel::WithTraits({}, written), written);
+  if (camel::CheckTraits(traits)) camel::DescribeTraits(traits);
+}
+
 constexpr Target kTargets[] = {
-    {"cel", Cel}, {"jq", Jq}, {"template", Templates}, {"version", Versions}};
+    {"camel", Camel}, {"cel", Cel}, {"jq", Jq}, {"template", Templates}, {"version", Versions}};
 
 }  // namespace
 

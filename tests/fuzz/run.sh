@@ -10,6 +10,8 @@ readonly unit_tests=(base value schema patch lang embedded replay)
 KSTAGE_CLANG=$(scripts/environment.sh tests/fuzz/environment.yml)
 # Abseil's headers poison free slots, which its library, built without ASan, does not undo.
 export ASAN_OPTIONS=allow_user_poisoning=0:allow_addr2line=1
+# Recording a long stack for each allocation would slow deep recursion several times.
+ASAN_OPTIONS+=:malloc_context_size=8
 export KSTAGE_CLANG UBSAN_OPTIONS=print_stacktrace=1
 
 build() { # TARGET...

@@ -28,6 +28,9 @@ document:
 json:
 - {a: [1, -2.5e+3, true, null, "x\"y\\", {b: {}}], c: [[], [{}]], d: 9223372036854775807}
 - ' [ "\u00e9" , { "k" : 1 , "k" : [ 2 ] } ] '
+log:
+- "2025-01-01T00:00:00.5Z stdout P a b\n2025-01-01T00:00:01+01:00 stderr F c\n"
+- {log: "a\n", stream: stderr, time: "2025-01-01T00:00:00Z"}
 manifest:
 - - {apiVersion: v1, kind: Node, metadata: {name: a}, spec: {podCIDR: 10.0.0.0/24}, status: {capacity: {cpu: 1}}}
   - apiVersion: v1
@@ -83,6 +86,11 @@ selector:
 - a=b,c!=d,e in (f,g),!h,n>4,x.y/z notin (),k==
 - {matchLabels: {a: b}, matchExpressions: [{key: "n", operator: In, values: ["5"]}, {key: c, operator: Exists}]}
 time: ["2025-01-01T00:00:00Z", "2262-04-11T23:47:16.854775807-02:30", "1h2m3.5s", "-1.5µs", "2562047h47m16.854775807s"]
+camel:
+- [{from: {uri: "timer:t", parameters: {period: 60000}, steps: [{to: "log:a"}]}}, {route: {from: "direct:a"}}]
+- 'from("cron:c?schedule=0+*/5+*+*+*+?").toD("kafka:a"); <from uri="quartz:q?cron=0+0+1+*+*+?&amp;a=b"/>'
+- configmap:a/b@/c
+- {container: {port: 80, configuration: {limitCPU: 1}}, trait.camel.apache.org/mount.configs: '["secret:a"]'}
 cel:
 - self.spec.containers.map(c, c.resources.limits.memory).sum() * 2 > quantity('1Gi') / 3.0
 - "selects({'app': 'web'}, self) && !owns(self, plain) && has(self.status.conditions) && OOM([], self.spec.containers)"
@@ -102,6 +110,10 @@ http1:
 - "POST /a?b HTTP/1.1\r\nHost: h\r\nContent-Length: 3\r\nConnection: close\r\n\r\nabc"
 - "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n3;x=y\r\nabc\r\n0\r\nA: b\r\n\r\n"
 - "HTTP/1.1 100 Continue\r\n\r\nHTTP/1.0 200 OK\r\n\r\nto the end"
+proxy:
+- "HTTP/1.1 200 OK\r\n\r\n"
+- "\x05\x02\x01\0\x05\0\0\x03\x01a\0\0"
+- ".example:6443, 10.0.0.0/8,*.a,[::1]:80"
 spdy:
 - !!binary gAMAAQAAACgAAAABAAAAAAAAeAEAEgDt/wAAAAEAAAAEcG9ydAAAAAI4MAAAAP//AAAAAQAAAANhYmMAAAABAQAAAIADAAMAAAAIAAAAAQAAAAU=
 - !!binary gAMABgAAAAQAAAABgAMACAEAABQAAAADeAEABAD7/wAAAAAAAAD//wAAAAUAAAABeIADAAcAAAAIAAAAAAAAAAA=

@@ -3,7 +3,9 @@
 #include "kubelet/ip_address.h"
 #include "net/http1_parser.h"
 #include "net/multiplexer.h"
+#include "net/proxy_environment.h"
 #include "net/request_target.h"
+#include "net/tunnel.h"
 #include "net/url.h"
 
 namespace kstage::fuzz {
@@ -25,7 +27,8 @@ class FedStream final : public ByteStream {
 };
 
 // The body of the first message, if that is whole.
-std::optional<std::string> ReadMessage(Http1Parser::Kind kind, std::string_view input, size_t step) {
+std::optional<std::string> ReadMessage(Http1Parser::Kind kind, std::string_view input,
+                                       size_t step) {
   EventLoop loop;
   FedStream stream(loop);
   Http1Parser parser(kind);
@@ -86,6 +89,25 @@ void WebSocket(std::string_view input) {
   }
 }
 
+// The input is a proxy's answers, or else NO_PROXY.
+void Proxies(std::string_view input) {
+  static EventLoop loop;
+  const Url server = Url::Parse("https://a.example:6443").value();
+  for (const char* proxy : {"http://proxy.example", "socks5://u:p@proxy.example"}) {
+    FedStream stream(loop);
+    const auto tunnel = TunnelHandshake::Start(stream, Url::Parse(proxy).value(), server.address);
+    for (size_t at = 0; tunnel->Advance(stream) == false; at += 3) {
+      Require(!stream.end());
+      at < input.size() ? stream.AddInput(input.substr(at, 3)) : stream.End({});
+    }
+  }
+  loop.RunUntil([] { return true; }, loop.Now());
+  const auto variables = [&](const std::string& name) {
+    return std::string(name == "NO_PROXY" ? input : "http://proxy.example");
+  };
+  Require(ProxyFromEnvironment(server, variables).has_value());
+}
+
 void Cri(std::string_view input) {
   Require(probes::cri::NewestContainer(input, "app").value_or("").size() <= input.size());
   const auto container = probes::cri::ContainerFrom(input);
@@ -108,11 +130,13 @@ void Urls(std::string_view input) {
   if (const Result<RequestTarget> target = RequestTarget::Parse(input)) {
     Require(target->segments.size() <= input.size() + 1);
   }
-  if (const auto ip = kubelet::ParseIp(input)) Require(kubelet::ParseIp(kubelet::FormatIp(*ip)) == ip);
+  if (const auto ip = kubelet::ParseIp(input))
+    Require(kubelet::ParseIp(kubelet::FormatIp(*ip)) == ip);
   if (const auto cidr = kubelet::Cidr::Parse(input)) Require(cidr->Contains(cidr->written));
 }
 
-constexpr Target kTargets[] = {{"cri", Cri}, {"http1", Http1}, {"spdy", Spdy}, {"url", Urls}, {"websocket", WebSocket}};
+constexpr Target kTargets[] = {{"cri", Cri},   {"http1", Http1}, {"proxy", Proxies},
+                               {"spdy", Spdy}, {"url", Urls},    {"websocket", WebSocket}};
 
 }  // namespace
 

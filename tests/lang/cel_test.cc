@@ -294,6 +294,9 @@ TEST_F(CelTest, RunawayEvaluationsAreStopped) {
   }
   EXPECT_TRUE(RunError("['ab']" + Repeat(".map(s, s.replace('', s))", 8) + " == []")
                   .contains("longer than"));
+  for (const char* twice : {".map(s, '%s%s'.format([s, s]))", ".map(s, [s, s].join())"}) {
+    EXPECT_TRUE(RunError("['ab']" + Repeat(twice, 25) + " == []").contains("longer than")) << twice;
+  }
   EXPECT_TRUE(
       RunError("[1]" + Repeat(".map(x, [[[[x]]]])", 70) + " == []").contains("nested more than"));
 }

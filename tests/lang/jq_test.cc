@@ -61,6 +61,12 @@ TEST(Jq, NowIsTheCallersAndMakesAProgramImpure) {
   EXPECT_TRUE(Must(Program::Compile("[.a] == [\"Unknown\"]")).is_pure());
 }
 
+TEST(Jq, DatesMayHaveAnOffsetAsInKwok) {
+  EXPECT_EQ(Outcome(R"jq("1970-01-02T00:00:00" + ("Z", "+01:30", "-0030") | fromdate)jq"),
+            "[86400,81000,88200]");
+  EXPECT_TRUE(Outcome(R"jq("1970-01-02T00:00:00+1" | fromdate)jq").starts_with("error: "));
+}
+
 TEST(Jq, ProgramsHaveNoEnvironmentInputsOrModules) {
   ASSERT_NE(std::getenv("PATH"), nullptr);
   EXPECT_EQ(Outcome("env, $ENV"), "[{},{}]");
@@ -80,7 +86,10 @@ TEST(Jq, CompileErrorHasItsOffset) {
 TEST(Jq, RunawayProgramIsStoppedAndTheNextOneRuns) {
   EXPECT_EQ(Outcome("until(false; .)"), "error: the program takes more than 250 ms");
   EXPECT_TRUE(Outcome("tostring * 9000000 | length").starts_with("error: the program "));
-  EXPECT_EQ(Outcome("\"x\" * 1000000 | repeat(.)"), "error: the outputs are longer than 16 MiB");
+  EXPECT_TRUE(Outcome("\"x\" * 600000000 | length").contains("more than 512 MiB"));
+  // A number is printed so fast that the limit of time never comes first.
+  EXPECT_EQ(Outcome(std::string(90'000, '1') + " | repeat(.)"),
+            "error: the outputs are longer than 16 MiB");
   EXPECT_EQ(Outcome("1 + 1"), "[2]");
 }
 

@@ -3,9 +3,11 @@
 #include <absl/strings/escaping.h>
 
 #include <filesystem>
+#include <utility>
 
 #include "base/diagnostic.h"
 #include "base/file.h"
+#include "base/text.h"
 #include "value/yaml.h"
 
 namespace kstage {
@@ -54,11 +56,13 @@ Result<> AddEntries(const std::string& file, const Value& document, const std::s
 }
 
 Result<Value> ReadDocument(const std::string& file) {
-  KSTAGE_ASSIGN(const std::string text, ReadFile(file));
-  Result<Value> document = ParseYaml(text);
+  KSTAGE_ASSIGN(std::string bytes, ReadFile(file));
+  const Result<std::string> text = ToUtf8(std::move(bytes));
+  if (!text) return Fail("{}: {}", file, text.error().message);
+  Result<Value> document = ParseYaml(*text);
   if (!document) {
     // No excerpt: the line may hold a secret.
-    const Location place = Location::AtOffset(file, text, document.error().offset.value_or(0));
+    const Location place = Location::AtOffset(file, *text, document.error().offset.value_or(0));
     return Fail("{}: {}", place.ToString(), document.error().message);
   }
   const Value& kind = (*document)["kind"];

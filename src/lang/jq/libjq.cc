@@ -20,9 +20,14 @@ namespace kstage::jq {
 namespace {
 
 // Takes the time from the input, hides the machine's zone and files, and, since `import` is valid
-// only at the very start, rules out modules. It is one line, so that positions are easy to correct.
+// only at the very start, rules out modules. `fromdate` takes a zone's offset, as KWOK's does.
+// It is one line, so that positions are easy to correct.
 constexpr std::string_view kPrelude =
     ".[0] as $__now | def now: $__now; def localtime: gmtime; def strflocaltime(f): strftime(f); "
+    "def __utc: fromdateiso8601; def fromdateiso8601: "
+    "(capture(\"^(?<t>.{19})(?<s>[-+])(?<h>[0-9]{2}):?(?<m>[0-9]{2})$\") | (.t + \"Z\" | __utc) - "
+    "(.s + .h | tonumber) * 3600 - (.s + .m | tonumber) * 60) // __utc; "
+    "def fromdate: fromdateiso8601; "
     "def modulemeta: error(\"there are no modules\"); .[1] |\n";
 
 // Only for a child that is stopped or starved: one that computes runs out of CPU time long before.

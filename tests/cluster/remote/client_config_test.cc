@@ -47,6 +47,13 @@ TEST_F(ClientConfigTest, FlagGoesBeforeVariableAndVariableBeforeHome) {
   EXPECT_EQ(Must(Load({.kubeconfig = "~/f"})).server.address.host, "flag.test");
 }
 
+TEST_F(ClientConfigTest, MayBeUtf16AsPowerShellRedirectsIt) {
+  std::string bytes = "\xFF\xFE";
+  for (const char c : KubeconfigOf("{server: 'https://a.test'}")) bytes += {c, '\0'};
+  EXPECT_EQ(Must(LoadText(bytes)).server.address.host, "a.test");
+  ExpectError(LoadText(bytes + "x"), "invalid UTF-16");
+}
+
 TEST_F(ClientConfigTest, FirstFileOfAListWinsAndPathsAreRelativeToTheirOwnFile) {
   const std::string first = folder_.Write("one/config", R"(
 clusters: [{name: c, cluster: {server: "https://first.test"}}]
