@@ -3,6 +3,7 @@ add_library(kstage_fuzz_targets STATIC targets.cc data_targets.cc language_targe
 if(KSTAGE_SANITIZE)
   target_sources(kstage_fuzz_targets PRIVATE ${PROJECT_SOURCE_DIR}/src/kubelet/ip_address.cc
                  ${PROJECT_SOURCE_DIR}/src/controllers/pod_probe_marker/cri_messages.cc
+                 ${PROJECT_SOURCE_DIR}/src/controllers/integration/api.cc
                  ${PROJECT_SOURCE_DIR}/src/controllers/integration/routes.cc
                  ${PROJECT_SOURCE_DIR}/src/controllers/integration/traits.cc
                  ${PROJECT_SOURCE_DIR}/src/endpoint/log_file.cc
