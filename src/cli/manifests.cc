@@ -1,5 +1,7 @@
 #include <absl/strings/escaping.h>
 
+#include <algorithm>
+
 #include "base/file.h"
 #include "cli/command.h"
 #include "cli/deployment.h"
@@ -42,11 +44,10 @@ Result<std::vector<Value>> Webhooks(const Arguments& arguments,
 std::vector<Flag> RunFlags() {
   std::vector<Flag> flags = EngineFlags();
   std::erase_if(flags, [](const Flag& flag) { return flag.key == "config"; });
+  constexpr std::string_view kKeys[] = {"enableCRDs", "trustClusterStages", "trustClusterRules",
+                                        "clientCAFile", "allowUnauthenticatedStreams"};
   for (Flag& flag : RunCommand().flags) {
-    if (flag.key == "enableCRDs" || flag.key == "trustClusterStages" ||
-        flag.key == "trustClusterRules" || flag.key == "allowUnauthenticatedStreams") {
-      flags.push_back(std::move(flag));
-    }
+    if (std::ranges::contains(kKeys, flag.key)) flags.push_back(std::move(flag));
   }
   return flags;
 }

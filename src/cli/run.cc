@@ -15,6 +15,7 @@
 #include "cli/webhook_route.h"
 #include "engine/document_loader.h"
 #include "engine/engine.h"
+#include "local_cluster/certificate_authority.h"
 #include "net/http_server.h"
 
 namespace kstage::cli {
@@ -89,11 +90,15 @@ Result<std::unique_ptr<HttpServer>> Listen(EventLoop& loop, const Value& options
     address = fmt::format("0.0.0.0:{}", port);
   }
   if (address.empty()) return nullptr;
+  // An API server speaks only TLS to a kubelet, and by default does not check its certificate.
+  KSTAGE_ASSIGN(const CertificateAuthority nobody, CertificateAuthority::Create("kstage"));
+  KSTAGE_ASSIGN(TlsIdentity self_made, nobody.IssueServer({"localhost"}));
   auto server =
       HttpServer::Listen(loop,
                          {.address = address,
                           .tls_certificate_file = std::string(options["tlsCertFile"].str()),
                           .tls_key_file = std::string(options["tlsPrivateKeyFile"].str()),
+                          .default_identity = std::move(self_made),
                           .client_ca_file = std::string(options["clientCAFile"].str()),
                           .max_body_size = kLargestReview},
                          std::move(handler));
@@ -166,7 +171,7 @@ Command RunCommand() {
        "Serve health, metrics and the kubelet endpoint here (default: --node-port on every "
        "address)"},
       {"--tls-cert-file", "tlsCertFile", kText, "FILE",
-       "Also serve TLS there, with this certificate"},
+       "The certificate for TLS there (default: one made at start, which nobody trusts)"},
       {"--tls-private-key-file", "tlsPrivateKeyFile", kText, "FILE", "The certificate's key"},
       {"--client-ca-file", "clientCAFile", kText, "FILE",
        "Except for health and webhooks, serve only callers with a certificate from this authority"},

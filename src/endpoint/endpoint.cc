@@ -3,10 +3,10 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <array>
 
 #include "base/log.h"
 #include "endpoint/metrics_api.h"
+#include "endpoint/rule_kinds.h"
 #include "endpoint/scrape.h"
 #include "endpoint/streams.h"
 #include "kubelet/kubelet.h"
@@ -23,6 +23,36 @@ HttpResponse Say(int status, std::string_view message) {
   return HttpResponse::Text(status, fmt::format("{}\n", message));
 }
 
+bool HasRulesThatUseHost(const Options& options) {
+  const auto uses_host = [](std::string_view kind) { return FindRuleKind(kind)->uses_host(); };
+  return std::ranges::any_of(options.live_kinds, uses_host, &KindRef::kind) ||
+         std::ranges::any_of(options.rules, uses_host,
+                             [](const Value& rule) { return rule["kind"].str(); });
+}
+
+std::optional<HttpResponse> StreamRefusal(const Options& options) {
+  const Value& settings = options.settings;
+  if (settings["enableDebuggingHandlers"] == false) {
+    return HttpResponse::Text(405, "enableDebuggingHandlers is off");
+  }
+  if (options.on_loopback || !settings["clientCAFile"].str().empty() ||
+      settings["allowUnauthenticatedStreams"].boolean() || !HasRulesThatUseHost(options)) {
+    return std::nullopt;
+  }
+  const std::string reason =
+      "logs, exec, attach and port-forward are refused, as anyone who reaches kstage's port could "
+      "use its host; give --client-ca-file, a --server-address on loopback, or "
+      "--allow-unauthenticated-streams";
+  Log(LogLevel::kWarning, "{}", reason);
+  return HttpResponse::Text(403, reason);
+}
+
+// Any web page can open a WebSocket to loopback. Some client libraries name an origin as well, but
+// the API server then adds a header that no page can.
+bool MayBeFromWebPage(const HttpHeaders& headers) {
+  return !FindHeader(headers, "origin").empty() && FindHeader(headers, "x-forwarded-for").empty();
+}
+
 }  // namespace
 
 bool IsStreamPath(std::string_view path) {
@@ -34,6 +64,7 @@ Endpoint::Endpoint(EventLoop& loop, Runtime& runtime, kubelet::Kubelet& kubelet,
       runtime_(runtime),
       kubelet_(kubelet),
       options_(std::move(options)),
+      refusal_(StreamRefusal(options_)),
       rules_(runtime.cache(), options_.rules, options_.live_kinds) {
   if (!Metrics().empty() && !kubelet.options().no_nodes) meter();
 }
@@ -54,10 +85,9 @@ HttpReply Endpoint::Serve(const ServerRequest& request) {
 }
 
 HttpReply Endpoint::ServeStream(const ServerRequest& request, const RequestTarget& target) {
-  if (options_.refusal) return *options_.refusal;
+  if (refusal_) return *refusal_;
   if (request.method != "GET" && request.method != "POST") return Say(405, "use GET or POST");
-  // Any web page can open a WebSocket to loopback.
-  if (!request.authenticated && !FindHeader(request.headers, "origin").empty()) {
+  if (!request.authenticated && MayBeFromWebPage(request.headers)) {
     return Say(403, "a browser needs a client certificate");
   }
   Result<HttpSession::Start> session = OpenStream(request, target);

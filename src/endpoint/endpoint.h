@@ -16,8 +16,8 @@ struct Options {
   std::vector<Value> rules;
   std::vector<KindRef> live_kinds;
   kubelet::UsageConfig usage;
-  // If given, logs, exec, attach and port-forward all get this answer.
-  std::optional<HttpResponse> refusal;
+  Value settings;  // The options of a KwokConfiguration.
+  bool on_loopback = false;
 };
 
 // Whether it is a path of logs, exec, attach or port-forward.
@@ -28,7 +28,7 @@ class Endpoint {
  public:
   Endpoint(EventLoop& loop, Runtime& runtime, kubelet::Kubelet& kubelet, Options options);
 
-  // It does not check who calls.
+  // With a clientCAFile, only authenticated requests may be brought here.
   HttpReply Serve(const ServerRequest& request);
 
  private:
@@ -45,6 +45,8 @@ class Endpoint {
   Runtime& runtime_;
   kubelet::Kubelet& kubelet_;
   Options options_;
+  // If there is one, logs, exec, attach and port-forward all get this answer.
+  std::optional<HttpResponse> refusal_;
   RuleBook rules_;
   std::optional<Meter> meter_;
   std::vector<Value> metric_sources_;

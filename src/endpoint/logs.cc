@@ -19,7 +19,8 @@ Result<std::optional<int64_t>> Count(const RequestTarget& target, std::string_vi
 }
 
 Result<LogQuery> ParseQuery(const RequestTarget& target, Time now) {
-  LogQuery query{.follow = IsOn(target.First("follow")),
+  // A previous container writes no more.
+  LogQuery query{.follow = IsOn(target.First("follow")) && !IsOn(target.First("previous")),
                  .timestamps = IsOn(target.First("timestamps"))};
   KSTAGE_ASSIGN(query.tail_lines,
                 Count(target, target.First("tail").empty() ? "tailLines" : "tail"));

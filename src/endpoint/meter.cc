@@ -33,8 +33,9 @@ Meter::Meter(Runtime& runtime, kubelet::Kubelet& kubelet, const kubelet::UsageCo
 }
 
 void Meter::OnChange(const ObjectKey& key, const Value& before, const Value& after) {
-  if (after.is_null()) accounts_.erase(key);
-  if (NodeOf(after) == NodeOf(before) || after.is_null()) return;
+  const bool same = after["metadata"]["uid"] == before["metadata"]["uid"];
+  if (!same) accounts_.erase(key);
+  if (after.is_null() || (same && NodeOf(after) == NodeOf(before))) return;
   const auto node = accounts_.find(ObjectKey("", NodeOf(after).str()));
   if (node == accounts_.end()) return;
   if (auto& started = node->second.started_containers) *started += CountContainers(after);

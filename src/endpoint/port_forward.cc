@@ -35,9 +35,8 @@ class Forward {
     timer_.After(kTimeToOpen, done_);
   }
 
-  void Add(const HttpHeaders& headers, std::unique_ptr<ByteStream> stream) {
-    std::unique_ptr<ByteStream>& slot =
-        FindHeader(headers, "streamtype") == "data" ? data_ : error_;
+  void Add(const HttpHeaders& headers, std::unique_ptr<Substream> stream) {
+    std::unique_ptr<Substream>& slot = FindHeader(headers, "streamtype") == "data" ? data_ : error_;
     if (slot) return;
     slot = std::move(stream);
     if (!data_ || !error_) return;
@@ -92,7 +91,7 @@ class Forward {
       target_->EndOutput();
     }
     const bool answered = Relay(*target_, data_.get()) && !data_->congested();
-    if (data_->end() && !data_->end()->has_value()) return Finish("");
+    if (data_->abandoned()) return Finish("");
     const std::optional<int> exit_code = process_ ? process_->exit_code() : 0;
     if (!answered || !exit_code) return;
     Finish(exit_code == 0 ? "" : fmt::format("the command ended with exit code {}", *exit_code));
@@ -108,8 +107,8 @@ class Forward {
   const ItemFor& item_for_;
   std::function<void()> done_;
   Timer timer_;
-  std::unique_ptr<ByteStream> error_;
-  std::unique_ptr<ByteStream> data_;
+  std::unique_ptr<Substream> error_;
+  std::unique_ptr<Substream> data_;
   std::optional<TcpConnector> connector_;
   std::unique_ptr<ByteStream> socket_;
   std::unique_ptr<PipedProcess> process_;
@@ -130,7 +129,7 @@ class PortForwardSession final : public HttpSession {
             loop, client, {std::bind_front(&PortForwardSession::OnStream, this), done_})) {}
 
  private:
-  void OnStream(const HttpHeaders& headers, std::unique_ptr<ByteStream> stream) {
+  void OnStream(const HttpHeaders& headers, std::unique_ptr<Substream> stream) {
     const std::string id(FindHeader(headers, "requestid"));
     const auto remove = [this, id] {
       forwards_.erase(id);

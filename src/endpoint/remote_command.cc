@@ -1,6 +1,7 @@
 // Exec and attach, which share a protocol.
 #include <algorithm>
 #include <array>
+#include <filesystem>
 #include <set>
 
 #include "endpoint/log_reader.h"
@@ -198,6 +199,9 @@ Result<HttpSession::Start> ServeExec(const StreamRequest& request, const Value& 
                                             .folder = HostPath(local["workDir"].str())},
                                 .terminal = agreed.terminal};
   if (options.process.command.empty()) return Fail("there is no command");
+  if (std::string& program = options.process.command[0]; program.contains('/')) {
+    program = std::filesystem::path(options.process.folder) / program;
+  }
   for (const Value& variable : local["envs"].items()) {
     options.process.environment[std::string(variable["name"].str())] = variable["value"].str();
   }

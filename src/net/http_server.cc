@@ -27,17 +27,28 @@ std::string_view ReasonPhrase(int status) {
   return "";
 }
 
-Result<TlsContext> LoadTls(const HttpServerOptions& options) {
+Result<TlsIdentity> LoadIdentity(const HttpServerOptions& options) {
   const std::string& certificate_file = options.tls_certificate_file;
   const std::string& key_file = options.tls_key_file;
+  if (certificate_file.empty() && key_file.empty() && !options.default_identity.empty()) {
+    return options.default_identity;
+  }
   if (certificate_file.empty() || key_file.empty()) {
     return Fail("serving TLS takes both a certificate file and a key file");
   }
   TlsIdentity identity;
   KSTAGE_ASSIGN(identity.certificate, ReadFile(certificate_file));
   KSTAGE_ASSIGN(identity.key, ReadFile(key_file));
+  return identity;
+}
+
+Result<TlsContext> LoadTls(const HttpServerOptions& options) {
+  KSTAGE_ASSIGN(const TlsIdentity identity, LoadIdentity(options));
   Result<TlsContext> tls = TlsContext::ForServer(identity);
-  if (!tls) return Fail("{} and {}: {}", certificate_file, key_file, tls.error().message);
+  if (!tls) {
+    return Fail("{} and {}: {}", options.tls_certificate_file, options.tls_key_file,
+                tls.error().message);
+  }
   if (options.client_ca_file.empty()) return tls;
   KSTAGE_ASSIGN(const std::string authorities, ReadFile(options.client_ca_file));
   if (authorities.empty()) return Fail("{} is empty", options.client_ca_file);
@@ -165,7 +176,7 @@ Result<std::unique_ptr<HttpServer>> HttpServer::Listen(EventLoop& loop, HttpServ
   if (!address) return Fail("cannot listen on {:?}: {}", options.address, address.error().message);
   std::optional<TlsContext> tls;
   if (!options.tls_certificate_file.empty() || !options.tls_key_file.empty() ||
-      !options.client_ca_file.empty()) {
+      !options.default_identity.empty() || !options.client_ca_file.empty()) {
     KSTAGE_ASSIGN(tls, LoadTls(options));
   }
   std::unique_ptr<HttpServer> server(new HttpServer(loop, std::move(options), std::move(handler)));

@@ -24,6 +24,8 @@ struct HttpServerOptions {
   // PEM files. With both, the port serves TLS as well as plain HTTP.
   std::string tls_certificate_file;
   std::string tls_key_file;
+  // Serves TLS when neither file is given.
+  TlsIdentity default_identity;
   // The authorities whose certificates make a client authenticated. It needs TLS.
   std::string client_ca_file;
 

@@ -8,14 +8,16 @@ namespace {
 constexpr size_t kMostStreams = 512;
 constexpr size_t kLargestMessage = size_t{32} << 10;
 constexpr Duration kLongestSilence = 1h;
-// While input is held up, we would not see the peer leave.
+// While input is held up, only a write shows that the peer has left, and a proxy can hide even
+// that.
+constexpr Duration kProbeInterval = 1s;
 constexpr Duration kLongestStall = 5min;
 
 }  // namespace
 
-class Multiplexer::Stream final : public ByteStream {
+class Multiplexer::Stream final : public Substream {
  public:
-  Stream(Multiplexer& owner, uint32_t id) : ByteStream(owner.loop_), owner_(owner), id_(id) {
+  Stream(Multiplexer& owner, uint32_t id) : Substream(owner.loop_), owner_(owner), id_(id) {
     owner_.streams_.emplace(id, this);
   }
   ~Stream() override {
@@ -35,6 +37,13 @@ class Multiplexer::Stream final : public ByteStream {
     if (!std::exchange(output_ended_, true)) owner_.SendEnd(id_);
   }
 
+  bool abandoned() const override { return abandoned_; }
+
+  void Abandon() {
+    abandoned_ = output_ended_ = true;
+    End(Fail("the stream was reset"));
+    Notify();
+  }
   using ByteStream::AddInput, ByteStream::End, ByteStream::Notify, ByteStream::wants_input;
 
  private:
@@ -43,10 +52,15 @@ class Multiplexer::Stream final : public ByteStream {
   Multiplexer& owner_;
   uint32_t id_;
   bool output_ended_ = false;
+  bool abandoned_ = false;
 };
 
 Multiplexer::Multiplexer(EventLoop& loop, ByteStream& transport, Callbacks callbacks)
-    : loop_(loop), transport_(transport), callbacks_(std::move(callbacks)), patience_(loop) {
+    : loop_(loop),
+      transport_(transport),
+      callbacks_(std::move(callbacks)),
+      patience_(loop),
+      probe_(loop) {
   ExpectProgress(kLongestSilence);
   ReadSoon();
 }
@@ -63,10 +77,19 @@ void Multiplexer::Read() {
   if (!progress) Log(LogLevel::kDebug, "closing a connection: {}", progress.error().message);
   if (!progress || transport_.end()) return Finish();
   if (moved) ExpectProgress(transport_.input().empty() ? kLongestSilence : kLongestStall);
+  ProbeWhileHeldUp();
   if (awaiting_room_ && !transport_.congested()) {
     awaiting_room_ = false;
     for (const auto& [id, stream] : streams_) stream->Notify();
   }
+}
+
+void Multiplexer::ProbeWhileHeldUp() {
+  if (transport_.input().empty()) return probe_.Cancel();
+  probe_.After(kProbeInterval, [this] {
+    if (!transport_.congested()) SendPing();
+    ProbeWhileHeldUp();
+  });
 }
 
 void Multiplexer::Finish() {
@@ -100,10 +123,12 @@ void Multiplexer::Deliver(uint32_t id, std::string_view bytes) {
   if (found != streams_.end() && !found->second->end()) found->second->AddInput(bytes);
 }
 
-void Multiplexer::EndInput(uint32_t id, Result<> end) {
-  if (const auto found = streams_.find(id); found != streams_.end()) {
-    found->second->End(std::move(end));
-  }
+void Multiplexer::EndInput(uint32_t id) {
+  if (const auto found = streams_.find(id); found != streams_.end()) found->second->End({});
+}
+
+void Multiplexer::Abandon(uint32_t id) {
+  if (const auto found = streams_.find(id); found != streams_.end()) found->second->Abandon();
 }
 
 }  // namespace kstage

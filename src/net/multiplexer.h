@@ -12,6 +12,16 @@
 
 namespace kstage {
 
+// One of the streams of a multiplexer.
+class Substream : public ByteStream {
+ public:
+  // Whether the peer has given it up, perhaps after its input had ended in good order.
+  virtual bool abandoned() const = 0;
+
+ protected:
+  using ByteStream::ByteStream;
+};
+
 // The server's side of a connection that carries several streams. There is no flow control but the
 // connection's own: while one stream's input is full, all wait.
 //
@@ -20,7 +30,7 @@ class Multiplexer {
  public:
   // Neither may destroy the multiplexer.
   struct Callbacks {
-    std::function<void(const HttpHeaders&, std::unique_ptr<ByteStream>)> on_stream;
+    std::function<void(const HttpHeaders&, std::unique_ptr<Substream>)> on_stream;
     // The peer has left, has broken the protocol, or has been stuck or silent for too long.
     std::function<void()> on_end;
   };
@@ -36,6 +46,8 @@ class Multiplexer {
   virtual Result<bool> ReadSome() = 0;
   virtual void SendData(uint32_t id, std::string_view bytes) = 0;
   virtual void SendEnd(uint32_t id) = 0;
+  // Sends something that means nothing.
+  virtual void SendPing() = 0;
 
   ByteStream& transport() { return transport_; }
   void Send(std::string_view bytes);
@@ -44,13 +56,15 @@ class Multiplexer {
   // These take a stream that is gone as one that drops its input.
   bool HasRoom(uint32_t id) const;
   void Deliver(uint32_t id, std::string_view bytes);
-  void EndInput(uint32_t id, Result<> end);
+  void EndInput(uint32_t id);
+  void Abandon(uint32_t id);
 
  private:
   class Stream;
 
   void ReadSoon();
   void Read();
+  void ProbeWhileHeldUp();
   void Finish();
   void ExpectProgress(Duration within);
 
@@ -61,6 +75,7 @@ class Multiplexer {
   bool awaiting_room_ = false;
   bool finished_ = false;
   Timer patience_;
+  Timer probe_;
 };
 
 // SPDY/3.1, as Kubernetes speaks it: the client opens the streams.

@@ -10,11 +10,13 @@
 #include <csignal>
 #include <cstdlib>
 #include <filesystem>
+#include <thread>
 
 namespace kstage {
 namespace {
 
 constexpr Duration kLongestPause = 100ms;
+constexpr Duration kTimeToDie = 2ms;
 
 bool MustWait() { return errno == EAGAIN || errno == EINTR; }
 
@@ -141,7 +143,10 @@ Result<std::unique_ptr<PipedProcess>> PipedProcess::Start(EventLoop& loop, Optio
 }
 
 PipedProcess::~PipedProcess() {
-  if (!exit_code_) KillSession();
+  if (exit_code_) return;
+  KillSession();
+  // The loop must not wait for one that is slow to die, or that has become another user's.
+  if (!child_->Wait(kTimeToDie)) std::thread([child = std::move(child_)] {}).detach();
 }
 
 void PipedProcess::AwaitExit(Duration pause) {

@@ -11,6 +11,7 @@ constexpr uint32_t kControlBit = 0x8000'0000;
 constexpr uint32_t kVersion3 = kControlBit | 3 << 16;
 constexpr uint8_t kFin = 1;
 constexpr uint32_t kRefusedStream = 3;
+constexpr uint32_t kOurPing = 2;  // A server's are even.
 
 enum FrameType : uint16_t {
   kSynStream = 1,
@@ -62,7 +63,7 @@ class Spdy final : public Multiplexer {
     transport().Consume(bytes.size());
     data_->length -= bytes.size();
     if (data_->length > 0) return true;
-    if ((data_->flags & kFin) != 0) EndInput(data_->word, {});
+    if ((data_->flags & kFin) != 0) EndInput(data_->word);
     data_.reset();
     return true;
   }
@@ -74,12 +75,12 @@ class Spdy final : public Multiplexer {
     if (body.size() < fields) return Fail("a SPDY control frame is too short");
     const uint32_t id = FromBigEndian(body.substr(0, 4)) & ~kControlBit;
     if (type == kGoAway) return Fail("the client has left");
-    if (type == kPing) SendFrame(kVersion3 | kPing, 0, body);
-    if (type == kRstStream) EndInput(id, Fail("the stream was reset"));
+    if (type == kPing && id != kOurPing) SendFrame(kVersion3 | kPing, 0, body);
+    if (type == kRstStream) Abandon(id);
     if (type != kSynStream && type != kSynReply && type != kHeaders) return {};
     KSTAGE_ASSIGN(const HttpHeaders headers, headers_.Decode(body.substr(fields)));
     if (type == kSynStream) OnSynStream(id, headers);
-    if ((head.flags & kFin) != 0) EndInput(id, {});
+    if ((head.flags & kFin) != 0) EndInput(id);
     return {};
   }
 
@@ -94,6 +95,7 @@ class Spdy final : public Multiplexer {
 
   void SendData(uint32_t id, std::string_view bytes) override { SendFrame(id, 0, bytes); }
   void SendEnd(uint32_t id) override { SendFrame(id, kFin, ""); }
+  void SendPing() override { SendFrame(kVersion3 | kPing, 0, ToBigEndian(kOurPing, 4)); }
 
   void SendFrame(uint32_t word, uint8_t flags, std::string_view body) {
     Send((ToBigEndian(word, 4) + ToBigEndian(flags, 1) + ToBigEndian(body.size(), 3)).append(body));

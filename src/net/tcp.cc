@@ -124,11 +124,12 @@ class TcpStream final : public ByteStream {
   }
 
   // Returns how many bytes are dealt with. A broken socket takes them all: reading will report
-  // the break, after whatever the peer said before it.
+  // the break, after whatever the peer said before it, unless reading is paused.
   size_t SendSome(std::string_view bytes) {
     const ssize_t size = send(socket_->fd(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
     if (size >= 0) return size;
     if (MustWait()) return 0;
+    if (!wants_input()) End(Fail("{}", SystemMessage()));
     shutdown(socket_->fd(), SHUT_RDWR);
     return bytes.size();
   }

@@ -83,7 +83,8 @@ void TlsStream::ResumeInput() {
 void TlsStream::Pump() {
   // Whatever woke us, such as room for output, may matter to our own listener.
   Notify();
-  if (!wants_input()) return;
+  // The transport's end is passed on even if our input is full, as little can be left before it.
+  if (end() || (!wants_input() && !transport_->end())) return;
   const std::string_view received = transport_->input();
   BIO_write(SSL_get_rbio(ssl_.get()), received.data(), static_cast<int>(received.size()));
   transport_->Consume(received.size());

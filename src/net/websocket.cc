@@ -118,7 +118,7 @@ class WebSocket final : public Multiplexer {
     }
     pending_.erase(0, size);
     if (!bytes.empty() && channel_ == kEndSignal) {
-      EndInput(static_cast<uint8_t>(bytes[0]), {});
+      EndInput(static_cast<uint8_t>(bytes[0]));
       channel_ = kNoChannel;
     } else if (!bytes.empty()) {
       Deliver(channel_.value_or(0), bytes);
@@ -132,6 +132,7 @@ class WebSocket final : public Multiplexer {
             : SendFrame(kBinary, ToBigEndian(id, 1).append(bytes));
   }
   void SendEnd(uint32_t /*id*/) override {}
+  void SendPing() override { SendFrame(kPong, ""); }
 
   // The multiplexer's messages are small enough for a length of 16 bits.
   void SendFrame(Opcode opcode, std::string_view payload) {

@@ -1,0 +1,2 @@
+kstage_test(endpoint kstage_test_world kstage_endpoint)
+add_dependencies(endpoint_test kstage)
