@@ -26,6 +26,7 @@ constexpr std::array kRows{Row{"embedded-churn", MeasureEmbeddedChurn},
                            Row{"leases", MeasureLeases},
                            Row{"relations", MeasureRelations},
                            Row{"embedded", MeasureEmbedded},
+                           Row{"create-cluster", MeasureCreateCluster},
                            Row{"real-churn", MeasureRealChurn}};
 
 int Main(const std::vector<std::string_view>& arguments) {

@@ -22,6 +22,7 @@ void MeasureLeases(Run& run);
 void MeasureEmbedded(Run& run);
 void MeasureRelations(Run& run);
 void MeasureEmbeddedChurn(Run& run);
+void MeasureCreateCluster(Run& run);
 void MeasureRealChurn(Run& run);
 
 // Prints a figure beside the most that it should be.
