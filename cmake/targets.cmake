@@ -12,9 +12,7 @@ if(KSTAGE_SANITIZE)
   file(CONFIGURE OUTPUT precompiled.cc CONTENT "")
   add_library(kstage_precompiled OBJECT ${PROJECT_BINARY_DIR}/precompiled.cc)
   target_link_libraries(kstage_precompiled PRIVATE fmt::fmt absl::flat_hash_map)
-  target_precompile_headers(kstage_precompiled PRIVATE
-    <absl/container/flat_hash_map.h> <absl/container/inlined_vector.h> <algorithm> <chrono> <cmath>
-    <expected> <fmt/format.h> <functional> <map> <memory> <optional> <ranges> <variant> <vector>)
+  target_precompile_headers(kstage_precompiled PRIVATE ${CMAKE_CURRENT_LIST_DIR}/precompiled.h)
 endif()
 
 function(kstage_use_precompiled_headers target)
