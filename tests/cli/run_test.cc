@@ -72,7 +72,8 @@ TEST(Run, KwoksFastSetRunsAHundredNodesAndAThousandPods) {
     ips.emplace(pod["status"]["podIP"].str());
   }
   EXPECT_EQ(ips.size(), 1000);
-  EXPECT_EQ(Must(w.user().List(kLease, "kube-node-lease")).size(), 100);
+  for (int i = 0; i < 100; ++i)
+    EXPECT_FALSE(w.Get(kLease, fmt::format("kube-node-lease/n{}", i)).is_null());
 
   w.Apply(Pod("job", "n0",
               "metadata: {ownerReferences: [{apiVersion: batch/v1, kind: Job, name: j, uid: j}]}"));

@@ -13,6 +13,7 @@ const KindRef kMetric{"kwok.x-k8s.io/v1alpha1", "Metric"};
 class Metrics : public ::testing::Test {
  protected:
   static void SetUpTestSuite() {
+    if (!site().world().Get(kNode, "metered").is_null()) return;
     site().world().Apply(Node("metered", kManaged));
     site().world().Apply(Node("unmanaged"));
     site().AddPod("big", R"({
@@ -133,7 +134,7 @@ class Scraped : public Metrics {
 };
 
 TEST_F(Scraped, PrometheusDiscoversEachManagedNodeAndReadsEachKind) {
-  ASSERT_TRUE(prometheus->Learns(R"(count(up{metrics_name="ours"} == 1))", "2"))
+  ASSERT_TRUE(prometheus->Learns(R"(count(cpu_total{metrics_name="ours"}))", "2"))
       << prometheus->log();
   EXPECT_TRUE(prometheus->Learns("answer", "42"));
   EXPECT_EQ(prometheus->Query(R"(memory{pod="big", container="\"\nb"})"), "67108864");

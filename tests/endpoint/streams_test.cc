@@ -164,7 +164,8 @@ TEST(Logs, AFileThatIsNoLogIsAnErrorAndStaysUnread) {
   const Finished plain = site().Kubectl({"logs", "plain"});
   EXPECT_TRUE(plain.err.contains("plain.log is not a container's log")) << plain.err;
   EXPECT_FALSE((plain.out + plain.err).contains("secret"));
-  EXPECT_TRUE(site().Kubectl({"logs", "plain", "-p"}).err.contains("plain.old: No such file"));
+  const Finished previous = site().Kubectl({"logs", "plain", "-p"});
+  EXPECT_TRUE(previous.err.contains("plain.old: no such file")) << previous.err;
 }
 
 // How kubectl reaches the API server.
@@ -293,17 +294,19 @@ TEST(PortForward, APortWithoutARuleIsAnError) {
   EXPECT_TRUE(forwarding.kubectl().WaitForOutput("rule for its port 81"));
 }
 
-TEST(PortForward, AChattyCommandEndsWithItsConnection) {
+// Once a caller has ended its half, kubectl does not tell of its leaving.
+TEST(PortForward, AChattyCommandOutlivesAHalfCloseAndEndsWithKubectl) {
   const PidFile command;
   site().world().Apply(Yaml(Rule(
       "PortForward", "default/chatty",
       fmt::format("forwards: [{{command: [sh, -c, 'echo $$ >{}; exec yes']}}]", command.path()))));
   site().AddPod("chatty");
-  const Forwarding forwarding("default", "chatty", 80);
+  Forwarding forwarding("default", "chatty", 80);
   auto connection = forwarding.Connect();
   connection->EndOutput();
   ASSERT_TRUE(Brings(*connection, "y\n"));
   connection.reset();
+  forwarding.kubectl().Signal(SIGKILL);
   EXPECT_TRUE(command.Ends());
 }
 

@@ -294,8 +294,12 @@ TEST_F(CelTest, RunawayEvaluationsAreStopped) {
   }
   EXPECT_TRUE(RunError("['ab']" + Repeat(".map(s, s.replace('', s))", 8) + " == []")
                   .contains("longer than"));
-  for (const char* twice : {".map(s, '%s%s'.format([s, s]))", ".map(s, [s, s].join())"}) {
-    EXPECT_TRUE(RunError("['ab']" + Repeat(twice, 25) + " == []").contains("longer than")) << twice;
+  const std::string mebibyte = "[plain.metadata.name.charAt(0)]" + Repeat(".map(s, s + s)", 20);
+  const std::string many = "lists.range(17).map(i, s)";
+  for (const std::string& text :
+       {many + ".join()", "'" + Repeat("%s", 17) + "'.format(" + many + ")"}) {
+    const std::string error = RunError(mebibyte + ".map(s, " + text + ") == []");
+    EXPECT_TRUE(error.contains("longer than")) << error;
   }
   EXPECT_TRUE(
       RunError("[1]" + Repeat(".map(x, [[[[x]]]])", 70) + " == []").contains("nested more than"));

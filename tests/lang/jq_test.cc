@@ -86,7 +86,7 @@ TEST(Jq, CompileErrorHasItsOffset) {
 TEST(Jq, RunawayProgramIsStoppedAndTheNextOneRuns) {
   EXPECT_EQ(Outcome("until(false; .)"), "error: the program takes more than 250 ms");
   EXPECT_TRUE(Outcome("tostring * 9000000 | length").starts_with("error: the program "));
-  EXPECT_TRUE(Outcome("\"x\" * 600000000 | length").contains("more than 512 MiB"));
+  EXPECT_TRUE(Outcome(".metadata.labels[] * 600000000 | length").contains("more than 512 MiB"));
   // A number is printed so fast that the limit of time never comes first.
   EXPECT_EQ(Outcome(std::string(90'000, '1') + " | repeat(.)"),
             "error: the outputs are longer than 16 MiB");
