@@ -13,10 +13,7 @@ include(cmake/dependencies.cmake)
 include(cmake/targets.cmake)
 enable_testing()
 
-# A layer may link only to those before it.
-kstage_add_layers(
-  base value schema patch lang net cluster runtime stage kubelet endpoint controllers engine scenario
-  local_cluster cli)
+add_subdirectory(src)
 include(cmake/install.cmake)
 add_subdirectory(tests)
 add_subdirectory(bench)

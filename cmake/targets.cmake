@@ -1,12 +1,3 @@
-# Adds the folders of src/ in order.
-macro(kstage_add_layers)
-  foreach(layer ${ARGN})
-    if(EXISTS ${PROJECT_SOURCE_DIR}/src/${layer}/CMakeLists.txt)
-      add_subdirectory(src/${layer})
-    endif()
-  endforeach()
-endmacro()
-
 # The sanitizer build, which no compiler cache helps, parses the headers that all files use only once.
 if(KSTAGE_SANITIZE)
   file(CONFIGURE OUTPUT precompiled.cc CONTENT "")

@@ -9,7 +9,10 @@
 int main(int argc, char** argv) {
   namespace cli = kstage::cli;
   // Huge pages speed up a large simulation, and only swell a small heap.
-  if (argc < 2 || std::string_view(argv[1]) != "simulate") prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
+  if (argc < 2 || std::string_view(argv[1]) != "simulate") {
+    prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
+    mi_option_set(mi_option_minimal_purge_size, 64);  // KiB; the default is a huge page.
+  }
   std::vector<cli::Command> commands{
       cli::SimulateCommand(),  cli::TestCommand(),       cli::ExplainCommand(),
       cli::CheckCommand(),     cli::RunCommand(),        cli::PacksCommand(),

@@ -91,6 +91,7 @@ class Deriver {
 
   std::vector<Value> Rules() const {
     std::vector<Value> rules;
+    rules.reserve(verbs_.size());
     for (const auto& [resource, verbs] : verbs_) {
       rules.push_back(Rule(resource.first, resource.second, {verbs.begin(), verbs.end()}));
     }

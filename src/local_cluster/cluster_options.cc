@@ -147,7 +147,7 @@ class Reader {
   }
 
   void Set(const ClusterOption& option, const Value& value, const std::string& origin) {
-    if (value.is_null() || value == "") return;
+    if (value.is_null() || (value.is_string() && value.str().empty())) return;
     result_.values = result_.values.With(option.key, value);
     refusals_.erase(option.key);
     if (option.support == kRefused && value != 0 && value != false)

@@ -85,10 +85,13 @@ void TlsStream::Pump() {
   Notify();
   // The transport's end is passed on even if our input is full, as little can be left before it.
   if (end() || (!wants_input() && !transport_->end())) return;
-  const std::string_view received = transport_->input();
-  BIO_write(SSL_get_rbio(ssl_.get()), received.data(), static_cast<int>(received.size()));
-  transport_->Consume(received.size());
-  Decrypt();
+  // In slices, so that the library's copy stays small, and in the processor's cache.
+  do {
+    const std::string_view slice = transport_->input().substr(0, SSL3_RT_MAX_PLAIN_LENGTH);
+    BIO_write(SSL_get_rbio(ssl_.get()), slice.data(), static_cast<int>(slice.size()));
+    transport_->Consume(slice.size());
+    Decrypt();
+  } while (!end() && !transport_->input().empty());
   Flush();
   if (transport_->end()) End(*transport_->end());
 }

@@ -194,6 +194,7 @@ TEST_F(Files, PastALimitTheFileIsRefused) {
 TEST_F(Files, ALargeDumpLoadsWholeAndItsMistakesHaveTheirLines) {
   constexpr size_t kItems = 1200;
   std::vector<Value> items;
+  items.reserve(kItems);
   for (size_t i = 0; i < kItems; ++i) {
     items.push_back(ConfigMap(fmt::format("c{}", i))
                         .WithPath({"data", "text"}, "- a, \"b\": [\n" + std::string(1000, 'x')));

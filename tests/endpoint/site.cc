@@ -34,8 +34,8 @@ Site::Site()
               "--manage-nodes-with-label-selector=site",
               "--node-lease-duration-seconds=8",
               "--trust-cluster-rules",
-              "--enable-crds=Logs,ClusterLogs,Exec,ClusterExec,Attach,ClusterAttach,PortForward,"
-              "ClusterPortForward,Metric,ClusterResourceUsage",
+              "--enable-crds=Logs,ClusterLogs,Exec,ClusterExec,Attach,ClusterAttach",
+              "--enable-crds=PortForward,ClusterPortForward,Metric,ClusterResourceUsage",
               "--config=" + folder_.Write("rules.yaml", RulesFor("files") + metric),
               "--client-ca-file=" + folder_.Write("ca.crt", authority().certificate())};
   flags.insert(flags.begin(), "manifests");

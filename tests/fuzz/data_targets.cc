@@ -109,7 +109,8 @@ void Quantities(std::string_view input) {
   const Result<Quantity> quantity = Quantity::Parse(input);
   if (!quantity) return;
   Require(Quantity::Parse(quantity->ToString()).has_value());
-  Require((*quantity - *quantity).is_zero());
+  const Quantity same = *quantity;
+  Require((*quantity - same).is_zero());
   Require((quantity->ToInt() < 0) == (quantity->ToMilli() < 0));
   Require(!(*quantity + Quantity::FromDouble(quantity->ToDouble())).ToString().empty());
 }

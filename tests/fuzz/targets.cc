@@ -36,7 +36,8 @@ std::vector<std::string> SeedsOf(const Target& target) {
   for (const Value& seed : table[target.name].items()) {
     seeds.push_back(seed.is_string() ? std::string(seed.str()) : ToJson(seed));
   }
-  if (target.name == "template") AddFromLines("tests/lang/recorded/templates.jsonl", "template", seeds);
+  if (target.name == "template")
+    AddFromLines("tests/lang/recorded/templates.jsonl", "template", seeds);
   if (target.name == "cel" && testing::HasCorpus()) {
     AddFromLines(testing::Corpus("cel/conformance.jsonl"), "expr", seeds);
   }

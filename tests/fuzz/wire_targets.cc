@@ -61,6 +61,7 @@ std::vector<std::string> Demultiplex(const Accept& accept, std::string_view inpu
     streams.push_back(std::move(stream));
   };
   connection = accept(loop, transport, Multiplexer::Callbacks{keep, [&] { ended = true; }});
+  // NOLINTNEXTLINE(bugprone-infinite-loop): the callback ends it.
   for (size_t at = 0; !ended; at += step) {
     at < input.size() ? transport.AddInput(input.substr(at, step)) : transport.End({});
     loop.RunUntil([] { return true; }, loop.Now());

@@ -28,7 +28,8 @@ bool Eventually(const std::function<bool()>& done) {
 }
 
 UserHome::UserHome()
-    : janitor_(Must(Janitor::Hire([this] { TryKstage({"delete", "cluster", "--all", "--force"}); }))) {}
+    : janitor_(
+          Must(Janitor::Hire([this] { TryKstage({"delete", "cluster", "--all", "--force"}); }))) {}
 
 SubprocessOptions UserHome::options(std::string input) const {
   return {.input = std::move(input),

@@ -19,7 +19,7 @@ Result<Value> EchoParser::Parse(std::string_view text, JsonOptions options) {
     recent.text.clear();
     return std::exchange(recent.object, {});
   }
-  KSTAGE_ASSIGN(const Value object, ParseJson(text, options));
+  KSTAGE_ASSIGN(Value object, ParseJson(text, options));
   Recent& slot = recent_[next_++ % recent_.size()];
   slot.text = text;
   slot.hash = hash;

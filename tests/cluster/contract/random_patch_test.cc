@@ -67,7 +67,7 @@ class PatchMaker {
     for (const Value& name : order) {
       if (random_.Chance(0.5)) added.push_back(name);
     }
-    const Value patch = WithOrder("finalizers", added, order);
+    Value patch = WithOrder("finalizers", added, order);
     if (random_.Chance(0.6)) return patch;
     std::vector<Value> unwanted = Names("example.com/");
     // The server goes through a patch in no fixed order, so it must not both add and delete a name.

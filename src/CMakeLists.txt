@@ -1,0 +1,9 @@
+# kstage has no assert() of its own, and those of Abseil's containers would be a tenth of its code.
+# The debug and sanitizer builds keep them.
+add_compile_definitions($<$<CONFIG:Release>:NDEBUG>)
+
+# A layer may link only to those before it.
+foreach(layer base value schema patch lang net cluster runtime stage kubelet endpoint controllers
+              engine scenario local_cluster cli)
+  add_subdirectory(${layer})
+endforeach()
