@@ -107,16 +107,20 @@ void MeasureMemory(Run& run) {
   fmt::println("memory: {} nodes with leases, and then {} pods", workload.nodes(), workload.pods());
   Rig rig(workload);
   const auto subject = rig.Start(run.kstage);
+  const auto at_rest = [&] {
+    rig.world().executor().RunFor(5s);
+    return Mib(subject->pid());
+  };
   rig.AwaitNodes();
-  const double idle = Mib(subject->pid());
+  const double idle = at_rest();
   rig.CreatePods(0, workload.pods());
   rig.AwaitSampleOfPods(0, workload.pods());
   rig.Await("all pods", [&] { return AllRunning(rig); });
-  rig.world().executor().RunFor(5s);
+  const double loaded = at_rest();
   fmt::println("  A pod is {} bytes of JSON without managedFields.",
                ToJson(rig.world().Get(kPod, ObjectView(workload.Pod(0)).name())).size());
   Report("MiB of RSS with the nodes alone", idle, 25);
-  Report("KiB of RSS for each pod", (Mib(subject->pid()) - idle) * 1024 / workload.pods(), 2);
+  Report("KiB of RSS for each pod", (loaded - idle) * 1024 / workload.pods(), 2);
 }
 
 void MeasureLeases(Run& run) {

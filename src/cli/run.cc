@@ -1,3 +1,4 @@
+#include <mimalloc.h>
 #include <unistd.h>
 
 #include <array>
@@ -23,6 +24,8 @@ namespace {
 
 // Kubernetes kills a pod 30 s after SIGTERM.
 constexpr Duration kStopTimeout = 10s;
+// Left alone, the allocator keeps the pages that a burst has freed until the next one.
+constexpr Duration kReturnMemoryEvery = 1s;
 
 std::string Environment(const char* name) {
   const char* value = std::getenv(name);
@@ -145,7 +148,9 @@ ExitCode Run(const Arguments& arguments) {
   loop.RunUntil([&] { return stopping || engine->started(); }, Time::max());
   Log(LogLevel::kInfo, "running {} Stages on {}", engine->stages().stages().size(),
       cluster->server());
-  loop.RunUntil([&] { return stopping; }, Time::max());
+  while (!loop.RunUntil([&] { return stopping; }, loop.Now() + kReturnMemoryEvery)) {
+    mi_collect(/*force=*/true);
+  }
   const bool clean = engine->Stop(loop.Now() + kStopTimeout);
   Log(clean ? LogLevel::kInfo : LogLevel::kWarning, "stopped{}",
       clean ? "" : " with writes unanswered");

@@ -16,15 +16,11 @@ Result<Value> EchoParser::Parse(std::string_view text, JsonOptions options) {
         recent.without_managed_fields != options.drop_managed_fields) {
       continue;
     }
-    recent.text.clear();
-    return std::exchange(recent.object, {});
+    return std::exchange(recent, {}).object;
   }
   KSTAGE_ASSIGN(Value object, ParseJson(text, options));
-  Recent& slot = recent_[next_++ % recent_.size()];
-  slot.text = text;
-  slot.hash = hash;
-  slot.without_managed_fields = options.drop_managed_fields;
-  slot.object = object;
+  recent_[next_++ % recent_.size()] = {std::string(text), hash, options.drop_managed_fields,
+                                       object};
   return object;
 }
 
