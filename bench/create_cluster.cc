@@ -24,12 +24,10 @@ double StartBarePlane() {
 
 // The clock stops when the command returns; that it was usable by then is checked afterwards.
 double CreateCluster(const Run& run, int nodes) {
-  const testing::UserHome home;
+  const testing::UserHome home(run.kstage);
   const Clock::time_point start = Clock::now();
-  const testing::Finished created = testing::Subprocess::Run(
-      {run.kstage, "create", "cluster", fmt::format("--nodes={}", nodes)}, home.options());
+  home.Kstage({"create", "cluster", fmt::format("--nodes={}", nodes)});
   const double seconds = SecondsSince(start);
-  if (created.exit_code != 0) throw std::runtime_error(created.err);
   const auto takes_pods = [](const Value& node) {
     return node["status"]["phase"] == "Running" && node["spec"]["taints"].empty();
   };

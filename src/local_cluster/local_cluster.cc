@@ -186,8 +186,11 @@ Result<> LocalCluster::AwaitReady(const Component& component, Operation& operati
 
 Result<> LocalCluster::Start(Operation& operation, const Step& before,
                              const Step& meanwhile) const {
-  for (const Component& component : record_.components) {
+  for (Component component : record_.components) {
     if (IsController(component)) continue;
+    // A new API server takes nodes while it still makes its roles, which kstage does not need.
+    if (component.name == kApiServer && !record_.finished)
+      component.probe_target = "/api/v1/namespaces/kube-node-lease";
     KSTAGE_TRY(Launch(component));
     KSTAGE_TRY(AwaitReady(component, operation));
   }
@@ -196,9 +199,12 @@ Result<> LocalCluster::Start(Operation& operation, const Step& before,
   if (folder_.daemon(kKubelet).crashed()) KSTAGE_TRY(DropNodeLeases(*session));
   // The API server would back off from a kubelet that does not answer yet.
   if (record_.finished && !folder_.daemon(kKubelet).pid()) KSTAGE_TRY(Unregister(*session));
+  if (const Component* kubelet = record_.Find(kKubelet)) KSTAGE_TRY(Launch(*kubelet));
+  if (meanwhile) KSTAGE_TRY(meanwhile(*session));
+  if (const Component* server = record_.Find(kApiServer))
+    KSTAGE_TRY(AwaitReady(*server, operation));
   auto controllers = record_.components | std::views::filter(IsController);
   for (const Component& component : controllers) KSTAGE_TRY(Launch(component));
-  if (meanwhile) KSTAGE_TRY(meanwhile(*session));
   for (const Component& component : controllers) {
     KSTAGE_TRY(AwaitReady(component, operation));
     if (component.name == kKubelet) KSTAGE_TRY(ApplyAll(*session, record_.registrations.items()));

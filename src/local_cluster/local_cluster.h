@@ -28,8 +28,8 @@ class LocalCluster {
   // As the administrator. It fails if the API server does not run.
   Result<std::unique_ptr<ApiSession>> Connect(Operation& operation) const;
 
-  // Starts what does not run, and waits until all is ready. Each step runs once the API server is
-  // ready: `before` ahead of its clients, and `meanwhile` while they start.
+  // Starts what does not run, and waits until all is ready. Each step runs once the API server
+  // answers: `before` ahead of the kubelet, and `meanwhile` while that starts.
   using Step = std::function<Result<>(ApiSession&)>;
   Result<> Start(Operation& operation, const Step& before = nullptr,
                  const Step& meanwhile = nullptr) const;

@@ -2,6 +2,7 @@
 
 #include "endpoint/site.h"
 #include "net/http_client.h"
+#include "real/programs.h"
 
 namespace kstage::testing {
 namespace {
@@ -78,29 +79,16 @@ scrape_configs:
   http_sd_configs: [{{url: "https://127.0.0.1:{1}/discovery/prometheus", tls_config: {0}}}]
 )",
                                            tls, site().port());
-    return {Program(), "--config.file=" + folder_.Write("config.yaml", config),
+    return {ProgramFrom("tests/endpoint/environment.yml", "prometheus"),
+            "--config.file=" + folder_.Write("config.yaml", config),
             "--storage.tsdb.path=" + (folder_.path() / "data").string(),
             "--web.listen-address=" + port_.address()};
   }
-
-  static std::string Program();
 
   ScratchFolder folder_;
   ReservedPort port_;
   Subprocess process_;
 };
-
-// Installing it may take longer than a Subprocess waits.
-std::string Prometheus::Program() {
-  const MemoryFile out;
-  const auto script = Must(
-      ChildProcess::Start({.command = {"scripts/environment.sh", "tests/endpoint/environment.yml"},
-                           .output = out.fd(),
-                           .errors = STDERR_FILENO}));
-  if (script->Wait(10min) != 0) throw std::runtime_error("Prometheus cannot be installed");
-  const std::string prefix = out.Contents();
-  return prefix.substr(0, prefix.find('\n')) + "/bin/prometheus";
-}
 
 // It takes seconds to find its targets, so there is one for all.
 class Scraped : public Metrics {

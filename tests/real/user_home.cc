@@ -27,8 +27,9 @@ bool Eventually(const std::function<bool()>& done) {
   return true;
 }
 
-UserHome::UserHome()
-    : janitor_(
+UserHome::UserHome(std::string kstage)
+    : kstage_(kstage.empty() ? KstageCommand({})[0] : std::move(kstage)),
+      janitor_(
           Must(Janitor::Hire([this] { TryKstage({"delete", "cluster", "--all", "--force"}); }))) {}
 
 SubprocessOptions UserHome::options(std::string input) const {
@@ -37,7 +38,8 @@ SubprocessOptions UserHome::options(std::string input) const {
 }
 
 Finished UserHome::TryKstage(std::vector<std::string> arguments, std::string input) const {
-  return testing::Kstage(std::move(arguments), options(std::move(input)));
+  arguments.insert(arguments.begin(), kstage_);
+  return Subprocess::Run(std::move(arguments), options(std::move(input)));
 }
 
 Finished UserHome::TryKubectl(std::vector<std::string> arguments, std::string input) const {

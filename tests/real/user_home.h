@@ -17,7 +17,8 @@ bool Eventually(const std::function<bool()>& done);
 // folder. Its clusters are deleted with it, also if the test program is killed.
 class UserHome {
  public:
-  UserHome();
+  // By default it runs the kstage that was built with the tests.
+  explicit UserHome(std::string kstage = "");
 
   const ScratchFolder& files() const { return files_; }
   std::string kubeconfig() const { return files_.path() / "kubeconfig"; }
@@ -34,6 +35,7 @@ class UserHome {
   std::string Kubectl(const std::vector<std::string>& arguments, std::string input = "") const;
 
  private:
+  std::string kstage_;
   ScratchFolder files_;
   std::unique_ptr<Janitor> janitor_;
 };
