@@ -238,6 +238,8 @@ spec:
         spec:
           flows: [{from: {uri: "timer:yaml?period=1000", steps: [{to: "log:info"}]}}]
           traits: {quarkus: {buildMode: [jvm, native]}}
+  # A pod that has no node yet would put the Integration in Error.
+  - expect: {kind: Node, name: n1, match: {status: {phase: Running}}}
   - expect: {kind: IntegrationKit, count: 2, match: {status: {phase: Build Submitted}}}
   - patch:
       kind: IntegrationKit
@@ -286,6 +288,8 @@ spec:
         spec:
           flows: [{from: {uri: "timer:yaml?period=1000", steps: [{to: "log:info"}]}}]
           traits: {quarkus: {configuration: {packageTypes: [fast-jar, native]}}}
+  # A pod that has no node yet would put the Integration in Error.
+  - expect: {kind: Node, name: n1, match: {status: {phase: Running}}}
   - expect: {kind: IntegrationKit, count: 2, match: {status: {phase: Build Submitted}}}
   - patch:
       kind: IntegrationKit
