@@ -1,7 +1,5 @@
 #include "controllers/pod_probe_marker/marker_controller.h"
 
-#include <absl/container/btree_set.h>
-
 #include <algorithm>
 
 #include "controllers/pod_probe_marker/api.h"
@@ -9,20 +7,6 @@
 
 namespace kstage::probes {
 namespace {
-
-std::vector<Value> MarkersListedIn(const Value& node_probe, const Index& /*index*/) {
-  absl::btree_set<ObjectKey> markers;
-  for (const Value& item : ListedPods(node_probe).items()) {
-    const PodEntry entry(item);
-    for (const Value& probe : entry.probes()) {
-      if (auto ref = ProbeRef::Decode(entry.ns(), probe["name"].str())) markers.insert(ref->marker);
-    }
-  }
-  std::vector<Value> keys;
-  keys.reserve(markers.size());
-  for (const ObjectKey& marker : markers) keys.emplace_back(marker.ToString());
-  return keys;
-}
 
 Write SetFinalizers(const Value& marker, std::span<const Value> finalizers) {
   return Write::GuardedPatch(
@@ -33,9 +17,6 @@ Write SetFinalizers(const Value& marker, std::span<const Value> finalizers) {
 
 MarkerController::MarkerController(Runtime& runtime, Matches& matches)
     : matches_(matches),
-      node_probes_by_marker_(
-          matches.node_probes,
-          {.keys = MarkersListedIn, .projection = [](const Value&) { return true; }}),
       controller_(runtime, "PodProbeMarkers", Priority::kNormal,
                   std::bind_front(&MarkerController::Reconcile, this)),
       on_marker_(controller_, matches.markers) {}
@@ -47,8 +28,9 @@ Plan MarkerController::Reconcile(const Visit& visit) {
   std::vector<Value> finalizers(std::from_range, view.finalizers());
   const bool had_finalizer = std::erase(finalizers, Value(kFinalizer)) > 0;
   if (view.terminating()) {
-    const bool listed = !node_probes_by_marker_.Lookup(visit.key.ToString(), visit.reader).empty();
-    if (listed || !had_finalizer) return {};
+    if (!had_finalizer || matches_.listings.IsListed(visit.key, visit.reader)) return {};
+    if (const auto until = matches_.listings.ProposedUntil(visit.key, visit.reader))
+      return {.revisit = until};
     return {.writes = {SetFinalizers(marker, finalizers)}};
   }
 

@@ -13,7 +13,6 @@ class MarkerController {
   Plan Reconcile(const Visit& visit);
 
   Matches& matches_;
-  Index node_probes_by_marker_;
   Controller controller_;
   Trigger on_marker_;
 };

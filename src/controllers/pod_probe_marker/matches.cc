@@ -63,6 +63,7 @@ Matches::Matches(Runtime& runtime)
       node_probes(runtime.cache().Open(kNodeProbeKind)),
       nodes(runtime.cache().Open({"v1", "Node"})),
       pods(runtime.cache().Open({"v1", "Pod"})),
+      listings(runtime.executor(), node_probes),
       clock_(runtime.executor()),
       examined_(runtime.metrics().AddCounter("kstage_probe_pods_examined_total",
                                              "Pods held against the markers.")),

@@ -6,6 +6,7 @@
 #include <memory>
 #include <span>
 
+#include "controllers/pod_probe_marker/listings.h"
 #include "runtime/index.h"
 #include "runtime/runtime.h"
 #include "runtime/trigger.h"
@@ -53,6 +54,7 @@ class Matches {
   const std::shared_ptr<Collection> node_probes;
   const std::shared_ptr<Collection> nodes;
   const std::shared_ptr<Collection> pods;
+  Listings listings;
 
  private:
   // Valid, and not being deleted.

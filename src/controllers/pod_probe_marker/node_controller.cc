@@ -38,6 +38,8 @@ Plan NodeController::Reconcile(const Visit& visit) {
 
   const std::vector<Value> entries = WantedEntries(node_probe, visit);
   const Value list = entries.empty() ? Value() : Value::Array(entries);
+  if (!node_probe.is_null() && list == ListedPods(node_probe)) return {};
+  matches_.listings.Propose(visit.key, list);
   if (node_probe.is_null()) {
     const Value spec = entries.empty() ? Value::Object() : Value::Object({{"podProbes", list}});
     return {.writes = {{.action = Write::Action::kCreate,
@@ -47,7 +49,6 @@ Plan NodeController::Reconcile(const Visit& visit) {
                                                {"kind", kNodeProbeKind.kind},
                                                {"spec", spec}})}}};
   }
-  if (list == ListedPods(node_probe)) return {};
   return {
       .writes = {Write::GuardedPatch(node_probe, Value().WithPath({"spec", "podProbes"}, list))}};
 }

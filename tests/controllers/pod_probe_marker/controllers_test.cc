@@ -125,6 +125,25 @@ TEST(ProbeControllers, ACrashAtAnyWriteEndsInTheSameState) {
   ExpectCrashesToChangeNothing(Story, 20);
 }
 
+TEST(ProbeControllers, AMarkerOutlivesAListingThatTheCacheDoesNotShowYet) {
+  EmbeddedWorld w(Faults{.lag_by_kind = {{"NodePodProbe", {.reply = {5s}, .watch = {5s}}}}});
+  Populate(w.cluster(), 1, 1);
+  w.Start(kWithController);
+  w.RunFor(1min);
+  const auto listed = [&] {
+    return !w.Get(probes::kNodeProbeKind, "n0")["spec"]["podProbes"].empty();
+  };
+  w.Apply(Marker());
+  w.RunFor(1s);
+  w.Delete(probes::kMarkerKind, "m");
+  w.RunFor(1s);
+  ASSERT_TRUE(listed());
+  EXPECT_EQ(w.List(probes::kMarkerKind).size(), 1);
+  w.RunFor(30s);
+  EXPECT_FALSE(listed());
+  EXPECT_TRUE(w.List(probes::kMarkerKind).empty());
+}
+
 TEST(ProbeControllers, OneInstanceLeadsAndAnotherTakesOver) {
   EmbeddedWorld w({});
   Populate(w.cluster(), 1, 0);
