@@ -35,10 +35,11 @@ std::optional<Entry> ParseDocker(std::string_view line) {
 
 // A kubelet writes all nine digits.
 std::string Timestamp(Time time) {
-  const Time second = std::chrono::floor<std::chrono::seconds>(time);
-  std::string text = FormatTime(second);
+  constexpr int64_t kSecond = 1'000'000'000;
+  std::string text = FormatTime(time);
   text.pop_back();
-  return fmt::format("{}.{:09}Z ", text, (time - second).count());
+  const int64_t nanos = time.time_since_epoch().count() % kSecond;
+  return fmt::format("{}.{:09}Z ", text, (nanos + kSecond) % kSecond);
 }
 
 }  // namespace

@@ -39,6 +39,9 @@ Result<Value> Parse(std::string_view text, size_t piece_bytes, int levels) {
   std::vector<Value> values;  // The items, or the keys that `members` points at.
   std::vector<Value::Member> members;
   for (const JsonPiece& piece : *pieces) {
+    // The parser would take it for the start of a file.
+    if (piece.value.starts_with("\xef\xbb\xbf"))
+      return Fail("invalid JSON: a stray byte order mark");
     KSTAGE_ASSIGN(Value value, Parse(piece.value, piece_bytes, levels - 1));
     if (piece.key.empty()) {
       values.push_back(std::move(value));

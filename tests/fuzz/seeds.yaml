@@ -28,7 +28,9 @@ document:
 json:
 - {a: [1, -2.5e+3, true, null, "x\"y\\", {b: {}}], c: [[], [{}]], d: 9223372036854775807}
 - ' [ "\u00e9" , { "k" : 1 , "k" : [ 2 ] } ] '
+- "{\"c\":[\ufeff[{}]]}"
 log:
+- {log: "a\n", stream: stderr, time: "1013-01-01T00:00:00Z"}
 - "2025-01-01T00:00:00.5Z stdout P a b\n2025-01-01T00:00:01+01:00 stderr F c\n"
 - {log: "a\n", stream: stderr, time: "2025-01-01T00:00:00Z"}
 manifest:
