@@ -1,5 +1,8 @@
 #include <simdjson.h>
 
+#include <algorithm>
+#include <charconv>
+#include <string>
 #include <vector>
 
 #include "value/json.h"
@@ -57,12 +60,34 @@ class Converter {
   std::vector<Value> items_;
 };
 
+// An API server writes a float below 1e21 without an exponent, and simdjson refuses an integer
+// beyond 64 bits. This gives each an exponent.
+std::string WithHugeIntegersAsFloats(std::string_view text) {
+  std::string result;
+  for (size_t at = 0, end = 0; at < text.size(); at = end) {
+    end = at + 1;
+    if (text[at] == '"') {
+      while (end < text.size() && text[end] != '"') end += text[end] == '\\' ? 2 : 1;
+      ++end;
+    } else {
+      end = std::max(end, text.find_first_not_of("0123456789+-.eE", at));
+    }
+    const std::string_view token = text.substr(at, end - at);
+    result += token;
+    int64_t integer = 0;
+    const auto [rest, error] = std::from_chars(token.begin(), token.end(), integer);
+    if (error == std::errc::result_out_of_range && rest == token.end()) result += "e0";
+  }
+  return result;
+}
+
 struct Reader {
   Result<Value> Read(std::string_view text, JsonOptions options) {
     dom::element root;
-    if (const auto error = parser.parse(text.data(), text.size()).get(root)) {
-      return Fail("invalid JSON: {}", simdjson::error_message(error));
-    }
+    auto error = parser.parse(text.data(), text.size()).get(root);
+    if (error == simdjson::NUMBER_ERROR || error == simdjson::BIGINT_ERROR)
+      error = parser.parse(WithHugeIntegersAsFloats(text)).get(root);
+    if (error != simdjson::SUCCESS) return Fail("invalid JSON: {}", simdjson::error_message(error));
     return converter.Convert(root, options);
   }
 

@@ -50,6 +50,16 @@ TEST(Json, KeepsIntegersExact) {
   EXPECT_EQ(ToJson(Json(text)), text);
 }
 
+TEST(Json, ReadsIntegersBeyond64BitsAsFloats) {
+  EXPECT_EQ(ParseJson("[31000000000000000000, -31000000000000000000]"),
+            Value::Array({3.1e19, -3.1e19}));
+  EXPECT_EQ(ParseJson("310000000000000000000"), Value(3.1e20));
+  EXPECT_EQ(ParseJson(R"(["\" 31000000000000000000", 31000000000000000000, 5, true])"),
+            Value::Array({"\" 31000000000000000000", 3.1e19, 5, true}));
+  EXPECT_FALSE(ParseJson("[" + std::string(400, '9') + "]"));
+  EXPECT_FALSE(ParseJson("[31000000000000000000x]"));
+}
+
 TEST(Json, EscapesControlsAndReplacesBrokenUtf8) {
   EXPECT_EQ(ToJson("é\"\n\x01\xff"), R"("é\"\n\u0001\ufffd")");
 }
