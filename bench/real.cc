@@ -162,19 +162,23 @@ void MeasureRealChurn(Run& run) {
   const auto subject = rig.Start(run.kstage);
   rig.CreatePods(0, kAlive);
   const Time start = clock.Now();
-  double first_quarter = 0;
+  double first_quarter = 0, first_quarter_data = 0;
   int next = kAlive;
   for (int second = 0; second < seconds; ++second, next += kPerSecond) {
     rig.CreatePods(next, next + kPerSecond);
     for (int i = next; i < next + kPerSecond; ++i)
       rig.world().Delete(kPod, ObjectView(workload.Pod(i - kAlive)).name());
     clock.RunUntil([] { return false; }, start + (second + 1) * 1s);
-    if (second <= seconds / 4) first_quarter = Mib(subject->pid());
+    if (second != seconds / 4) continue;
+    first_quarter = Mib(subject->pid());
+    first_quarter_data = Mib(subject->pid(), "RssAnon");
   }
   rig.Await("the old pods to go",
             [&] { return rig.world().List(kPod).size() == kAlive && AllRunning(rig); });
   fmt::println("  RSS {:.1f} MiB after the first quarter", first_quarter);
-  Report("percent that it grew since", 100 * (Mib(subject->pid()) / first_quarter - 1), 5);
+  // The kernel may drop pages of idle code meanwhile, which would hide growth.
+  const double growth = Mib(subject->pid(), "RssAnon") - first_quarter_data;
+  Report("percent that it grew since", 100 * growth / first_quarter, 5);
 }
 
 }  // namespace kstage::bench
