@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "cli/default_config.h"
 #include "cli/engine_flags.h"
 #include "cli/output.h"
 #include "engine/document_loader.h"
-#include "local_cluster/binaries.h"
 #include "local_cluster/loopback_gate.h"
 
 namespace kstage::cli {
@@ -29,11 +29,9 @@ Result<> Show(std::string_view text) {
 }
 
 Result<std::vector<Document>> ClusterCall::Documents() const {
-  const std::string home = Variable("KWOK_WORKDIR");
-  const std::string standing = (home.empty() ? Variable("HOME") + "/.kwok" : home) + "/kwok.yaml";
   std::vector<std::string> paths = arguments.list("config");
-  if (access(standing.c_str(), F_OK) == 0 && !std::ranges::contains(paths, standing))
-    paths.insert(paths.begin(), standing);
+  if (const auto file = DefaultConfigFile(); file && !std::ranges::contains(paths, *file))
+    paths.insert(paths.begin(), *file);
   Diagnostics diagnostics;
   std::vector<Document> documents = LoadDocuments(paths, diagnostics);
   KSTAGE_TRY(Report(diagnostics));

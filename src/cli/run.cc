@@ -4,18 +4,19 @@
 #include <array>
 #include <csignal>
 #include <cstdlib>
-#include <filesystem>
 #include <optional>
 
 #include "base/log.h"
 #include "cli/command.h"
 #include "cli/connection.h"
+#include "cli/default_config.h"
 #include "cli/engine_flags.h"
 #include "cli/output.h"
 #include "cli/routes.h"
 #include "cli/webhook_route.h"
 #include "engine/document_loader.h"
 #include "engine/engine.h"
+#include "local_cluster/binaries.h"
 #include "local_cluster/certificate_authority.h"
 #include "net/http_server.h"
 
@@ -27,17 +28,10 @@ constexpr Duration kStopTimeout = 10s;
 // Left alone, the allocator keeps the pages that a burst has freed until the next one.
 constexpr Duration kReturnMemoryEvery = 1s;
 
-std::string Environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
-
 std::vector<Document> ReadDefaultFile(Diagnostics& diagnostics) {
-  const std::string folder = Environment("KWOK_WORKDIR");
-  const std::string file =
-      (folder.empty() ? Environment("HOME") + "/.kwok" : folder) + "/kwok.yaml";
-  if (std::error_code ignored; !std::filesystem::exists(file, ignored)) return {};
-  return LoadDocuments({&file, 1}, diagnostics);
+  const std::optional<std::string> file = DefaultConfigFile();
+  if (!file) return {};
+  return LoadDocuments({&*file, 1}, diagnostics);
 }
 
 std::string Identity(Random random) {
@@ -53,7 +47,7 @@ Configuration ConfigureRun(const Arguments& arguments, Diagnostics& diagnostics)
   for (const auto& [option, variable] :
        {std::pair("kataExtension", "SANDBOXED_CONTAINERS_EXTENSION"),
         std::pair("kataMonitorImage", "RELATED_IMAGE_KATA_MONITOR")}) {
-    const std::string value = Environment(variable);
+    const std::string value = Variable(variable);
     if (value.empty() || configuration.options.has(option)) continue;
     configuration.options = configuration.options.With(option, value);
   }
@@ -108,7 +102,7 @@ Result<std::unique_ptr<HttpServer>> Listen(EventLoop& loop, const Value& options
   if (server) {
     Log(LogLevel::kInfo, "serving health and metrics on {}:{}",
         address.substr(0, address.rfind(':')), (*server)->port());
-  } else if (!Environment("POD_IP").empty() && Environment("POD_IP") == Environment("HOST_IP")) {
+  } else if (!Variable("POD_IP").empty() && Variable("POD_IP") == Variable("HOST_IP")) {
     // On the host's network, the port may well be a real kubelet's.
     Log(LogLevel::kWarning, "{}", server.error().message);
     return nullptr;
