@@ -42,7 +42,8 @@ bench: build
 	$(IN_ENV) cmake --build --preset release --parallel $(JOBS) --target kstage_bench
 	$(IN_ENV) build/bench/kstage_bench --kstage=build/kstage --kwok=$(KWOK) $(ROWS)
 
-lint: configure
+lint:
+	@$(IN_ENV) cmake --preset lint --log-level=WARNING >/dev/null
 	scripts/lint.sh
 
 format:

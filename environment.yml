@@ -22,7 +22,8 @@ dependencies:
   - fmt=12.1
   - prometheus-cpp=1.3
   - mimalloc=3.2
-  - reproc-cpp=14.2
+  - simdutf=8.2
+  - libutf8proc=2.11
   - tzdata
   - gtest=1.17
   - rapidcheck=2023.4

@@ -1,3 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cc)
+kstage_precompile(bench <gtest/gtest.h>)
+target_link_libraries(kstage_precompiled_bench PRIVATE GTest::gtest)
 add_executable(kstage_bench ${sources})
+kstage_compile_in_batches(kstage_bench)
 target_link_libraries(kstage_bench PRIVATE kstage_test_world mimalloc)

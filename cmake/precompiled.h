@@ -1,11 +1,11 @@
-// Headers of other projects that most sources use. Clang parses them once, for clang-tidy and for
-// the sanitizer build, which no compiler cache helps.
+// Headers of other projects that most sources use. The compiler and clang-tidy parse them once.
 #pragma once
 
 #include <absl/container/btree_map.h>
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
 #include <absl/container/inlined_vector.h>
+#include <absl/container/node_hash_map.h>
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_split.h>
 #include <fmt/format.h>

@@ -1,21 +1,42 @@
-# The sanitizer build, which no compiler cache helps, parses the headers that all files use only once.
-if(KSTAGE_SANITIZE)
+# Most of a source file's compile time goes to the headers and templates that its neighbours use too.
+# So those headers are precompiled, and a folder's sources are compiled several at a time. Names in
+# anonymous namespaces must therefore differ within a folder of src/.
+option(KSTAGE_BATCHES "Precompile headers, and compile sources in batches" ON)
+
+# kstage_precompile(NAME more-headers...)
+# Precompiles cmake/precompiled.h with this folder's flags, for the targets in and below it.
+macro(kstage_precompile name)
+  set(precompiled kstage_precompiled_${name})
   file(CONFIGURE OUTPUT precompiled.cc CONTENT "")
-  add_library(kstage_precompiled OBJECT ${PROJECT_BINARY_DIR}/precompiled.cc)
-  target_link_libraries(kstage_precompiled PRIVATE fmt::fmt absl::flat_hash_map)
-  target_precompile_headers(kstage_precompiled PRIVATE ${CMAKE_CURRENT_LIST_DIR}/precompiled.h)
-endif()
+  add_library(${precompiled} OBJECT ${CMAKE_CURRENT_BINARY_DIR}/precompiled.cc)
+  target_link_libraries(${precompiled} PRIVATE fmt::fmt absl::flat_hash_map)
+  # By a relative name, so that every checkout shares the compiler cache.
+  include_directories(${PROJECT_SOURCE_DIR}/cmake)
+  if(KSTAGE_BATCHES)
+    target_precompile_headers(${precompiled} PRIVATE <precompiled.h> ${ARGN})
+  endif()
+endmacro()
 
 function(kstage_use_precompiled_headers target)
-  if(KSTAGE_SANITIZE)
-    target_precompile_headers(${target} REUSE_FROM kstage_precompiled)
+  if(KSTAGE_BATCHES)
+    target_precompile_headers(${target} REUSE_FROM ${precompiled})
   endif()
 endfunction()
 
-# kstage_library(NAME [RECURSE] [PUBLIC libraries...] [PRIVATE libraries...])
+# A batch is small enough to be compiled again in well under half a minute.
+function(kstage_compile_in_batches target)
+  kstage_use_precompiled_headers(${target})
+  # In a batch, the compiler takes each source for a header.
+  target_compile_options(${target} PRIVATE -Wno-subobject-linkage)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${KSTAGE_BATCHES} UNITY_BUILD_BATCH_SIZE 8
+                                             UNITY_BUILD_RELOCATABLE ON)
+endfunction()
+
+# kstage_library(NAME [RECURSE] [ONE_BY_ONE] [PUBLIC libraries...] [PRIVATE libraries...])
 # Makes kstage_NAME from the sources of the current folder, and with RECURSE of those below it.
+# ONE_BY_ONE is for light sources that give their local tables and aliases the same names.
 function(kstage_library name)
-  cmake_parse_arguments(arg "RECURSE" "" "PUBLIC;PRIVATE" ${ARGN})
+  cmake_parse_arguments(arg "RECURSE;ONE_BY_ONE" "" "PUBLIC;PRIVATE" ${ARGN})
   foreach(dependency ${arg_PUBLIC} ${arg_PRIVATE})
     if(NOT TARGET ${dependency})
       message(FATAL_ERROR "kstage_${name} may not depend on ${dependency}: it is not an earlier layer")
@@ -29,7 +50,11 @@ function(kstage_library name)
   add_library(kstage_${name} STATIC ${sources})
   target_include_directories(kstage_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(kstage_${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
-  kstage_use_precompiled_headers(kstage_${name})
+  if(arg_ONE_BY_ONE)
+    kstage_use_precompiled_headers(kstage_${name})
+  else()
+    kstage_compile_in_batches(kstage_${name})
+  endif()
 endfunction()
 
 # kstage_embed(TARGET FUNCTION FILE)
@@ -53,7 +78,8 @@ std::string_view @function@() {
   file(SHA1 ${file} hash)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
   set_source_files_properties(${source} PROPERTIES COMPILE_OPTIONS -frandom-seed=${hash}
-                                                   COMPILE_DEFINITIONS CONTENT_${hash})
+                                                   COMPILE_DEFINITIONS CONTENT_${hash}
+                                                   SKIP_PRECOMPILE_HEADERS ON)
   target_sources(${target} PRIVATE ${source})
 endfunction()
 

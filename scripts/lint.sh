@@ -14,7 +14,7 @@ readonly passed=${tools%/*}/tidy-passed
 
 # Prints the command that compiles a source file. CMake writes each on a line of its own.
 compile_command() { # SOURCE
-  grep -F -- "-c $root/$1\"," build/compile_commands.json
+  grep -F -- "-c $root/$1\"," build/lint/compile_commands.json
 }
 
 # Prints a file and the project headers that it includes, directly or not.
@@ -38,7 +38,7 @@ included_files() { # SOURCE
 tidy() { # SOURCE
   local flags key output
   if ! flags=$(compile_command "$1"); then
-    echo "$1: not part of the build; run 'make configure'" >&2
+    echo "$1: not part of the build; run 'make lint'" >&2
     return 1
   fi
   # The flags name the build environment, whose path holds the hash of the libraries' versions.
@@ -47,8 +47,8 @@ tidy() { # SOURCE
     included_files "$1" | xargs -d '\n' sha256sum .clang-tidy
   } | sha256sum | cut -c1-40)
   [[ ! -e $passed/$key ]] || return 0
-  if ! output=$("$tools/bin/clang-tidy" --quiet -p build "$1" "${clang_flags[@]/#/--extra-arg=}" \
-    --extra-arg=-include-pch --extra-arg="$root/build/lint.pch" 2>&1); then
+  if ! output=$("$tools/bin/clang-tidy" --quiet -p build/lint "$1" "${clang_flags[@]/#/--extra-arg=}" \
+    --extra-arg=-include-pch --extra-arg="$root/build/lint/precompiled.pch" 2>&1); then
     grep -vE '^[0-9]+ warnings? (and [0-9]+ errors? )?generated' <<<"$output" >&2
     return 1
   fi
@@ -63,7 +63,7 @@ tidy_all() { # SOURCE...
   clang_flags=(--gcc-toolchain="$libraries" --sysroot="$libraries/x86_64-conda-linux-gnu/sysroot"
     -O2 -pthread -DFMT_SHARED -Wno-error -Wno-unknown-warning-option)
   "$tools/bin/clang++" --no-default-config "${clang_flags[@]}" -std=c++23 -isystem "$libraries/include" \
-    -fpch-instantiate-templates -c -x c++-header cmake/precompiled.h -o build/lint.pch
+    -fpch-instantiate-templates -c -x c++-header cmake/precompiled.h -o build/lint/precompiled.pch
   for source; do
     if ((running == ${JOBS:-$(nproc)})); then
       wait -n || status=1

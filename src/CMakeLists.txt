@@ -2,8 +2,10 @@
 # The debug and sanitizer builds keep them.
 add_compile_definitions($<$<CONFIG:Release>:NDEBUG>)
 
+kstage_precompile(product)
+
 # A layer may link only to those before it.
-foreach(layer base value schema patch lang net cluster runtime stage kubelet endpoint controllers
-              engine scenario local_cluster cli)
+foreach(layer base value kube schema patch lang net cluster runtime stage kubelet endpoint controllers
+              engine explain results scenario local_cluster cli)
   add_subdirectory(${layer})
 endforeach()

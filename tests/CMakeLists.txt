@@ -1,5 +1,7 @@
 # Tests compile in half the time without optimisation; the product that they link stays optimised.
 add_compile_options(-O0)
+kstage_precompile(tests <gtest/gtest.h>)
+target_link_libraries(kstage_precompiled_tests PRIVATE GTest::gtest)
 
 add_subdirectory(support)
 file(GLOB_RECURSE lists CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */CMakeLists.txt)

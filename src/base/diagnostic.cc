@@ -6,14 +6,13 @@
 #include <utility>
 
 #include "base/text.h"
+#include "base/unicode.h"
 
 namespace kstage {
 namespace {
 
 // A longer line, such as compact JSON, is not shown.
 constexpr size_t kLongestExcerpt = 240;
-
-bool StartsCharacter(char byte) { return (static_cast<unsigned char>(byte) & 0xc0) != 0x80; }
 
 std::string Heading(const Diagnostic& diagnostic) {
   const std::string place = diagnostic.location.ToString();
@@ -32,7 +31,7 @@ Location Location::AtOffset(std::string file, std::string_view text, size_t offs
   return {
       .file = std::move(file),
       .line = static_cast<int>(std::ranges::count(before, '\n')) + 1,
-      .column = static_cast<int>(std::ranges::count_if(before.substr(start), StartsCharacter)) + 1,
+      .column = static_cast<int>(CountCharacters(before.substr(start))) + 1,
       .line_text = std::string(line.size() <= kLongestExcerpt ? line : ""),
   };
 }

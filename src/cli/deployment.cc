@@ -6,9 +6,9 @@
 
 #include "base/version.h"
 #include "engine/permissions.h"
+#include "kube/names.h"
 #include "lang/gotemplate/template.h"
 #include "value/json.h"
-#include "value/names.h"
 #include "value/yaml.h"
 
 namespace kstage::embedded_files {

@@ -11,8 +11,8 @@
 #include "cli/object_finder.h"
 #include "cli/output.h"
 #include "cli/read_only_cluster.h"
+#include "explain/explanation.h"
 #include "scenario/blocking_client.h"
-#include "scenario/explanation.h"
 #include "stage/compiler.h"
 #include "value/json.h"
 

@@ -32,7 +32,7 @@ Result<T> Await(Executor& executor, const auto& start) {
 std::vector<std::string> NamesOf(const Resource& resource) {
   std::vector<std::string> names = resource.short_names;
   names.insert(names.begin(), {absl::AsciiStrToLower(resource.kind), resource.plural});
-  const std::string_view group = schema::GroupOf(resource.api_version);
+  const std::string_view group = GroupOf(resource.api_version);
   for (size_t i = 0, plain = names.size(); i < plain && !group.empty(); ++i) {
     names.push_back(fmt::format("{}.{}", names[i], group));
   }

@@ -5,9 +5,9 @@
 #include "cli/command.h"
 #include "cli/engine_flags.h"
 #include "cli/output.h"
-#include "scenario/report.h"
+#include "results/report.h"
+#include "results/timeline.h"
 #include "scenario/simulation.h"
-#include "scenario/timeline.h"
 #include "value/json.h"
 #include "value/yaml.h"
 
@@ -25,7 +25,7 @@ struct Audience final : stage::Observer {
   void OnProblem(const stage::Problem& problem) override { timeline.OnProblem(problem); }
 
   Timeline timeline;
-  std::optional<Report> report;
+  std::optional<kstage::Report> report;
 };
 
 std::string FinalObjects(const EmbeddedCluster& cluster, std::string_view format) {

@@ -5,9 +5,9 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "cli/cluster_commands.h"
+#include "kube/object.h"
 #include "local_cluster/restoration.h"
 #include "local_cluster/snapshot_file.h"
-#include "value/object.h"
 
 namespace kstage::cli {
 namespace {

@@ -12,10 +12,10 @@
 #include "cli/engine_flags.h"
 #include "cli/output.h"
 #include "engine/document_loader.h"
+#include "results/timeline.h"
 #include "scenario/junit.h"
 #include "scenario/runner.h"
 #include "scenario/scenario_files.h"
-#include "scenario/timeline.h"
 
 namespace kstage::cli {
 namespace {

@@ -1,4 +1,4 @@
 add_library(kstage_cluster INTERFACE)
-target_link_libraries(kstage_cluster INTERFACE kstage_value)
+target_link_libraries(kstage_cluster INTERFACE kstage_kube)
 add_subdirectory(embedded)
 add_subdirectory(remote)

@@ -1,5 +1,6 @@
 #include "endpoint/meter.h"
 
+#include "kube/pod.h"
 #include "kubelet/kubelet.h"
 
 namespace kstage::endpoint {
@@ -8,7 +9,7 @@ namespace {
 // An expression may compute the name of a resource.
 constexpr size_t kMostIntegrals = 1024;
 
-const Value& NodeOf(const Value& pod) { return pod["spec"]["nodeName"]; }
+const Value& NodeOf(const Value& pod) { return PodView(pod).node_name(); }
 int64_t CountContainers(const Value& pod) { return std::ssize(pod["spec"]["containers"].items()); }
 
 // A bound pod is filed under its node, and under `true` with all others.

@@ -6,10 +6,11 @@
 #include <algorithm>
 #include <ranges>
 
+#include "kube/label_selector.h"
+#include "kube/pod.h"
 #include "kubelet/usage_sample.h"
 #include "runtime/computed_version.h"
 #include "value/json.h"
-#include "value/label_selector.h"
 
 namespace kstage::endpoint {
 namespace {
@@ -125,7 +126,7 @@ kubelet::Usage UsageOf(const Meter::Scope& scope, Meter& meter) {
 
 // Null if it has nothing running on a managed node.
 Value PodSample(const Value& pod, Meter& meter) {
-  const Value& node = meter.Node(pod["spec"]["nodeName"]);
+  const Value& node = meter.Node(PodView(pod).node_name());
   std::vector<Value> containers;
   for (const Value& container : kubelet::RunningContainers(pod)) {
     if (node.is_null()) return {};

@@ -14,7 +14,7 @@ namespace {
 
 using ItemFor = std::function<Result<Value>(uint16_t)>;
 
-constexpr std::array<std::string_view, 1> kSpdyProtocols{"portforward.k8s.io"};
+constexpr std::array<std::string_view, 1> kForwardProtocols{"portforward.k8s.io"};
 // Their channels must stay below the numbers that mean something else.
 constexpr size_t kMostWebSocketPorts = 32;
 
@@ -171,7 +171,7 @@ Result<std::vector<WebSocketChannel>> ChannelsFor(const RequestTarget& target) {
 }  // namespace
 
 Result<HttpSession::Start> ServePortForward(const StreamRequest& request, ItemFor item_for) {
-  KSTAGE_ASSIGN(Upgrade upgrade, Upgrade::Negotiate(request.headers, kSpdyProtocols));
+  KSTAGE_ASSIGN(Upgrade upgrade, Upgrade::Negotiate(request.headers, kForwardProtocols));
   if (upgrade.websocket) {
     KSTAGE_ASSIGN(upgrade.channels, ChannelsFor(request.target));
   }

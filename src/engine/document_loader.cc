@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <array>
 #include <filesystem>
-#include <reproc++/run.hpp>
 #include <utility>
 
 #include "base/file.h"
-#include "base/text.h"
+#include "base/unicode.h"
+#include "net/child_process.h"
 
 namespace kstage {
 namespace {
@@ -38,17 +38,18 @@ bool OnlyListsResources(const Value& kustomization) {
 }
 
 Result<std::string> Kustomize(const fs::path& folder) {
-  std::string output;
-  std::string errors;
-  reproc::options options;
-  options.redirect.err.type = reproc::redirect::pipe;
-  const auto [status, error] =
-      reproc::run(std::vector<std::string>{"kubectl", "kustomize", fs::absolute(folder)}, options,
-                  reproc::sink::string(output), reproc::sink::string(errors));
-  if (error)
-    return Fail("this kustomization needs kubectl, which cannot be run: {}", error.message());
-  if (status != 0) return Fail("kubectl kustomize failed: {}", errors);
-  return output;
+  const MemoryFile output;
+  const MemoryFile errors;
+  const auto kubectl =
+      ChildProcess::Start({.command = {"kubectl", "kustomize", fs::absolute(folder)},
+                           .output = output.fd(),
+                           .errors = errors.fd()});
+  if (!kubectl) {
+    return Fail("this kustomization needs kubectl, which cannot be run: {}",
+                kubectl.error().message);
+  }
+  if ((*kubectl)->Wait(10min) != 0) return Fail("kubectl kustomize failed: {}", errors.Contents());
+  return output.Contents();
 }
 
 class Loader {

@@ -23,9 +23,6 @@ using Action = stage::Step::Action;
 // After a conflict or a lost reply, the writer gets the object.
 constexpr Verbs kRead{"get", "list", "watch"};
 
-const KindRef kNode{"v1", "Node"};
-const KindRef kPod{"v1", "Pod"};
-
 // A field of the object that a template's document yields, as written: the least indented one.
 std::string TopField(std::string_view document, std::string_view key) {
   const RE2 pattern(
@@ -81,7 +78,7 @@ class Deriver {
 
   void Grant(const KindRef& kind, const std::string& subresource, Verbs verbs) {
     const std::string resource = Plural(kind) + (subresource.empty() ? "" : "/" + subresource);
-    verbs_[{std::string(schema::GroupOf(kind.api_version)), resource}].insert(verbs);
+    verbs_[{std::string(GroupOf(kind.api_version)), resource}].insert(verbs);
   }
 
   void Warn(std::string message, Location location = {}) {

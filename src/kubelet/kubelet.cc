@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/log.h"
+#include "kube/pod.h"
 
 namespace kstage::kubelet {
 namespace {
@@ -72,7 +73,7 @@ bool Kubelet::Leads(const KindRef& kind, Reader& reader) {
 bool Kubelet::CanHaveAddress(const Value& pod, Reader& reader) {
   if (options_.election_namespace.empty() || !pod_ips_ || pod["status"].has("podIP")) return true;
   const bool has_other_source =
-      pod["spec"]["hostNetwork"].boolean() || !PodCidrs(FindNode(pod["spec"]["nodeName"])).empty();
+      pod["spec"]["hostNetwork"].boolean() || !PodCidrs(FindNode(PodView(pod).node_name())).empty();
   return (has_other_source && !all_use_fallback_) || pod_ips_->FallbackIsReadyFor(pod, reader);
 }
 
@@ -110,7 +111,7 @@ bool Kubelet::Manages(const KindRef& kind, const Value& object, Reader& reader) 
   if (options_.disregarded.AnyMatches(ObjectView(object))) return false;
   if (IsNode(kind)) return ManagesNodeNamed(object["metadata"]["name"], reader);
   if (!IsPod(kind)) return Leads(kind, reader);
-  return ManagesNodeNamed(object["spec"]["nodeName"], reader) && CanHaveAddress(object, reader);
+  return ManagesNodeNamed(PodView(object).node_name(), reader) && CanHaveAddress(object, reader);
 }
 
 bool Kubelet::ManagesNodeNamed(const Value& name, Reader& reader) {
@@ -124,7 +125,7 @@ std::string Kubelet::WhyUnmanaged(const KindRef& kind, const Value& object) cons
   if (options_.disregarded.AnyMatches(ObjectView(object)))
     return "a --disregard-status-… selector matches it";
   if (!nodes_ || (!IsPod(kind) && !IsNode(kind))) return "";
-  const Value& name = IsPod(kind) ? object["spec"]["nodeName"] : object["metadata"]["name"];
+  const Value& name = IsPod(kind) ? PodView(object).node_name() : object["metadata"]["name"];
   if (name.str().empty()) return "it is not bound to a node";
   if (!(*nodes_)->synced()) {
     const std::string& problem = (*nodes_)->problem();

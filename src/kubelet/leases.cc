@@ -77,10 +77,11 @@ Write Leases::Claim(const Value& node, const Value& lease, Time now) const {
   const ObjectView owner(node);
   Write write = ClaimLease({kNodeLeaseNamespace, owner.name()}, lease, identity_,
                            options_.lease_duration, now);
-  const auto owns = [&](const Value& reference) { return reference["uid"] == owner.uid(); };
+  const auto owns = [&](const Value& reference) {
+    return OwnerView(reference).uid() == owner.uid();
+  };
   if (std::ranges::none_of(ObjectView(lease).owners(), owns)) {
-    const Value reference = Value::Object(
-        {{"apiVersion", "v1"}, {"kind", "Node"}, {"name", owner.name()}, {"uid", owner.uid()}});
+    const Value reference = OwnerReference(node, Ownership::kOwner);
     write.body = write.body.WithPath({"metadata", "ownerReferences"}, Value::Array({reference}));
   }
   return write;

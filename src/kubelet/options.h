@@ -4,9 +4,9 @@
 #include <string>
 
 #include "base/time.h"
+#include "kube/label_selector.h"
+#include "kube/object.h"
 #include "kubelet/ip_address.h"
-#include "value/label_selector.h"
-#include "value/object.h"
 
 namespace kstage::kubelet {
 

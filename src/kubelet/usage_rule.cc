@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "kube/object.h"
 #include "schema/catalog.h"
-#include "value/object.h"
 
 namespace kstage::embedded_files {
 std::string_view UsageForm();

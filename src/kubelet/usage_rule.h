@@ -8,11 +8,11 @@
 #include <vector>
 
 #include "base/random.h"
+#include "kube/quantity.h"
 #include "lang/cel/program.h"
 #include "schema/resource.h"
 #include "value/document.h"
 #include "value/form.h"
-#include "value/quantity.h"
 
 namespace kstage::kubelet {
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "kube/pod.h"
 #include "kubelet/usage_sample.h"
 
 namespace kstage::kubelet {
@@ -74,7 +75,7 @@ void UsageSampler::Poll() {
 }
 
 UsageSampler::PodSample UsageSampler::Measure(const Value& pod) {
-  const Value& node = nodes_->Find({"", pod["spec"]["nodeName"].str()});
+  const Value& node = nodes_->Find({"", PodView(pod).node_name().str()});
   if (!manages_(node)) return {};
   const Time now = runtime_.executor().Now();
   Random random =

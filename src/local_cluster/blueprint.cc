@@ -9,10 +9,10 @@
 
 #include "base/file.h"
 #include "base/random.h"
+#include "kube/quantity.h"
 #include "local_cluster/binaries.h"
 #include "local_cluster/components.h"
 #include "local_cluster/loopback_gate.h"
-#include "value/quantity.h"
 
 namespace kstage {
 namespace {
@@ -38,8 +38,6 @@ constexpr const char* kMetricsRegistration = R"(
       service: {{name: kstage-metrics, namespace: kube-system, port: {}}}
       caBundle: {}
 )";
-
-std::string Https(const ReservedPort& port) { return "https://" + port.address(); }
 
 void Unset(Component& component, std::string_view flag) {
   std::erase_if(component.arguments, [&](std::string_view argument) {
@@ -88,7 +86,7 @@ class Draftsman {
 
   Result<Blueprint> Draw() && {
     KSTAGE_TRY(ReservePorts());
-    record().server = Https(ports_.api_server);
+    record().server = ports_.api_server.https_url();
     record().kubelet_port = kubelet_port_.number();
     record().kubeconfig = order_.kubeconfig;
     if (options_.values.has("cacheDir")) record().cache = fs::absolute(options_.text("cacheDir"));
@@ -206,8 +204,8 @@ class Draftsman {
 
   Component Etcd() const {
     Component etcd = Plain(PlaneComponent::kEtcd);
-    const std::string client = Https(ports_.etcd_client);
-    const std::string peer = Https(ports_.etcd_peer);
+    const std::string client = ports_.etcd_client.https_url();
+    const std::string peer = ports_.etcd_peer.https_url();
     const int64_t quota = Quantity::FromValue(options_["etcdQuotaBackendSize"]).value().ToInt();
     Unset(etcd, "--unsafe-no-fsync");
     Set(etcd, {"--listen-client-urls=" + client, "--advertise-client-urls=" + client,
@@ -226,7 +224,7 @@ class Draftsman {
     Component server = Plain(PlaneComponent::kApiServer);
     files()["egress.yaml"] = GateConfiguration();
     Set(server,
-        {"--etcd-servers=" + Https(ports_.etcd_client), "--etcd-cafile=pki/etcd-ca.crt",
+        {"--etcd-servers=" + ports_.etcd_client.https_url(), "--etcd-cafile=pki/etcd-ca.crt",
          "--etcd-certfile=pki/etcd-client.crt", "--etcd-keyfile=pki/etcd-client.key",
          "--etcd-prefix=" + options_.text("etcdPrefix"),
          "--service-account-issuer=https://kubernetes.default.svc.cluster.local",
@@ -319,7 +317,7 @@ class Draftsman {
         // The user's default file is among the documents already.
         .environment = Value::Object({{"KWOK_WORKDIR", folder_.path().string()}}),
         .folder = fs::current_path(ignored),
-        .probe_server = Https(kubelet_port_),
+        .probe_server = kubelet_port_.https_url(),
         .probe_target = "/healthz"};
     if (!order_.documents.empty())
       kubelet.arguments.push_back("--config=" + folder_.configuration());
@@ -342,7 +340,8 @@ class Draftsman {
     for (const Value& configuration : order_.webhooks) {
       Value webhooks;
       for (const Value& webhook : configuration["webhooks"].items()) {
-        const std::string url = Https(kubelet_port_).append(webhook["clientConfig"]["url"].str());
+        const std::string url =
+            kubelet_port_.https_url().append(webhook["clientConfig"]["url"].str());
         webhooks = webhooks.Appended(
             webhook.With("clientConfig", Value::Object({{"url", url}, {"caBundle", bundle}})));
       }

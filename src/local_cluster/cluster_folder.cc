@@ -8,9 +8,9 @@
 
 #include "base/file.h"
 #include "base/log.h"
+#include "kube/names.h"
 #include "local_cluster/binaries.h"
 #include "value/json.h"
-#include "value/names.h"
 #include "value/yaml.h"
 
 namespace kstage {

@@ -8,11 +8,11 @@
 #include <array>
 #include <map>
 
+#include "kube/quantity.h"
 #include "local_cluster/binaries.h"
 #include "local_cluster/cluster_folder.h"
 #include "value/form.h"
 #include "value/json.h"
-#include "value/quantity.h"
 
 namespace kstage {
 namespace {

@@ -8,8 +8,6 @@ namespace {
 using Flags = std::vector<std::string>;
 
 std::string Http(const ReservedPort& port) { return "http://" + port.address(); }
-std::string Https(const ReservedPort& port) { return "https://" + port.address(); }
-
 Flags EtcdFlags(const PlanePorts& ports) {
   const std::string client = Http(ports.etcd_client);
   const std::string peer = Http(ports.etcd_peer);
@@ -43,7 +41,7 @@ Flags ApiServerFlags(const PlanePorts& ports) {
       "--tls-private-key-file=pki/server.key",
       "--client-ca-file=pki/ca.crt",
       "--authorization-mode=Node,RBAC",
-      "--service-account-issuer=" + Https(ports.api_server),
+      "--service-account-issuer=" + ports.api_server.https_url(),
       "--service-account-key-file=pki/service-accounts.key",
       "--service-account-signing-key-file=pki/service-accounts.key",
       "--kubelet-client-certificate=pki/admin.crt",
@@ -119,12 +117,12 @@ ReadinessProbe ProbeOf(PlaneComponent component, const PlanePorts& ports) {
     case PlaneComponent::kEtcd:
       return {Http(ports.etcd_client), "/health"};
     case PlaneComponent::kApiServer:
-      return {Https(ports.api_server), "/readyz"};
+      return {ports.api_server.https_url(), "/readyz"};
     case PlaneComponent::kControllerManager:
       // Pods are refused until it has made this account.
-      return {Https(ports.api_server), "/api/v1/namespaces/default/serviceaccounts/default"};
+      return {ports.api_server.https_url(), "/api/v1/namespaces/default/serviceaccounts/default"};
     case PlaneComponent::kScheduler:
-      return {Https(ports.scheduler), "/readyz"};
+      return {ports.scheduler.https_url(), "/readyz"};
   }
   std::unreachable();
 }

@@ -7,11 +7,12 @@
 
 #include "base/file.h"
 #include "base/log.h"
+#include "kube/node.h"
+#include "kube/object.h"
 #include "local_cluster/binaries.h"
 #include "local_cluster/janitor.h"
 #include "local_cluster/scale.h"
 #include "local_cluster/user_kubeconfig.h"
-#include "value/object.h"
 
 namespace kstage {
 namespace {
@@ -30,9 +31,9 @@ bool TakesPods(const Value& node, bool has_controller_manager) {
   const auto not_ready = [](const Value& taint) {
     return taint["key"] == "node.kubernetes.io/not-ready";
   };
-  return ObjectView(node).condition("Ready")["status"] == "True" &&
+  return NodeView(node).ready() &&
          !(has_controller_manager &&
-           std::ranges::any_of(node["spec"]["taints"].items(), not_ready));
+           std::ranges::any_of(NodeView(node).taints().items(), not_ready));
 }
 
 Result<> AwaitNodes(const LocalCluster& cluster, Operation& operation, Duration patience) {

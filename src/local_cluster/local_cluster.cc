@@ -9,10 +9,10 @@
 
 #include "base/file.h"
 #include "base/log.h"
+#include "kube/object.h"
 #include "local_cluster/credentials.h"
 #include "local_cluster/readiness.h"
 #include "local_cluster/user_kubeconfig.h"
-#include "value/object.h"
 
 namespace kstage {
 namespace {
@@ -42,8 +42,7 @@ Result<> SendFor(ApiSession& session, std::span<const Value> objects, Request::V
   std::vector<Request> requests;
   for (const Value& object : objects) {
     const ObjectView view(object);
-    KSTAGE_ASSIGN(const ResourcePtr resource,
-                  session.Resolve({std::string(view.api_version()), std::string(view.kind())}));
+    KSTAGE_ASSIGN(const ResourcePtr resource, session.Resolve(KindRef::Of(view.object())));
     if (!resource) return Fail("the cluster does not serve the kind of {}", view.Describe());
     requests.push_back({.verb = verb,
                         .resource = resource,
@@ -89,12 +88,12 @@ Result<> AwaitAggregated(ApiSession& session, const Value& registrations) {
     Value available;
     while (services) {
       KSTAGE_TRY(session.ForEach(query, 1, [&](const Value& service) {
-        available = ObjectView(service).condition("Available");
+        available = ObjectView(service).condition("Available").value();
       }));
-      if (available["status"] == "True") break;
+      if (ConditionView(available).is_true()) break;
       if (operation.loop().Now() > deadline) {
         return Fail("{} is not available: {}", ObjectView(object).Describe(),
-                    available["message"].str());
+                    ConditionView(available).message());
       }
       KSTAGE_TRY(operation.Pause(40ms));
     }

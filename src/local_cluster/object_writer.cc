@@ -5,7 +5,7 @@
 #include <memory>
 
 #include "base/log.h"
-#include "value/object.h"
+#include "kube/object.h"
 
 namespace kstage {
 namespace {

@@ -22,6 +22,7 @@ class ReservedPort {
   uint16_t number() const { return number_; }
   // "127.0.0.1:port"
   std::string address() const { return fmt::format("127.0.0.1:{}", number_); }
+  std::string https_url() const { return "https://" + address(); }
 
  private:
   static Result<ReservedPort> Bind(uint16_t number, bool shared);

@@ -8,11 +8,11 @@
 #include <tuple>
 
 #include "base/log.h"
+#include "kube/object.h"
 #include "local_cluster/creation.h"
 #include "local_cluster/object_writer.h"
 #include "local_cluster/snapshot.h"
 #include "schema/catalog.h"
-#include "value/object.h"
 
 namespace kstage {
 namespace {
@@ -21,15 +21,11 @@ namespace {
 using Identity = std::tuple<Value, Value, Value, Value>;
 
 Identity IdentityOf(const Value& typed, std::string_view ns, const Value& name) {
-  return {schema::GroupOf(typed["apiVersion"].str()), typed["kind"], ns, name};
+  return {GroupOf(typed["apiVersion"].str()), typed["kind"], ns, name};
 }
 
 Identity IdentityOf(const Value& object) {
   return IdentityOf(object, ObjectView(object).ns(), object["metadata"]["name"]);
-}
-
-KindRef KindOf(const Value& typed) {
-  return {std::string(typed["apiVersion"].str()), std::string(typed["kind"].str())};
 }
 
 // An owner is in its dependent's namespace, or in none.
@@ -124,10 +120,10 @@ class Restoration {
     std::set<std::pair<std::string, std::string>> accounts;
     std::set<std::string> namespaces;
     for (Entry& entry : wave) {
-      const Result<ResourcePtr> resource = Survey(KindOf(entry.saved));
+      const Result<ResourcePtr> resource = Survey(KindRef::Of(entry.saved));
       if (!resource) KSTAGE_TRY(session_.operation().Pause(0s));
       if (!resource || !*resource) {
-        entry.fault = resource ? "the cluster does not serve " + KindOf(entry.saved).ToString()
+        entry.fault = resource ? "the cluster does not serve " + KindRef::Of(entry.saved).ToString()
                                : resource.error().message;
         continue;
       }
@@ -138,7 +134,7 @@ class Restoration {
         entry.saved = entry.saved.WithPath({"metadata", "namespace"}, "default");
       }
       const ObjectView view(entry.saved);
-      for (const Value& reference : view.owners()) std::ignore = Survey(KindOf(reference));
+      for (const Value& reference : view.owners()) std::ignore = Survey(KindRef::Of(reference));
       if (!view.ns().empty()) namespaces.emplace(view.ns());
       if (TierOf(entry.saved) == Tier::kPod)
         accounts.emplace(view.ns(), view.spec()["serviceAccountName"].str());
@@ -190,7 +186,7 @@ class Restoration {
 
   // The garbage collector deletes an object whose owner is absent, unless it cannot look for that.
   bool Dangles(const Value& object, const Value& reference) const {
-    const auto served = resources_.find(KindOf(reference));
+    const auto served = resources_.find(KindRef::Of(reference));
     return FindOwner(live_, object, reference) == nullptr && served != resources_.end() &&
            served->second != nullptr;
   }

@@ -8,11 +8,11 @@
 #include <tuple>
 
 #include "base/log.h"
+#include "kube/names.h"
+#include "kube/object.h"
 #include "kubelet/ip_address.h"
 #include "lang/jq/program.h"
 #include "value/json.h"
-#include "value/names.h"
-#include "value/object.h"
 
 namespace kstage {
 
@@ -168,7 +168,7 @@ Result<Value> Scaler::Member(int64_t index) const {
 Result<> Scaler::Run(ApiSession& session) const {
   KSTAGE_ASSIGN(const Value sample, Member(0));
   const ObjectView view(sample);
-  const KindRef kind{std::string(view.api_version()), std::string(view.kind())};
+  const KindRef kind = KindRef::Of(view.object());
   KSTAGE_ASSIGN(const ResourcePtr resource, session.Resolve(kind));
   if (!resource) return Fail("the cluster does not serve {}", kind.ToString());
   std::string ns;

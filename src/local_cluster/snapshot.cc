@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <set>
 
+#include "kube/object.h"
 #include "local_cluster/cluster_folder.h"
 #include "schema/catalog.h"
-#include "value/object.h"
 
 namespace kstage {
 namespace {
@@ -46,7 +46,7 @@ Result<std::vector<ResourcePtr>> ResourcesOf(ApiSession& session,
   }
   std::set<std::pair<std::string, std::string>> seen;
   std::erase_if(resources, [&](const ResourcePtr& resource) {
-    return !seen.emplace(schema::GroupOf(resource->api_version), resource->plural).second;
+    return !seen.emplace(GroupOf(resource->api_version), resource->plural).second;
   });
   std::ranges::stable_sort(resources, {}, ReadingOrder);
   return resources;
@@ -58,7 +58,7 @@ bool SeemsToName(std::string_view name, const ObjectView& object) {
       absl::StrSplit(absl::AsciiStrToLower(name), absl::MaxSplits('.', 1)));
   return (word == absl::AsciiStrToLower(object.kind()) ||
           word == schema::GuessPlural(object.kind())) &&
-         (qualifier.empty() || qualifier.ends_with(schema::GroupOf(object.api_version())));
+         (qualifier.empty() || qualifier.ends_with(GroupOf(object.api_version())));
 }
 
 }  // namespace
@@ -138,7 +138,7 @@ Result<std::vector<Value>> Filtered(ApiSession& session, std::vector<Value> obje
       const ObjectView view(object);
       if (!resource) return SeemsToName(name, view);
       return view.kind() == (*resource)->kind &&
-             schema::GroupOf(view.api_version()) == schema::GroupOf((*resource)->api_version);
+             GroupOf(view.api_version()) == GroupOf((*resource)->api_version);
     });
     if (!resource && others.begin() == objects.begin()) return std::unexpected(resource.error());
     kept.insert(kept.end(), objects.begin(), others.begin());

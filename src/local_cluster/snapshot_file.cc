@@ -6,7 +6,7 @@
 #include <array>
 
 #include "base/file.h"
-#include "base/text.h"
+#include "base/unicode.h"
 #include "net/child_process.h"
 #include "value/document.h"
 

@@ -11,8 +11,8 @@
 #include <vector>
 
 #include "base/file.h"
-#include "base/text.h"
 #include "base/time.h"
+#include "base/unicode.h"
 #include "local_cluster/binaries.h"
 #include "net/unique_fd.h"
 #include "value/yaml.h"

@@ -9,7 +9,7 @@ namespace {
 constexpr Duration kNoLimit = 24h;
 // A flag for compression, and the length.
 constexpr size_t kPrefixSize = 5;
-constexpr size_t kLargestMessage = 32 << 20;
+constexpr size_t kLargestReply = 32 << 20;
 
 std::string Framed(std::string_view message) {
   std::string frame(1, '\0');
@@ -51,7 +51,7 @@ GrpcCall::GrpcCall(GrpcClient& client, std::string method, std::string_view requ
        .body = Framed(request)},
       kNoLimit,
       [this](std::string_view bytes) {
-        if (body_.append(bytes).size() > kLargestMessage) Finish({Fail("the answer is too large")});
+        if (body_.append(bytes).size() > kLargestReply) Finish({Fail("the answer is too large")});
       },
       [this](const Result<HttpResponse>& response) { Finish(ReplyFrom(response, body_)); });
 }

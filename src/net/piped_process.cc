@@ -18,7 +18,7 @@ namespace {
 constexpr Duration kLongestPause = 100ms;
 constexpr Duration kTimeToDie = 2ms;
 
-bool MustWait() { return errno == EAGAIN || errno == EINTR; }
+bool WouldBlock() { return errno == EAGAIN || errno == EINTR; }
 
 // One descriptor to read and another to write. Either may be absent.
 class PipeStream final : public ByteStream {
@@ -59,7 +59,7 @@ class PipeStream final : public ByteStream {
     const ssize_t size = read(from_->fd(), buffer.data(), buffer.size());
     if (size > 0) {
       AddInput({buffer.data(), static_cast<size_t>(size)});
-    } else if (size == 0 || !MustWait()) {
+    } else if (size == 0 || !WouldBlock()) {
       End({});
     }
   }
@@ -67,7 +67,7 @@ class PipeStream final : public ByteStream {
   // What nobody is left to read is dropped.
   void Flush() {
     const ssize_t size = write(to_->fd(), output_.data(), output_.size());
-    output_.erase(0, size >= 0 ? size : MustWait() ? 0 : output_.size());
+    output_.erase(0, size >= 0 ? size : WouldBlock() ? 0 : output_.size());
     if (!congested()) return;
     to_->WhenWritable([this] {
       Flush();

@@ -14,7 +14,7 @@ enum Opcode : uint8_t {
   kText = 1,
   kBinary = 2,
   kClose = 8,
-  kPing = 9,
+  kPingFrame = 9,
   kPong = 10,
 };
 constexpr uint8_t kHighBit = 0x80;
@@ -86,7 +86,7 @@ class WebSocket final : public Multiplexer {
     // Answers must not pile up for a peer that does not read them.
     if (transport().input().size() < frame_->length || transport().congested()) return false;
     const std::string payload = TakePayload();
-    if (frame_->opcode == kPing) SendFrame(kPong, payload);
+    if (frame_->opcode == kPingFrame) SendFrame(kPong, payload);
     frame_.reset();
     return true;
   }

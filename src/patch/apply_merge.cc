@@ -33,7 +33,7 @@ Result<> CheckIdentities(std::span<const Value> identities, const Type& list) {
 
 // Configured items come in their own order. The others stay ahead of the configured item that they
 // were ahead of, and of new items that come just before it.
-Result<Value> MergeList(const Value& live, const Value& config, const Type& list) {
+Result<Value> ApplyList(const Value& live, const Value& config, const Type& list) {
   const std::vector<Value> present = Identities(live, list);
   const std::vector<Value> wanted = Identities(config, list);
   KSTAGE_TRY(CheckIdentities(wanted, list));
@@ -62,7 +62,7 @@ Result<Value> MergeList(const Value& live, const Value& config, const Type& list
 Result<Value> ApplyMerge(const Value& live, const Value& config, const Type* type) {
   if (config.is_null() && IsGranular(live, type)) return live;
   if (!IsGranular(config, type)) return config;
-  if (config.is_array()) return MergeList(live, config, *type);
+  if (config.is_array()) return ApplyList(live, config, *type);
 
   std::vector<Value::Member> members;
   for (const auto& [key, value] : live.members()) members.emplace_back(key, value);

@@ -11,9 +11,9 @@
 #include <vector>
 
 #include "cluster/cluster.h"
+#include "kube/object.h"
 #include "runtime/reader.h"
 #include "schema/resource.h"
-#include "value/object.h"
 #include "value/value.h"
 
 namespace kstage {
@@ -106,5 +106,8 @@ class Collection {
   std::vector<Listener*> listeners_;
   WaitList readers_by_name_;
 };
+
+// A projection for those who care only whether an object is there.
+inline Value Presence(const Value& /*object*/) { return true; }
 
 }  // namespace kstage

@@ -69,7 +69,8 @@ void Controller::ReconcileNext() {
     if (on_done) on_done(std::move(result));
     slot.busy = false;
     slot.failures = 0;
-    on_done || slot.woken_while_busy ? Enqueue(slot) : Rest(slot, revisit);
+    if (on_done || slot.woken_while_busy) return Enqueue(slot);
+    Rest(slot, revisit);
   };
   runtime_.writer().Execute(std::move(plan.writes), priority_, lifetime_.Guard(std::move(done)));
 }

@@ -18,14 +18,25 @@ const Index::Bucket& Index::Lookup(const Value& key, Reader& reader) {
   return found == buckets_.end() ? kNone : found->second;
 }
 
+bool Index::Has(const Value& key, Reader& reader) {
+  readers_of_presence_.Add(key, reader);
+  return buckets_.contains(key);
+}
+
 size_t Index::CountObjects(const Value& key) const {
   const auto found = buckets_.find(key);
   return found == buckets_.end() ? 0 : found->second.size();
 }
 
 void Index::Refile(const ObjectKey& name, const Value& before, const Value& after) {
-  const std::vector<Value> keys =
-      after.is_null() ? std::vector<Value>() : definition_.keys(after, *this);
+  std::vector<Value> keys;
+  std::vector<std::pair<Value, Value>> parts;
+  if (!after.is_null() && definition_.parts) {
+    parts = definition_.parts(after);
+    for (const auto& [key, part] : parts) keys.push_back(key);
+  } else if (!after.is_null()) {
+    keys = definition_.keys(after, *this);
+  }
   Value old_keys;
   if (!keys.empty()) {
     old_keys = std::exchange(keys_of_[name], Value::Array(keys));
@@ -36,14 +47,21 @@ void Index::Refile(const ObjectKey& name, const Value& before, const Value& afte
     const auto bucket = buckets_.find(key);
     if (bucket == buckets_.end() || std::ranges::contains(keys, key)) continue;
     bucket->second.erase(name);
-    if (bucket->second.empty()) buckets_.erase(bucket);
-    readers_.Wake(key, after.is_null() ? before : after);
+    const Value& cause = after.is_null() ? before : after;
+    if (bucket->second.empty()) {
+      buckets_.erase(bucket);
+      readers_of_presence_.Wake(key, cause);
+    }
+    readers_.Wake(key, cause);
   }
   if (keys.empty()) return;
-  const Value held = definition_.projection ? definition_.projection(after) : after;
-  for (const Value& key : keys) {
-    const auto [entry, entered] = buckets_[key].try_emplace(name, held);
-    if (entered || std::exchange(entry->second, held) != held) readers_.Wake(key, after);
+  const Value whole = definition_.projection ? definition_.projection(after) : after;
+  for (size_t i = 0; i < keys.size(); ++i) {
+    const Value& held = parts.empty() ? whole : parts[i].second;
+    Bucket& bucket = buckets_[keys[i]];
+    if (bucket.empty()) readers_of_presence_.Wake(keys[i], after);
+    const auto [entry, entered] = bucket.try_emplace(name, held);
+    if (entered || std::exchange(entry->second, held) != held) readers_.Wake(keys[i], after);
   }
 }
 

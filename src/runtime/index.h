@@ -5,6 +5,7 @@
 
 #include <functional>
 #include <memory>
+#include <utility>
 #include <vector>
 
 #include "runtime/collection.h"
@@ -23,6 +24,8 @@ class Index {
     // If given, the index holds this in place of the object, and readers sleep through changes that
     // leave it the same. A constant makes an index that only counts.
     std::function<Value(const Value& object)> projection;
+    // In place of both, for an object that holds something different under each of its keys.
+    std::function<std::vector<std::pair<Value, Value>>(const Value& object)> parts;
   };
   using Bucket = absl::btree_map<ObjectKey, Value>;
 
@@ -30,6 +33,8 @@ class Index {
 
   // Valid until the reconciler returns.
   const Bucket& Lookup(const Value& key, Reader& reader);
+  // Whether anything is under the key. The reader sleeps until that changes.
+  bool Has(const Value& key, Reader& reader);
 
   // For choosing among keys. These do not subscribe.
   size_t CountObjects(const Value& key) const;
@@ -43,6 +48,7 @@ class Index {
   // Each filed object's keys, as an array.
   absl::flat_hash_map<ObjectKey, Value> keys_of_;
   WaitList readers_;
+  WaitList readers_of_presence_;
   Collection::Listener collection_;
 };
 

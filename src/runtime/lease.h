@@ -8,8 +8,6 @@
 
 namespace kstage {
 
-inline const KindRef kLease{"coordination.k8s.io/v1", "Lease"};
-
 // Reads a Lease, which may be null.
 class LeaseView {
  public:

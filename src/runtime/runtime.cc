@@ -23,6 +23,16 @@ Runtime::Runtime(Executor& executor, Cluster& cluster, Metrics& metrics, Runtime
 
 bool Runtime::idle() const { return writer_.idle() && (stopped_ || !dispatching_); }
 
+void Runtime::Add(Controller& controller) {
+  (controller.priority() == Priority::kDerived ? derivations_ : controllers_)
+      .push_back(&controller);
+}
+
+void Runtime::Remove(Controller& controller) {
+  std::erase(controllers_, &controller);
+  std::erase(derivations_, &controller);
+}
+
 void Runtime::Dispatch() {
   if (std::exchange(dispatching_, true)) return;
   executor_.Post(lifetime_.Guard([this] {
@@ -30,7 +40,8 @@ void Runtime::Dispatch() {
     constexpr int kBatch = 128;
     const Time deadline = executor_.Now() + 20ms;
     Controller* next = nullptr;
-    for (int count = 0; count < kBatch && (next = NextToRun()) != nullptr; ++count) {
+    for (int count = 0; count < kBatch && (next = NextToRun()) != nullptr;) {
+      if (next->priority() != Priority::kDerived) ++count;
       next->ReconcileNext();
       if (executor_.Now() > deadline) break;
     }
@@ -41,18 +52,23 @@ void Runtime::Dispatch() {
 
 Controller* Runtime::NextToRun() {
   if (stopped_) return nullptr;
-  for (const Priority priority : {Priority::kUrgent, Priority::kNormal}) {
-    for (size_t i = 1; i <= controllers_.size(); ++i) {
-      const size_t index = (turn_ + i) % controllers_.size();
-      Controller* controller = controllers_[index];
-      if (controller->priority() != priority || controller->queued() == 0) continue;
-      // While an urgent key waits for room, so does everything else.
-      if (!writer_.HasRoom(priority)) return nullptr;
-      turn_ = index;
-      return controller;
-    }
+  const std::optional<size_t> urgent = NextInTurn(Priority::kUrgent);
+  if (urgent && writer_.HasRoom(Priority::kUrgent)) return controllers_[turn_ = *urgent];
+  const auto outdated = std::ranges::find_if(derivations_, &Controller::queued);
+  if (outdated != derivations_.end()) return *outdated;
+  // While an urgent key waits for room, so does every other plan.
+  if (urgent || !writer_.HasRoom(Priority::kNormal)) return nullptr;
+  const std::optional<size_t> normal = NextInTurn(Priority::kNormal);
+  return normal ? controllers_[turn_ = *normal] : nullptr;
+}
+
+std::optional<size_t> Runtime::NextInTurn(Priority priority) const {
+  for (size_t i = 1; i <= controllers_.size(); ++i) {
+    const size_t index = (turn_ + i) % controllers_.size();
+    const Controller& controller = *controllers_[index];
+    if (controller.priority() == priority && controller.queued() > 0) return index;
   }
-  return nullptr;
+  return std::nullopt;
 }
 
 }  // namespace kstage

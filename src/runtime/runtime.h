@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "base/executor.h"
@@ -48,12 +49,14 @@ class Runtime {
  private:
   friend class Controller;
 
-  void Add(Controller& controller) { controllers_.push_back(&controller); }
-  void Remove(Controller& controller) { std::erase(controllers_, &controller); }
+  void Add(Controller& controller);
+  void Remove(Controller& controller);
   uint64_t NextReaderId() { return ++last_reader_id_; }
   // Sees to it that queued keys get their turn.
   void Dispatch();
   Controller* NextToRun();
+  // The index of the next controller of this priority that has a key queued.
+  std::optional<size_t> NextInTurn(Priority priority) const;
 
   Executor& executor_;
   Cluster& cluster_;
@@ -63,6 +66,8 @@ class Runtime {
   Cache cache_;
   Writer writer_;
   std::vector<Controller*> controllers_;
+  // Those of derived collections, each after the ones that it reads.
+  std::vector<Controller*> derivations_;
   size_t turn_ = 0;
   uint64_t last_reader_id_ = 0;
   bool dispatching_ = false;

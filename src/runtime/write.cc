@@ -5,11 +5,10 @@
 namespace kstage {
 
 Write Write::To(const Value& object, Action action, Value body) {
-  const ObjectView view(object);
   return {.action = action,
-          .kind = {std::string(view.api_version()), std::string(view.kind())},
+          .kind = KindRef::Of(object),
           .key = ObjectKey::Of(object),
-          .uid = view.uid(),
+          .uid = ObjectView(object).uid(),
           .body = std::move(body)};
 }
 
@@ -17,6 +16,13 @@ Write Write::GuardedPatch(const Value& object, Value patch, std::string subresou
   Write write = To(object, Action::kPatch, std::move(patch));
   write.resource_version = ObjectView(object).resource_version();
   write.subresource = std::move(subresource);
+  return write;
+}
+
+Write Write::StatusPatch(const Value& object, Value patch, PatchType type) {
+  Write write = To(object, Action::kPatch, std::move(patch));
+  write.patch_type = type;
+  write.subresource = "status";
   return write;
 }
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "cluster/cluster.h"
-#include "value/object.h"
+#include "kube/object.h"
 
 namespace kstage {
 
@@ -50,6 +50,9 @@ struct Write {
   static Write To(const Value& object, Action action, Value body = {});
   // A patch of `object` as it is now, guarded by its resourceVersion too.
   static Write GuardedPatch(const Value& object, Value patch, std::string subresource = "");
+  // These two are guarded by the UID alone.
+  static Write Create(const Value& object) { return To(object, Action::kCreate, object); }
+  static Write StatusPatch(const Value& object, Value patch, PatchType type = PatchType::kMerge);
   static Write Event(const Value& object, std::string_view type, std::string_view reason,
                      std::string_view message, std::string_view component = "kstage");
 };

@@ -16,7 +16,8 @@
 namespace kstage {
 
 // Urgent plans, such as lease renewals, go ahead of all others and have their own window.
-enum class Priority { kUrgent, kNormal };
+// Derived collections, which write nothing, come between the two.
+enum class Priority { kUrgent, kNormal, kDerived };
 
 // Carries out plans, each in order and up to its first failure. It guards the writes, skips those
 // that would change nothing, and puts every answer in the cache before it reports. After a failure

@@ -1,3 +1,2 @@
-kstage_library(scenario PUBLIC kstage_engine kstage_embedded kstage_stand_ins)
-kstage_embed(kstage_scenario ReportPage report.html)
+kstage_library(scenario PUBLIC kstage_engine kstage_explain kstage_results kstage_stand_ins)
 kstage_embed(kstage_scenario ScenarioForm scenario.form.yaml)

@@ -11,12 +11,8 @@ namespace {
 
 using Action = Scenario::Step::Action;
 
-constexpr Duration kPatience = 1min;
+constexpr Duration kLongestAction = 1min;
 constexpr Duration kPause = 20ms;
-
-KindRef KindOf(const Value& object) {
-  return {std::string(object["apiVersion"].str()), std::string(object["kind"].str())};
-}
 
 Value Named(std::string_view kind, std::string_view ns, std::string_view name) {
   const Value object = Value::Object({{"apiVersion", "v1"}, {"kind", kind}});
@@ -46,7 +42,7 @@ Result<T> Doing(std::string_view verb, const Value& object, ApiResult<T> result)
 }  // namespace
 
 Result<> AwaitServed(Executor& executor, BlockingClient& client, const Value& crd) {
-  const Time deadline = executor.Now() + kPatience;
+  const Time deadline = executor.Now() + kLongestAction;
   for (const KindRef& kind : KindsOfCrd(crd)) {
     for (auto listed = client.List(kind); !listed; listed = client.List(kind)) {
       if (executor.Now() > deadline) return Fail("{}", listed.error().message);
@@ -86,9 +82,9 @@ Result<Value> Actor::Apply(Value manifest) {
   for (const std::string_view field : {"resourceVersion", "uid", "managedFields"}) {
     manifest = manifest.WithoutPath({"metadata", field});
   }
-  const KindRef kind = KindOf(manifest);
+  const KindRef kind = KindRef::Of(manifest);
   KSTAGE_ASSIGN(const ResourcePtr resource, Doing("apply", manifest, client_.Resolve(kind)));
-  const bool is_crd = kind == kCrdKind;
+  const bool is_crd = kind == kCrd;
   if (resource->namespaced) {
     const std::string_view ns = ObjectView(manifest).ns();
     KSTAGE_TRY(PrepareNamespace(ns.empty() ? "default" : std::string(ns)));
@@ -96,12 +92,12 @@ Result<Value> Actor::Apply(Value manifest) {
   KSTAGE_ASSIGN(manifest, WithOwnerUids(manifest));
   ApiResult<Value> stored = ApplyPatiently(executor_, client_, manifest);
   // The cluster's own CRD is used as it is, and so is a namespace that has all that is asked.
-  if (!stored && stored.error().code == 403 && (is_crd || kind == kNamespaceKind)) {
+  if (!stored && stored.error().code == 403 && (is_crd || kind == kNamespace)) {
     const Value there = client_.Get(kind, ObjectKey::Of(manifest)).value_or(Value());
     if (!there.is_null() && (is_crd || MatchesPattern(manifest, there))) stored = there;
   }
   KSTAGE_ASSIGN(Value object, Doing("apply", manifest, std::move(stored)));
-  if (kind == kNamespaceKind) KSTAGE_TRY(PrepareNamespace(std::string(ObjectView(object).name())));
+  if (kind == kNamespace) KSTAGE_TRY(PrepareNamespace(std::string(ObjectView(object).name())));
   if (is_crd) {
     KSTAGE_TRY(AwaitServed(executor_, client_, object));
     for (const KindRef& served : KindsOfCrd(object)) history_.Follow(served);
@@ -112,7 +108,7 @@ Result<Value> Actor::Apply(Value manifest) {
 Result<> Actor::PrepareNamespace(const std::string& name) {
   if (!prepared_.insert(name).second) return {};
   const Value ns = Named("Namespace", "", name);
-  KSTAGE_ASSIGN(const Value there, Doing("read", ns, client_.Get(KindOf(ns), {"", name})));
+  KSTAGE_ASSIGN(const Value there, Doing("read", ns, client_.Get(KindRef::Of(ns), {"", name})));
   if (there.is_null()) KSTAGE_TRY(Doing("create", ns, client_.Apply(ns)));
   // It is refused if a controller manager has made it, and a pod will tell of any other failure.
   if (needs_accounts_) {
@@ -129,7 +125,7 @@ Result<Value> Actor::WithOwnerUids(const Value& manifest) {
     if (reference.has("uid")) continue;
     KSTAGE_ASSIGN(const Value owner,
                   Doing("find the owner of", manifest,
-                        client_.Get(KindOf(reference), {view.ns(), reference["name"].str()})));
+                        client_.Get(KindRef::Of(reference), {view.ns(), reference["name"].str()})));
     if (owner.is_null()) {
       return Fail("there is no {} \"{}\" to own {}", reference["kind"].str(),
                   reference["name"].str(), view.Describe());
@@ -151,20 +147,21 @@ Result<Value> Actor::Patch(const Scenario::Step& step, const Value& object) {
 Result<Value> Actor::Delete(const Value& object) {
   // As kubectl does. The API's own default would leave the pods of a Job behind.
   const Value options = Value::Object({{"propagationPolicy", "Background"}});
-  const ApiResult<Value> answer = client_.Delete(KindOf(object), ObjectKey::Of(object), options);
+  const ApiResult<Value> answer =
+      client_.Delete(KindRef::Of(object), ObjectKey::Of(object), options);
   if (answer || answer.error().code != 404) KSTAGE_TRY(Doing("delete", object, answer));
-  if (KindOf(object) == kNamespaceKind) prepared_.erase(std::string(ObjectView(object).name()));
+  if (KindRef::Of(object) == kNamespace) prepared_.erase(std::string(ObjectView(object).name()));
   return object;
 }
 
 Result<> Actor::AwaitHistory(const Value& object, bool deleted) {
-  const KindRef kind = KindOf(object);
+  const KindRef kind = KindRef::Of(object);
   const auto arrived = [&] {
     const Value& latest = history_.Latest(kind, object);
     return history_.HasReached(kind, object) &&
            (!deleted || latest.is_null() || ObjectView(latest).terminating());
   };
-  if (arrived() || executor_.RunUntil(arrived, executor_.Now() + kPatience)) return {};
+  if (arrived() || executor_.RunUntil(arrived, executor_.Now() + kLongestAction)) return {};
   const std::string problem = history_.ProblemWith(kind);
   return Fail("the change to {} was made, but no watch tells of it{}",
               ObjectView(object).Describe(), problem.empty() ? "" : ": " + problem);

@@ -47,7 +47,7 @@ ApiResult<std::vector<Value>> BlockingClient::List(const KindRef& kind, const st
 
 ApiResult<Value> BlockingClient::Apply(const Value& manifest) {
   const ObjectView view(manifest);
-  const KindRef kind{std::string(view.api_version()), std::string(view.kind())};
+  const KindRef kind = KindRef::Of(view.object());
   KSTAGE_ASSIGN(const ResourcePtr resource, Resolve(kind));
   ApiResult<Value> stored =
       Send(kind, ObjectKey::Of(manifest), {.verb = Request::Verb::kCreate, .body = manifest});

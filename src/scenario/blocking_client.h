@@ -6,8 +6,8 @@
 #include "base/executor.h"
 #include "base/result.h"
 #include "cluster/cluster.h"
+#include "kube/object.h"
 #include "runtime/discovery.h"
-#include "value/object.h"
 
 namespace kstage {
 

@@ -5,11 +5,11 @@
 #include <string>
 
 #include "base/time.h"
+#include "kube/label_selector.h"
+#include "kube/object.h"
 #include "lang/cel/program.h"
 #include "schema/resource.h"
 #include "value/document.h"
-#include "value/label_selector.h"
-#include "value/object.h"
 
 namespace kstage {
 

@@ -19,7 +19,7 @@ struct FencedWatch final : Watch {
 };
 
 KindRef AnyVersionOf(const KindRef& kind) {
-  return {std::string(schema::GroupOf(kind.api_version)), kind.kind};
+  return {std::string(GroupOf(kind.api_version)), kind.kind};
 }
 
 ObjectKey KeyOf(const Request& request) {

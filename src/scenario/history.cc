@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "scenario/difference.h"
+#include "explain/difference.h"
+#include "results/timeline.h"
 #include "scenario/fence.h"
-#include "scenario/timeline.h"
 
 namespace kstage {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "lang/text/utf8.h"
+#include "base/unicode.h"
 
 namespace kstage {
 namespace {
@@ -14,14 +14,14 @@ using enum TestCase::Verdict;
 // XML has no way at all to write most control characters, or U+FFFE and U+FFFF.
 std::string Escaped(std::string_view text, bool in_attribute = true) {
   std::string out;
-  for (const char32_t code : lang::Decode(text)) {
+  for (const char32_t code : DecodeUtf8(text)) {
     const bool is_markup = code == '<' || code == '>' || code == '&' || code == '"';
     const bool is_space = code == '\n' || code == '\t' || code == '\r';
     if (is_markup || (is_space && in_attribute)) {
       out += fmt::format("&#{};", static_cast<int>(code));
     } else {
       const bool allowed = is_space || (code >= ' ' && code != 0xFFFE && code != 0xFFFF);
-      lang::AppendCharacter(allowed ? code : lang::kReplacementCharacter, out);
+      AppendCharacter(allowed ? code : kReplacementCharacter, out);
     }
   }
   return out;

@@ -8,7 +8,7 @@ namespace kstage {
 namespace {
 
 Value NameOf(const Resource& resource, std::string_view ns, std::string_view name) {
-  return Value::Array({schema::GroupOf(resource.api_version), resource.kind, ns, name});
+  return Value::Array({GroupOf(resource.api_version), resource.kind, ns, name});
 }
 
 Value GeneratedNameOf(const Resource& resource, std::string_view ns, const Value& object) {
@@ -57,7 +57,7 @@ void Ledger::NoteMade(const ResourcePtr& resource, const Value& object) {
   const ObjectView view(object);
   if (view.uid().is_null()) return;
   EntryFor(resource, object).standing = Standing::kMade;
-  if (resource->ref() == kNamespaceKind) UseNamespace(view.name());
+  if (resource->ref() == kNamespace) UseNamespace(view.name());
   for (const Value& claim : view.spec()["volumeClaimTemplates"].items()) {
     const std::string prefix = fmt::format("{}-{}", ObjectView(claim).name(), view.name());
     claim_prefixes_[ObjectKey(view.ns(), prefix)] = view.uid();
@@ -69,9 +69,8 @@ bool Ledger::Admit(const ResourcePtr& resource, const Value& object) {
   // Metrics have no UID, and nobody writes them.
   if (view.uid().is_null()) return true;
   const Standing standing = EntryFor(resource, object).standing;
-  return standing == Standing::kMade || standing == Standing::kShared ||
-         resource->ref() == kCrdKind ||
-         (resource->ref() == kNamespaceKind && namespaces_.contains(Value(view.name())));
+  return standing == Standing::kMade || standing == Standing::kShared || resource->ref() == kCrd ||
+         (resource->ref() == kNamespace && namespaces_.contains(Value(view.name())));
 }
 
 const Ledger::Entry* Ledger::Find(const Resource& resource, const ObjectKey& key) const {

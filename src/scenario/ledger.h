@@ -8,12 +8,9 @@
 #include <vector>
 
 #include "cluster/cluster.h"
-#include "value/object.h"
+#include "kube/object.h"
 
 namespace kstage {
-
-inline const KindRef kNamespaceKind{"v1", "Namespace"};
-inline const KindRef kCrdKind{"apiextensions.k8s.io/v1", "CustomResourceDefinition"};
 
 // Knows whose each object is, in a cluster that one run of a Scenario shares with others. An object
 // is judged once, when it is first seen.

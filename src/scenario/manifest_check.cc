@@ -1,6 +1,7 @@
 #include "scenario/manifest_check.h"
 
 #include <algorithm>
+#include <array>
 #include <vector>
 
 #include "base/text.h"
@@ -9,11 +10,6 @@ namespace kstage {
 namespace {
 
 using Kind = schema::Type::Kind;
-
-std::string DidYouMean(std::string_view word, const std::vector<std::string_view>& known) {
-  const auto closest = ClosestWord(word, known);
-  return closest ? fmt::format("did you mean \"{}\"?", *closest) : "";
-}
 
 // A pass of its own, since keeping track of places is slow and nearly all manifests are right.
 bool HasUnknownField(const Value& value, const schema::Type* type) {
@@ -50,16 +46,18 @@ void WarnOfFields(const Cursor& at, const schema::Type* type) {
 }  // namespace
 
 void WarnOfMisspellings(const Cursor& manifest, const schema::Catalog& catalog) {
-  const KindRef kind{manifest["apiVersion"].text(), manifest["kind"].text()};
+  const KindRef kind = KindRef::Of(manifest.value());
   if (const schema::KindInfo* info = catalog.Find(kind)) {
     if (info->builtin) WarnOfFields(manifest, info->type);
     return;
   }
   for (const auto& [known, info] : schema::Catalog::Builtin().kinds()) {
-    const bool same_group = schema::GroupOf(known.api_version) == schema::GroupOf(kind.api_version);
-    const bool near = known.kind == kind.kind
-                          ? same_group || !kind.api_version.contains('.')
-                          : same_group && !DidYouMean(kind.kind, {known.kind}).empty();
+    const bool same_group = GroupOf(known.api_version) == GroupOf(kind.api_version);
+    const bool near =
+        known.kind == kind.kind
+            ? same_group || !kind.api_version.contains('.')
+            : same_group &&
+                  ClosestWord(kind.kind, std::array<std::string_view, 1>{known.kind}).has_value();
     if (!near) continue;
     return manifest["kind"].Warn(fmt::format("{} is taken as a custom kind", kind.ToString()),
                                  fmt::format("did you mean {}?", known.ToString()));

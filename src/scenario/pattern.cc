@@ -87,11 +87,7 @@ void CheckPart(const Cursor& at, const schema::Type* type) {
 std::string Shown(const Value& value) {
   constexpr size_t kLongest = 200;
   if (value.is_null()) return "nothing";
-  std::string text = ToJson(value);
-  if (text.size() <= kLongest) return text;
-  size_t end = kLongest;
-  while ((static_cast<unsigned char>(text[end]) & 0xc0) == 0x80) --end;
-  return text.substr(0, end) + "…";
+  return Abridged(ToJson(value), kLongest);
 }
 
 bool MatchesPattern(const Value& pattern, const Value& object) {

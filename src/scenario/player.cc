@@ -7,8 +7,8 @@
 #include <utility>
 
 #include "base/text.h"
-#include "scenario/explanation.h"
-#include "scenario/timeline.h"
+#include "explain/explanation.h"
+#include "results/timeline.h"
 
 namespace kstage {
 namespace {

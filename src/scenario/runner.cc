@@ -104,7 +104,7 @@ Result<> RealRunner::InstallCrds(const std::vector<Value>& crds) {
   }
   BlockingClient client(executor_, cluster_);
   for (const Value& crd : crds) {
-    const ApiResult<Value> there = client.Get(kCrdKind, ObjectKey::Of(crd));
+    const ApiResult<Value> there = client.Get(kCrd, ObjectKey::Of(crd));
     if (!there) return Fail("cannot read CRDs: {}", there.error().message);
     if (!there->is_null()) continue;
     InstalledCrd& installed = crds_[std::string(ObjectView(crd).name())];

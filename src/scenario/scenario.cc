@@ -32,18 +32,9 @@ namespace {
 using Step = Scenario::Step;
 using Action = Step::Action;
 
-KindRef KindOf(const Value& object) {
-  return {std::string(object["apiVersion"].str()), std::string(object["kind"].str())};
-}
-
 bool IsIdentifier(std::string_view name) {
   const auto fits = [](char c) { return absl::ascii_isalnum(c) || c == '_'; };
   return !name.empty() && !absl::ascii_isdigit(name[0]) && std::ranges::all_of(name, fits);
-}
-
-std::string DidYouMean(std::string_view word, std::span<const std::string_view> known) {
-  const auto closest = ClosestWord(word, known);
-  return closest ? fmt::format("did you mean \"{}\"?", *closest) : "";
 }
 
 // A document without text gives its places as field paths, such as "spec.steps[0]".
@@ -62,7 +53,7 @@ FieldPath Extended(FieldPath path, std::string_view tail) {
 // Reports what is wrong with a manifest, as far as that is known without a cluster.
 void CheckManifest(const Document& manifest, Diagnostics& diagnostics) {
   const Cursor root(manifest, diagnostics);
-  const KindRef kind = KindOf(manifest.value());
+  const KindRef kind = KindRef::Of(manifest.value());
   if (kind.api_version.empty() || kind.kind.empty()) {
     return root.Error("a manifest needs an apiVersion and a kind");
   }
@@ -220,7 +211,7 @@ class ScenarioReader {
   }
 
   void NoteManifest(const Value& manifest) {
-    const KindRef kind = KindOf(manifest);
+    const KindRef kind = KindRef::Of(manifest);
     applied_.insert(kind);
     scenario_.kinds.insert(kind);
     if (kind.kind == "CustomResourceDefinition") kinds_.insert_range(KindsOfCrd(manifest));
@@ -314,8 +305,7 @@ class ScenarioReader {
   }
 
   ObjectQuery ReadQuery(const Cursor& at) {
-    ObjectQuery query{.kind = {at["apiVersion"].text(), at["kind"].text()},
-                      .name = at["name"].text()};
+    ObjectQuery query{.kind = KindRef::Of(at.value()), .name = at["name"].text()};
     if (query.kind.api_version.empty()) query.kind.api_version = ApiVersionOf(at["kind"]);
     scenario_.kinds.insert(query.kind);
     if (at["namespace"].present()) query.ns = at["namespace"].text();
@@ -338,10 +328,10 @@ class ScenarioReader {
     for (const KindRef& known : kinds_) {
       names.push_back(known.kind);
       if (known.kind != kind.text()) continue;
-      by_group.emplace(schema::GroupOf(known.api_version), known.api_version);
+      by_group.emplace(GroupOf(known.api_version), known.api_version);
     }
     for (const std::string& version : catalog.ApiVersions()) {
-      if (catalog.Find({version, kind.text()})) by_group.emplace(schema::GroupOf(version), version);
+      if (catalog.Find({version, kind.text()})) by_group.emplace(GroupOf(version), version);
     }
     if (by_group.size() == 1 || by_group.contains("")) return by_group.begin()->second;
     if (by_group.empty()) {

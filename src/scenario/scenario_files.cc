@@ -5,7 +5,7 @@
 #include <set>
 
 #include "base/file.h"
-#include "base/text.h"
+#include "base/unicode.h"
 #include "engine/document_loader.h"
 
 namespace kstage {

@@ -75,7 +75,7 @@ void Simulation::Load(std::span<const Document> manifests, Diagnostics& diagnost
       const Result<Value> stored = cluster_.Load(manifest.value());
       if (!stored) {
         // A kind that is refused was not "taken as a custom kind".
-        if (cluster_.catalog().Find({root["apiVersion"].text(), root["kind"].text()}) == nullptr) {
+        if (cluster_.catalog().Find(KindRef::Of(root.value())) == nullptr) {
           diagnostics.resize(earlier);
         }
         const std::string& refusal = stored.error().message;

@@ -14,15 +14,15 @@ namespace {
 using Entry = Ledger::Entry;
 using Verb = Request::Verb;
 
-constexpr Duration kPatience = 1min;
+constexpr Duration kLongestSweep = 1min;
 constexpr int kMostInFlight = 32;
 
 bool Is(const Entry& entry, const KindRef& kind) { return entry.resource->ref() == kind; }
 
 // Owners go before their pods, which they would replace, and containers after their contents.
 int TurnOf(const Entry& entry) {
-  if (Is(entry, kCrdKind)) return 4;
-  if (Is(entry, kNamespaceKind)) return 3;
+  if (Is(entry, kCrd)) return 4;
+  if (Is(entry, kNamespace)) return 3;
   if (Is(entry, {"v1", "Pod"})) return 2;
   return entry.standing == Ledger::Standing::kMade ? 0 : 1;
 }
@@ -110,8 +110,7 @@ class Sweeper {
     std::map<int, std::vector<Entry>> turns;
     for (const Entry& entry : entries) turns[TurnOf(entry)].push_back(entry);
     for (const auto& [turn, due] : turns) {
-      for (const Entry& entry : due)
-        Is(entry, kNamespaceKind) ? RemoveNamespace(entry) : Remove(entry);
+      for (const Entry& entry : due) Is(entry, kNamespace) ? RemoveNamespace(entry) : Remove(entry);
       Drain();
     }
   }
@@ -136,7 +135,7 @@ class Sweeper {
     cluster_.Send(Deletion(entry), Counted<Value>([this, entry](const ApiResult<Value>& answer) {
                     const Value object = Note(entry, answer);
                     // The finalizer of a CRD is the server's own, and removes its objects.
-                    if (!Is(entry, kCrdKind)) DropFinalizers(entry, object);
+                    if (!Is(entry, kCrd)) DropFinalizers(entry, object);
                   }));
   }
 
@@ -183,7 +182,7 @@ class Sweeper {
   Executor& executor_;
   Cluster& cluster_;
   Ledger& ledger_;
-  Time deadline_ = executor_.Now() + kPatience;
+  Time deadline_ = executor_.Now() + kLongestSweep;
   int in_flight_ = 0;
   absl::flat_hash_set<Value> gone_;
   std::vector<ResourcePtr> namespaced_;

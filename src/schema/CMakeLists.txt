@@ -1,2 +1,2 @@
-kstage_library(schema PUBLIC kstage_value)
+kstage_library(schema PUBLIC kstage_kube)
 kstage_embed(kstage_schema BuiltinKinds builtin_kinds.txt)

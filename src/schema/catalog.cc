@@ -140,11 +140,6 @@ void Catalog::AddSchemaless(Resource resource) {
                      KindInfo{.resource = std::move(resource), .type = TypeFor({}, crd_types_)});
 }
 
-std::string_view GroupOf(std::string_view api_version) {
-  const size_t slash = api_version.find('/');
-  return slash == std::string_view::npos ? std::string_view() : api_version.substr(0, slash);
-}
-
 std::string GuessPlural(std::string_view kind) {
   const std::string word = absl::AsciiStrToLower(kind);
   if (word.size() > 1 && word.ends_with('y') &&

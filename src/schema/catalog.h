@@ -55,9 +55,6 @@ class Catalog {
   std::vector<std::shared_ptr<const CrdTypes>> crd_types_;
 };
 
-// "apps" of "apps/v1"; empty for "v1".
-std::string_view GroupOf(std::string_view api_version);
-
 // The plural that a kind most likely has: "networkpolicies" for "NetworkPolicy".
 std::string GuessPlural(std::string_view kind);
 

@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "base/time.h"
-#include "value/quantity.h"
+#include "kube/quantity.h"
 
 namespace kstage::schema {
 namespace {

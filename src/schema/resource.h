@@ -4,18 +4,10 @@
 #include <string_view>
 #include <vector>
 
+#include "kube/kind.h"
 #include "schema/type.h"
 
 namespace kstage {
-
-// A kind, as manifests name it.
-struct KindRef {
-  std::string api_version;
-  std::string kind;
-
-  auto operator<=>(const KindRef&) const = default;
-  std::string ToString() const { return api_version + " " + kind; }
-};
 
 // What discovery says about a kind.
 struct Resource {

@@ -155,24 +155,17 @@ Plan ClusterStages::UpdateStatus(const Visit& visit) {
     const ActiveStage* active = engine_.Find(known->first);
     health = active != nullptr ? active->health() : Health();
   }
-  const Value& shown = ObjectView(object).condition(kCondition);
-  if (health == Health{std::string(shown["reason"].str()), std::string(shown["message"].str())}) {
-    return {};
-  }
-  std::vector<Value> conditions;
-  for (const Value& condition : object["status"]["conditions"].items()) {
-    if (condition != shown) conditions.push_back(condition);
-  }
+  const ObjectView view(object);
+  const ConditionView shown = view.condition(kCondition);
+  if (health == Health{std::string(shown.reason()), std::string(shown.message())}) return {};
+  Value conditions = WithoutCondition(view.conditions(), kCondition);
   if (!health.reason.empty()) {
-    conditions.push_back(
-        Value::Object({{"type", kCondition},
-                       {"status", "False"},
-                       {"reason", health.reason},
-                       {"message", health.message},
-                       {"lastTransitionTime", FormatTime(runtime_.executor().Now())}}));
+    conditions =
+        conditions.Appended(Condition{kCondition, false, health.reason, health.message}.Since(
+            runtime_.executor().Now()));
   }
-  const Value patch = Value().WithPath({"status", "conditions"},
-                                       conditions.empty() ? Value() : Value::Array(conditions));
+  const Value patch =
+      Value().WithPath({"status", "conditions"}, conditions.empty() ? Value() : conditions);
   return {.writes = {Write::GuardedPatch(object, patch, "status")}};
 }
 

@@ -33,7 +33,7 @@ void CheckSpelling(const KindRef& ref, const Cursor& at) {
   for (const auto& [known, info] : kinds) {
     if (known.api_version == ref.api_version) siblings.push_back(known.kind);
     const bool same_group =
-        ref.api_version == "v1" || ref.api_version == schema::GroupOf(known.api_version);
+        ref.api_version == "v1" || ref.api_version == GroupOf(known.api_version);
     if (known.kind == ref.kind && same_group) {
       return at["apiGroup"].Error(fmt::format("{} has no kind {}", ref.api_version, ref.kind),
                                   fmt::format("write \"apiGroup: {}\"", known.api_version));

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "value/label_selector.h"
+#include "kube/label_selector.h"
 
 namespace kstage::stage {
 namespace {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "kube/pod.h"
 #include "stage/evaluation.h"
 
 namespace kstage::stage {
@@ -149,7 +150,7 @@ Value Relation::CandidateScope(const Value& candidate) const {
     case Entry::Scope::kNamespace:
       return target_namespaced_ ? ObjectKey::Of(candidate).ns : "";
     case Entry::Scope::kPodsOfNode:
-      return candidate["spec"]["nodeName"];
+      return PodView(candidate).node_name();
     case Entry::Scope::kNodeOfPod:
       return candidate["metadata"]["name"];
     case Entry::Scope::kCluster:
@@ -165,7 +166,7 @@ Value Relation::TargetScope(const Value& target) const {
     case Entry::Scope::kPodsOfNode:
       return target["metadata"]["name"];
     case Entry::Scope::kNodeOfPod:
-      return target["spec"]["nodeName"];
+      return PodView(target).node_name();
     case Entry::Scope::kCluster:
       break;
   }

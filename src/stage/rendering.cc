@@ -167,7 +167,7 @@ class Renderer {
       return Fail("the {} of this apply has no `metadata.name`", view.kind());
     }
     Write write{.action = step.subresource.empty() ? Write::Action::kUpsert : Write::Action::kPatch,
-                .kind = {std::string(view.api_version()), std::string(view.kind())},
+                .kind = KindRef::Of(view.object()),
                 .key = {view.ns().empty() ? ObjectView(target_).ns() : view.ns(), view.name()},
                 .body = object,
                 .field_manager = "kwok"};

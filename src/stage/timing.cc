@@ -11,7 +11,7 @@
 namespace kstage::stage {
 namespace {
 
-using Kind = cel::Datum::Kind;
+using DatumKind = cel::Datum::Kind;
 
 constexpr int64_t kUnweighted = -1;
 
@@ -58,8 +58,8 @@ std::optional<Duration> ParseDelay(std::string_view text, Time now) {
 
 Result<Duration> DelayFromCel(const cel::Program& program, Evaluation& evaluation) {
   KSTAGE_ASSIGN(const cel::Datum datum, program.Evaluate(evaluation));
-  if (datum.is(Kind::kDuration)) return datum.duration();
-  if (datum.is(Kind::kTimestamp)) return Until(datum.time(), evaluation.Now());
+  if (datum.is(DatumKind::kDuration)) return datum.duration();
+  if (datum.is(DatumKind::kTimestamp)) return Until(datum.time(), evaluation.Now());
   if (datum.is_number()) return Duration(Truncate(datum.number()));
   if (!datum.is_string()) return Fail("a delay cannot be {}", datum.type_name());
   if (const auto delay = ParseDelay(datum.str(), evaluation.Now())) return *delay;
@@ -100,7 +100,7 @@ Result<int64_t> WeightOf(Evaluation& evaluation) {
                 std::get<cel::Program>(stage.weight_from->program).Evaluate(evaluation));
   if (datum.is_number()) return Truncate(datum.number());
   if (datum.is_bool()) return datum.boolean() ? 1 : 0;
-  if (datum.is(Kind::kDuration)) return datum.duration().count();
+  if (datum.is(DatumKind::kDuration)) return datum.duration().count();
   return Fail("a weight cannot be {}", datum.type_name());
 }
 

@@ -12,14 +12,14 @@
 namespace kstage {
 namespace {
 
-std::vector<std::string_view> Words(std::span<const Value> strings) {
+std::vector<std::string_view> Spellings(std::span<const Value> strings) {
   std::vector<std::string_view> words;
   for (const Value& string : strings) words.push_back(string.str());
   return words;
 }
 
 std::string Suggest(std::string_view word, std::span<const Value> choices, std::string_view intro) {
-  const std::vector<std::string_view> words = Words(choices);
+  const std::vector<std::string_view> words = Spellings(choices);
   if (const auto closest = ClosestWord(word, words)) {
     return fmt::format("did you mean \"{}\"?", *closest);
   }
@@ -71,7 +71,7 @@ bool CheckFields(const Value& schema, const Cursor& at) {
     } else if (!properties.is_null()) {
       at[key].ErrorAtKey(fmt::format("unknown field \"{}\"", key),
                          Suggest(key, properties.keys(), "the fields here are"));
-      misspelt.push_back(ClosestWord(key, Words(properties.keys())).value_or(""));
+      misspelt.push_back(ClosestWord(key, Spellings(properties.keys())).value_or(""));
     }
   }
   for (const Value& name : schema["required"].items()) {

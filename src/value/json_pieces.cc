@@ -5,14 +5,14 @@
 namespace kstage {
 namespace {
 
-constexpr std::string_view kSpace = " \t\r\n";
+constexpr std::string_view kJsonSpace = " \t\r\n";
 // Each level takes a pass over its text. The items of a List are at the second.
 constexpr int kMostLevels = 3;
 
 std::string_view Trimmed(std::string_view text) {
-  const size_t first = text.find_first_not_of(kSpace);
+  const size_t first = text.find_first_not_of(kJsonSpace);
   if (first == std::string_view::npos) return text.substr(text.size());
-  return text.substr(first, text.find_last_not_of(kSpace) + 1 - first);
+  return text.substr(first, text.find_last_not_of(kJsonSpace) + 1 - first);
 }
 
 // The first `separator` outside strings and brackets, or else the end.

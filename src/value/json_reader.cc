@@ -81,7 +81,7 @@ std::string WithHugeIntegersAsFloats(std::string_view text) {
   return result;
 }
 
-struct Reader {
+struct JsonReader {
   Result<Value> Read(std::string_view text, JsonOptions options) {
     dom::element root;
     auto error = parser.parse(text.data(), text.size()).get(root);
@@ -100,8 +100,8 @@ struct Reader {
 Result<Value> ParseJson(std::string_view text, JsonOptions options) {
   // A parser keeps buffers many times the size of its largest input, so only a small one is kept.
   constexpr size_t kLargestForKeptReader = 64 << 10;
-  if (text.size() > kLargestForKeptReader) return Reader().Read(text, options);
-  static Reader kept;
+  if (text.size() > kLargestForKeptReader) return JsonReader().Read(text, options);
+  static JsonReader kept;
   return kept.Read(text, options);
 }
 

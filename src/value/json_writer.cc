@@ -4,25 +4,11 @@
 #include <charconv>
 #include <cmath>
 
+#include "base/unicode.h"
 #include "value/json.h"
 
 namespace kstage {
 namespace {
-
-// The length of the well-formed UTF-8 sequence of two or more bytes that starts `text`, or 0.
-size_t SequenceLength(std::string_view text) {
-  const auto byte = [&](size_t i) { return i < text.size() ? static_cast<uint8_t>(text[i]) : 0; };
-  const int lead = byte(0);
-  if (lead < 0xc2 || lead > 0xf4) return 0;
-  const size_t length = lead < 0xe0 ? 2 : (lead < 0xf0 ? 3 : 4);
-  const int low = lead == 0xe0 ? 0xa0 : (lead == 0xf0 ? 0x90 : 0x80);
-  const int high = lead == 0xed ? 0x9f : (lead == 0xf4 ? 0x8f : 0xbf);
-  if (byte(1) < low || byte(1) > high) return 0;
-  for (size_t i = 2; i < length; ++i) {
-    if ((byte(i) & 0xc0) != 0x80) return 0;
-  }
-  return length;
-}
 
 void AppendEscape(uint8_t byte, std::string& out) {
   constexpr std::string_view kSpecial = "\"\\\n\r\t\b\f";
@@ -94,8 +80,10 @@ void AppendJsonString(std::string_view text, std::string& out) {
   for (size_t i = 0; i < text.size(); ++i) {
     const auto byte = static_cast<uint8_t>(text[i]);
     if (byte >= 0x20 && byte < 0x80 && byte != '"' && byte != '\\') continue;
-    if (const size_t length = SequenceLength(text.substr(i)); length > 0) {
-      i += length - 1;
+    size_t next = i;
+    NextCharacter(text, next);
+    if (next > i + 1) {
+      i = next - 1;
       continue;
     }
     out += text.substr(copied, i - copied);

@@ -5,14 +5,14 @@
 #include <optional>
 #include <string>
 
+#include "base/unicode.h"
+
 namespace kstage::yaml {
 namespace {
 
 std::string_view View(const yaml_char_t* text) {
   return text == nullptr ? "" : reinterpret_cast<const char*>(text);
 }
-
-bool IsContinuationByte(char byte) { return (static_cast<unsigned char>(byte) & 0xC0) == 0x80; }
 
 std::string_view Remedy(std::string_view problem) {
   if (problem.starts_with("mapping values are not allowed")) {
@@ -106,14 +106,10 @@ bool Events::is_merge_key() const {
 
 size_t Events::OffsetOf(const yaml_mark_t& mark) {
   for (; cursor_characters_ > mark.index; --cursor_characters_) {
-    --cursor_offset_;
-    while (cursor_offset_ > start_ && IsContinuationByte(text_[cursor_offset_])) --cursor_offset_;
+    cursor_offset_ = Truncated(text_, cursor_offset_ - 1).size();
   }
   for (; cursor_characters_ < mark.index && cursor_offset_ < text_.size(); ++cursor_characters_) {
-    ++cursor_offset_;
-    while (cursor_offset_ < text_.size() && IsContinuationByte(text_[cursor_offset_])) {
-      ++cursor_offset_;
-    }
+    NextCharacter(text_, cursor_offset_);
   }
   return cursor_offset_;
 }

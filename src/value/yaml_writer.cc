@@ -6,28 +6,13 @@
 #include <algorithm>
 #include <iterator>
 
+#include "base/unicode.h"
 #include "value/json.h"
 #include "value/yaml.h"
 #include "value/yaml_scalar.h"
 
 namespace kstage {
 namespace {
-
-// Removes the first character from the text. Nothing if that is not UTF-8.
-std::optional<char32_t> TakeCharacter(std::string_view& text) {
-  const auto lead = static_cast<unsigned char>(text[0]);
-  const size_t size = lead < 0x80 ? 1 : lead < 0xC2 ? 0 : lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
-  if (size == 0 || size > text.size() || lead > 0xF4) return std::nullopt;
-  char32_t code = size == 1 ? lead : lead & (0x7F >> size);
-  for (const char byte : text.substr(1, size - 1)) {
-    if ((byte & 0xC0) != 0x80) return std::nullopt;
-    code = code << 6 | (byte & 0x3F);
-  }
-  const bool overlong = (size == 3 && code < 0x800) || (size == 4 && code < 0x10000);
-  if (overlong || code > 0x10FFFF || (code >= 0xD800 && code <= 0xDFFF)) return std::nullopt;
-  text.remove_prefix(size);
-  return code;
-}
 
 bool NeedsEscape(char32_t code) {
   return code < 0x20 || (code >= 0x7F && code <= 0x9F) || code == 0x2028 || code == 0x2029 ||
@@ -55,13 +40,11 @@ enum class Style { kPlain, kSingleQuoted, kDoubleQuoted, kLiteral, kBinary };
 
 Style ChooseStyle(const Value& string) {
   const std::string_view text = string.str();
-  bool escapes = false;
-  for (std::string_view rest = text; !rest.empty();) {
-    const std::optional<char32_t> code = TakeCharacter(rest);
-    if (!code) return Style::kBinary;
-    escapes = escapes || (*code != '\n' && NeedsEscape(*code));
+  if (!IsUtf8(text)) return Style::kBinary;
+  for (size_t position = 0; position < text.size();) {
+    const char32_t code = NextCharacter(text, position);
+    if (code != '\n' && NeedsEscape(code)) return Style::kDoubleQuoted;
   }
-  if (escapes) return Style::kDoubleQuoted;
   if (text.contains('\n')) {
     const bool hidden_space = text.contains(" \n") || text.ends_with(' ');
     return hidden_space || text[0] == ' ' || text[0] == '\n' ? Style::kDoubleQuoted
@@ -75,15 +58,13 @@ Style ChooseStyle(const Value& string) {
 
 void AppendDoubleQuoted(std::string_view text, std::string& out) {
   out += '"';
-  while (!text.empty()) {
-    const std::string_view before = text;
-    const char32_t code = *TakeCharacter(text);
+  for (const char32_t code : DecodeUtf8(text)) {
     if (const size_t index = std::u32string_view(U"\"\\\n\r\t").find(code); index < 5) {
       out += {'\\', "\"\\nrt"[index]};
     } else if (NeedsEscape(code)) {
       fmt::format_to(std::back_inserter(out), "\\u{:04X}", static_cast<uint32_t>(code));
     } else {
-      out += before.substr(0, before.size() - text.size());
+      AppendCharacter(code, out);
     }
   }
   out += '"';

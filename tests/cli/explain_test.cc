@@ -5,7 +5,7 @@
 
 #include "cli/kstage.h"
 #include "engine/crds.h"
-#include "scenario/explanation.h"
+#include "explain/explanation.h"
 #include "world/world.h"
 
 namespace kstage::testing {

@@ -64,8 +64,7 @@ TEST(Run, KwoksFastSetRunsAHundredNodesAndAThousandPods) {
     });
   };
   ASSERT_TRUE(fired("node-initialize", 100) && fired("pod-ready", 1000)) << kstage.process().err();
-  for (const Value& node : w.List(kNode))
-    EXPECT_EQ(ObjectView(node).condition("Ready")["status"], "True");
+  for (const Value& node : w.List(kNode)) EXPECT_EQ(ObjectView(node).readiness().status(), "True");
   std::set<std::string> ips;
   for (const Value& pod : w.List(kPod)) {
     EXPECT_EQ(pod["status"]["phase"], "Running");

@@ -76,9 +76,9 @@ TEST(Simulate, OwnStagesReplaceTheBasePack) {
   const Finished alone = Simulate(input, {"-o", "json"});
   EXPECT_EQ(alone.err,
             "warning: no Stage makes nodes Ready or pods run; add --pack fast for that\n");
-  EXPECT_TRUE(ObjectView(Item(Json(alone.out), "Node", "n")).condition("Ready").is_null());
+  EXPECT_TRUE(ObjectView(Item(Json(alone.out), "Node", "n")).condition("Ready").value().is_null());
   const Value beside = Json(Simulate(input, {"-o", "json", "--pack", "fast"}).out);
-  EXPECT_EQ(ObjectView(Item(beside, "Node", "n")).condition("Ready")["status"], "True");
+  EXPECT_EQ(ObjectView(Item(beside, "Node", "n")).readiness().status(), "True");
   EXPECT_EQ(Item(beside, "Pod", "p")["status"]["phase"], "Pending");
 }
 

@@ -314,8 +314,8 @@ class TestOnARealCluster : public TestCommand {
     std::vector<KindRef> kinds{kNode,
                                kConfigMap,
                                kSecret,
-                               kNamespaceKind,
-                               kCrdKind,
+                               kNamespace,
+                               kCrd,
                                {"apps/v1", "Deployment"},
                                {"apps/v1", "StatefulSet"}};
     kinds.append_range(OffspringKinds());
@@ -438,7 +438,7 @@ TEST_F(TestCommand, NeedsNoControllerManager) {
   - expect: {kind: Pod, namespace: shop, match: {status: {phase: Running}}})"),
                                {"--kubeconfig", world.real().kubeconfig(), "--repeat", "3"});
   EXPECT_EQ(run.exit_code, 0) << run.out << run.err;
-  EXPECT_TRUE(world.Get(kNamespaceKind, "shop").is_null());
+  EXPECT_TRUE(world.Get(kNamespace, "shop").is_null());
   EXPECT_TRUE(world.List(kPod).empty());
   EXPECT_EQ(world.List({"v1", "ServiceAccount"}).size(), 1);
 }

@@ -25,7 +25,7 @@ class ClusterStages : public OnBothClusters {
     return world().Eventually([&] { return world().Get(kConfigMap, "a")["data"][key] == value; });
   }
   Value Health(std::string_view stage) {
-    return ObjectView(world().Get(kStageKind, stage)).condition("kstage.dev/Working");
+    return ObjectView(world().Get(kStageKind, stage)).condition("kstage.dev/Working").value();
   }
   bool Becomes(std::string_view stage, const Value& reason) {
     return world().Eventually([&] { return Health(stage)["reason"] == reason; });

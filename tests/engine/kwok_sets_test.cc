@@ -12,7 +12,7 @@ namespace {
 std::string Set(std::string_view name) { return Corpus("kwok/kustomize/stage") / name; }
 
 Value Condition(World& w, const KindRef& kind, std::string_view name, std::string_view type) {
-  return ObjectView(w.Get(kind, name)).condition(type);
+  return ObjectView(w.Get(kind, name)).condition(type).value();
 }
 
 std::vector<std::string> FiredOn(const World& w, std::string_view name) {

@@ -18,7 +18,7 @@ endif()
 target_link_libraries(kstage_fuzz_targets
   PUBLIC kstage_test_support
   PRIVATE kstage_cel kstage_embedded kstage_gotemplate kstage_jq kstage_net kstage_patch)
-kstage_use_precompiled_headers(kstage_fuzz_targets)
+kstage_compile_in_batches(kstage_fuzz_targets)
 
 add_executable(replay_test replay_test.cc)
 target_link_libraries(replay_test PRIVATE kstage_fuzz_targets GTest::gtest_main)

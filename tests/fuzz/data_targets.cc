@@ -1,9 +1,11 @@
-#include "base/text.h"
 #include "base/time.h"
+#include "base/unicode.h"
 #include "base/virtual_executor.h"
 #include "cluster/embedded/embedded_cluster.h"
 #include "endpoint/log_reader.h"
 #include "fuzz/targets.h"
+#include "kube/label_selector.h"
+#include "kube/quantity.h"
 #include "net/child_process.h"
 #include "patch/field_ownership.h"
 #include "patch/patch.h"
@@ -12,9 +14,7 @@
 #include "value/document.h"
 #include "value/json.h"
 #include "value/json_pieces.h"
-#include "value/label_selector.h"
 #include "value/list_items.h"
-#include "value/quantity.h"
 
 namespace kstage::fuzz {
 namespace {
@@ -135,7 +135,7 @@ void Times(std::string_view input) {
   }
 }
 
-constexpr Target kTargets[] = {
+constexpr Target kDataTargets[] = {
     {"document", Documents}, {"json", Json},     {"log", Logs},
     {"manifest", Manifests}, {"patch", Patches}, {"quantity", Quantities},
     {"selector", Selectors}, {"time", Times},
@@ -143,6 +143,6 @@ constexpr Target kTargets[] = {
 
 }  // namespace
 
-std::span<const Target> DataTargets() { return kTargets; }
+std::span<const Target> DataTargets() { return kDataTargets; }
 
 }  // namespace kstage::fuzz

@@ -136,11 +136,11 @@ void Urls(std::string_view input) {
   if (const auto cidr = kubelet::Cidr::Parse(input)) Require(cidr->Contains(cidr->written));
 }
 
-constexpr Target kTargets[] = {{"cri", Cri},   {"http1", Http1}, {"proxy", Proxies},
-                               {"spdy", Spdy}, {"url", Urls},    {"websocket", WebSocket}};
+constexpr Target kWireTargets[] = {{"cri", Cri},   {"http1", Http1}, {"proxy", Proxies},
+                                   {"spdy", Spdy}, {"url", Urls},    {"websocket", WebSocket}};
 
 }  // namespace
 
-std::span<const Target> WireTargets() { return kTargets; }
+std::span<const Target> WireTargets() { return kWireTargets; }
 
 }  // namespace kstage::fuzz

@@ -7,10 +7,10 @@
 
 #include "base/file.h"
 #include "cli/kstage.h"
+#include "kube/object.h"
 #include "real/programs.h"
 #include "real/user_home.h"
 #include "support/values.h"
-#include "value/object.h"
 
 namespace kstage::testing {
 namespace {

@@ -108,7 +108,7 @@ TEST(RealNode, AFileInAContainerMakesItsPodReady) {
       const Value pod = w.Get(kPod, "game");
       std::string now = fmt::format("idle={}", pod["metadata"]["labels"]["idle"].str());
       for (const char* type : {"game.io/idle", "Ready", "hung", "slow", "tcp", "http"}) {
-        const Value& condition = ObjectView(pod).condition(type);
+        const Value& condition = ObjectView(pod).condition(type).value();
         const std::string_view message =
             std::string_view(type) == "Ready" ? "" : condition["message"].str();
         now += fmt::format(" {}={}{}", type, condition["status"].str(),

@@ -13,9 +13,6 @@
 
 namespace kstage::testing {
 
-inline const KindRef kPod{"v1", "Pod"};
-inline const KindRef kNode{"v1", "Node"};
-inline const KindRef kConfigMap{"v1", "ConfigMap"};
 inline const KindRef kSecret{"v1", "Secret"};
 inline const KindRef kEvent{"v1", "Event"};
 

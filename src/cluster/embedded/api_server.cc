@@ -68,7 +68,7 @@ Value Success() {
 }
 
 Value DeletedStatus(const Kind& kind, const Value& object) {
-  const std::string_view group = schema::GroupOf(kind.resource.api_version);
+  const std::string_view group = GroupOf(kind.resource.api_version);
   return Success().With("details", WithDefaults({}, {{"group", group.empty() ? Value() : group},
                                                      {"kind", kind.resource.plural},
                                                      {"name", ObjectView(object).name()},

@@ -70,7 +70,8 @@ Value MarkForDeletion(const Kind& kind, const Value& object, const Value& option
   }
   if (kind.Is("CustomResourceDefinition")) {
     const Value terminating =
-        CrdCondition("Terminating", "InstanceDeletionPending", "its objects go first", now);
+        Condition{"Terminating", true, "InstanceDeletionPending", "its objects go first"}.Since(
+            now);
     return WithFinalizer(object, kCrdFinalizer, true)
         .WithPath({"metadata", "deletionTimestamp"}, FormatTime(now))
         .WithPath({"status", "conditions"}, object["status"]["conditions"].Appended(terminating));

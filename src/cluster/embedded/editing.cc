@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "value/object.h"
+#include "kube/object.h"
 
 namespace kstage::embedded {
 namespace {

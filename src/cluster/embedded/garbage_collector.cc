@@ -154,7 +154,7 @@ void GarbageCollector::CollectIfAbandoned(const Place& place, const Value& objec
 GarbageCollector::Place GarbageCollector::FindOwner(const Place& dependent,
                                                     const Value& reference) {
   for (Table* table :
-       store_.TablesOf(schema::GroupOf(reference["apiVersion"].str()), reference["kind"].str())) {
+       store_.TablesOf(GroupOf(reference["apiVersion"].str()), reference["kind"].str())) {
     const Kind* kind = store_.KindOf(*table);
     if (kind == nullptr) continue;
     Place place{table, kind->Key(dependent.key.ns.str(), reference["name"].str())};
@@ -171,7 +171,7 @@ GarbageCollector::OwnerState GarbageCollector::StateOf(const Place& dependent,
   // Nobody can tell that an owner is gone if its kind is unknown, or if it would need a namespace
   // and its dependent has none.
   const std::vector<Table*> tables =
-      store_.TablesOf(schema::GroupOf(reference["apiVersion"].str()), reference["kind"].str());
+      store_.TablesOf(GroupOf(reference["apiVersion"].str()), reference["kind"].str());
   if (tables.empty() || families_.at(reference["uid"]).presumed) return OwnerState::kAlive;
   const Kind* kind = store_.KindOf(*tables.front());
   const bool out_of_reach =

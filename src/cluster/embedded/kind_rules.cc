@@ -10,7 +10,8 @@
 #include "cluster/embedded/editing.h"
 #include "cluster/embedded/pod_rules.h"
 #include "cluster/embedded/workload_rules.h"
-#include "value/object.h"
+#include "kube/condition.h"
+#include "kube/object.h"
 
 namespace kstage::embedded {
 namespace {
@@ -86,8 +87,9 @@ Value CrdStatus(const Value& crd, Time now) {
       {{"acceptedNames", crd["spec"]["names"]},
        {"conditions",
         Value::Array(
-            {CrdCondition("NamesAccepted", "NoConflicts", "its names are free", now),
-             CrdCondition("Established", "InitialNamesAccepted", "its kind is served", now)})},
+            {Condition{"NamesAccepted", true, "NoConflicts", "its names are free"}.Since(now),
+             Condition{"Established", true, "InitialNamesAccepted", "its kind is served"}.Since(
+                 now)})},
        {"storedVersions", stored}});
 }
 
@@ -186,14 +188,6 @@ void AddOtherKinds(std::map<std::string_view, KindRules>& rules) {
 }
 
 }  // namespace
-
-Value CrdCondition(const char* type, const char* reason, const char* message, Time now) {
-  return Value::Object({{"type", type},
-                        {"status", "True"},
-                        {"reason", reason},
-                        {"message", message},
-                        {"lastTransitionTime", FormatTime(now)}});
-}
 
 const KindRules& RulesFor(const schema::KindInfo& kind) {
   static const KindRules kPlain;

@@ -40,9 +40,6 @@ struct KindRules {
   }
 };
 
-// A true condition for the status of a CRD.
-Value CrdCondition(const char* type, const char* reason, const char* message, Time now);
-
 const KindRules& RulesFor(const schema::KindInfo& kind);
 
 }  // namespace kstage::embedded

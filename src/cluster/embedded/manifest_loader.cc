@@ -17,7 +17,7 @@ Resource GuessResource(const KindRef& kind, bool names_namespace) {
                     .plural = schema::GuessPlural(kind.kind),
                     .namespaced = names_namespace,
                     .has_status = true};
-  const std::string_view group = schema::GroupOf(kind.api_version);
+  const std::string_view group = GroupOf(kind.api_version);
   if (group == "metrics.k8s.io") resource.plural = kind.kind == "NodeMetrics" ? "nodes" : "pods";
   if (group == "metrics.k8s.io" || group == "custom.metrics.k8s.io") {
     resource.namespaced = kind.kind != "NodeMetrics";
@@ -62,7 +62,7 @@ void ManifestLoader::EnsureNamespace(std::string_view name) {
 }
 
 Result<const Kind*> ManifestLoader::KindFor(const ObjectView& manifest) {
-  const KindRef ref{std::string(manifest.api_version()), std::string(manifest.kind())};
+  const KindRef ref = KindRef::Of(manifest.object());
   const bool names_namespace = !manifest.ns().empty();
   if (const Kind* kind = store_.Find(ref)) {
     if (kind->resource.namespaced || !names_namespace) return kind;
@@ -72,7 +72,7 @@ Result<const Kind*> ManifestLoader::KindFor(const ObjectView& manifest) {
   }
   KSTAGE_TRY(CheckNotMisspelt(ref));
   Resource resource = GuessResource(ref, names_namespace);
-  for (const Table* table : store_.TablesOf(schema::GroupOf(ref.api_version), ref.kind)) {
+  for (const Table* table : store_.TablesOf(GroupOf(ref.api_version), ref.kind)) {
     const Kind* sibling = store_.KindOf(*table);
     if (sibling == nullptr) continue;
     resource = sibling->resource;

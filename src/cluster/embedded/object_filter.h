@@ -5,7 +5,7 @@
 
 #include "cluster/cluster.h"
 #include "cluster/embedded/store.h"
-#include "value/label_selector.h"
+#include "kube/label_selector.h"
 
 namespace kstage::embedded {
 

@@ -5,8 +5,9 @@
 
 #include "cluster/embedded/editing.h"
 #include "cluster/embedded/pod_validation.h"
-#include "value/object.h"
-#include "value/quantity.h"
+#include "kube/object.h"
+#include "kube/pod.h"
+#include "kube/quantity.h"
 
 namespace kstage::embedded {
 namespace {
@@ -131,10 +132,7 @@ const char* QosClassOf(const Value& spec) {
 }
 
 Value ScheduledCondition(const char* status, Time now) {
-  return Value::Object({{"type", "PodScheduled"},
-                        {"status", status},
-                        {"lastProbeTime", Value()},
-                        {"lastTransitionTime", FormatTime(now)}});
+  return Condition{"PodScheduled", status}.Since(now).With("lastProbeTime", {});
 }
 
 Value InitialStatus(const Value& pod, Time now) {
@@ -213,29 +211,20 @@ Value WithPriority(const Value& pod, const Value& priority_class) {
 }
 
 int64_t GracePeriodOf(const Value& pod, std::optional<int64_t> requested) {
-  const std::string_view phase = pod["status"]["phase"].str();
-  if (!pod["spec"].has("nodeName") || phase == "Succeeded" || phase == "Failed") return 0;
+  if (!PodView(pod).bound() || PodView(pod).ended()) return 0;
   const int64_t seconds =
       requested.value_or(pod["spec"]["terminationGracePeriodSeconds"].integer());
   return seconds < 0 ? 1 : seconds;
 }
 
 Result<Value> Bind(const Value& pod, const Value& binding, Time now) {
-  const ObjectView view(pod);
+  const PodView view(pod);
   if (view.terminating()) return Fail("it is being deleted");
-  if (view.spec().has("nodeName")) {
-    return Fail("it is on node {:?} already", view.spec()["nodeName"].str());
-  }
+  if (view.bound()) return Fail("it is on node {:?} already", view.node_name().str());
   if (view.spec().has("schedulingGates")) return Fail("it has scheduling gates");
 
-  const Value& old = view.condition("PodScheduled");
-  const Value scheduled = ScheduledCondition("True", now);
-  const Value status =
-      old.is_null()
-          ? view.status().With("conditions", view.status()["conditions"].Appended(scheduled))
-          : EditItems(view.status(), "conditions", [&](const Value& condition) {
-              return condition == old ? scheduled : condition;
-            });
+  const Value status = view.status().With(
+      "conditions", WithCondition(view.conditions(), ScheduledCondition("True", now)));
   const Value annotations = Overlay(view.annotations(), ObjectView(binding).annotations());
   return pod.WithPath({"spec", "nodeName"}, binding["target"]["name"])
       .With("status", status)

@@ -1,12 +1,13 @@
 #include "cluster/embedded/pod_spec_cache.h"
 
+#include "kube/pod.h"
 #include "schema/normalize.h"
 
 namespace kstage::embedded {
 
 Value PodSpecCache::Complete(const Kind& pod_kind, const Value& spec) {
   constexpr size_t kMostSpecs = 1024;
-  const Value& node = spec["nodeName"];
+  const Value& node = PodSpecView(spec).node_name();
   const bool bound = !node.str().empty();
   const Value key = bound ? spec.Without("nodeName") : spec;
   auto found = completed_.find(key);

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "cluster/embedded/editing.h"
-#include "value/label_selector.h"
+#include "kube/label_selector.h"
 
 namespace kstage::embedded {
 namespace {

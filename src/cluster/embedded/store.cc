@@ -62,8 +62,7 @@ void Store::ServeSchemaless(Resource resource) {
 void Store::Conform(Table& table) {
   for (const ObjectKey& key : table.Keys()) {
     const Stored old = table.Find(key);
-    const Kind* kind = Find(KindRef{std::string(ObjectView(old.object).api_version()),
-                                    std::string(ObjectView(old.object).kind())});
+    const Kind* kind = Find(KindRef::Of(old.object));
     if (kind == nullptr) continue;
     const ObjectKey place =
         kind->Key(key.ns.str().empty() ? "default" : key.ns.str(), key.name.str());
@@ -86,7 +85,7 @@ void Store::SyncKinds() {
   for (const auto& [ref, info] : catalog_.kinds()) {
     Kind& kind = kinds_[ref];
     if (kind.builtin) continue;
-    const std::tuple key(std::string(schema::GroupOf(ref.api_version)), ref.kind,
+    const std::tuple key(std::string(GroupOf(ref.api_version)), ref.kind,
                          info.builtin ? ref.api_version : "");
     kind = {info, std::make_shared<const Resource>(info.resource), &RulesFor(info),
             &tables_.try_emplace(key, tables_.size(), history_size_).first->second};

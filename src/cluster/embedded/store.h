@@ -30,7 +30,7 @@ struct Kind : schema::KindInfo {
   }
   // Of the CRD that would define it.
   ObjectKey CrdKey() const {
-    return {"", fmt::format("{}.{}", resource.plural, schema::GroupOf(resource.api_version))};
+    return {"", fmt::format("{}.{}", resource.plural, GroupOf(resource.api_version))};
   }
 };
 

@@ -13,7 +13,7 @@
 #include <vector>
 
 #include "base/time.h"
-#include "value/object.h"
+#include "kube/object.h"
 #include "value/value.h"
 
 namespace kstage::embedded {

@@ -8,8 +8,8 @@
 
 #include "cluster/embedded/editing.h"
 #include "cluster/embedded/pod_rules.h"
-#include "value/label_selector.h"
-#include "value/object.h"
+#include "kube/label_selector.h"
+#include "kube/object.h"
 
 namespace kstage::embedded {
 namespace {

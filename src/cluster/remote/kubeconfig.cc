@@ -7,7 +7,7 @@
 
 #include "base/diagnostic.h"
 #include "base/file.h"
-#include "base/text.h"
+#include "base/unicode.h"
 #include "value/yaml.h"
 
 namespace kstage {

@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "kube/object.h"
 #include "schema/resource.h"
-#include "value/object.h"
 
 // Camel K's kinds and keys, and what all parts of its controller share.
 namespace kstage::camel {
@@ -14,11 +14,7 @@ namespace kstage::camel {
 inline const KindRef kIntegration{"camel.apache.org/v1", "Integration"};
 inline const KindRef kKit{"camel.apache.org/v1", "IntegrationKit"};
 inline const KindRef kPlatform{"camel.apache.org/v1", "IntegrationPlatform"};
-inline const KindRef kDeployment{"apps/v1", "Deployment"};
-inline const KindRef kCronJob{"batch/v1", "CronJob"};
 inline const KindRef kKnativeService{"serving.knative.dev/v1", "Service"};
-inline const KindRef kService{"v1", "Service"};
-inline const KindRef kConfigMap{"v1", "ConfigMap"};
 
 constexpr std::string_view kIntegrationLabel = "camel.apache.org/integration";
 constexpr std::string_view kOperatorAnnotation = "camel.apache.org/operator.id";

@@ -7,8 +7,8 @@
 #include <algorithm>
 
 #include "controllers/integration/traits.h"
+#include "kube/names.h"
 #include "value/json.h"
-#include "value/names.h"
 
 namespace kstage::camel {
 namespace {

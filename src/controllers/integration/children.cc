@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "value/quantity.h"
+#include "kube/quantity.h"
 
 namespace kstage::camel {
 namespace {
@@ -16,10 +16,6 @@ const Value& ControllerOf(const Value& object) {
     if (owner["controller"].boolean()) return owner;
   }
   return Value::Null();
-}
-
-KindRef KindOf(const Value& object) {
-  return {std::string(object["apiVersion"].str()), std::string(object["kind"].str())};
 }
 
 // Whether `live` has all of `wanted`, given that a server adds defaults and drops zeros.
@@ -42,7 +38,7 @@ bool Covers(const Value& live, const Value& wanted, bool quantities = false) {
 }
 
 Write Apply(const Value& manifest) {
-  return {.kind = KindOf(manifest),
+  return {.kind = KindRef::Of(manifest),
           .key = ObjectKey::Of(manifest),
           .body = manifest,
           .patch_type = PatchType::kApply,
@@ -92,7 +88,7 @@ Children::Upkeep Children::Keep(const Value& integration, const std::vector<Valu
   for (const Value& plain : wanted) {
     const Value manifest =
         plain.WithPath({"metadata", "annotations", kAppliedAnnotation}, ShortHash(plain));
-    const Value& live = Get(KindOf(manifest), ObjectKey::Of(manifest), reader);
+    const Value& live = Get(KindRef::Of(manifest), ObjectKey::Of(manifest), reader);
     const Value& controller = ControllerOf(live);
     if (!live.is_null() && controller["uid"] != owner.uid() &&
         ObjectView(live).labels()[kIntegrationLabel].str() != owner.name()) {
@@ -105,7 +101,7 @@ Children::Upkeep Children::Keep(const Value& integration, const std::vector<Valu
   for (auto& [kind, cached] : kinds_) {
     for (const auto& [key, uid] : cached.by_owner.Lookup(owner.uid(), reader)) {
       const auto is_it = [&](const Value& m) {
-        return KindOf(m) == kind && ObjectKey::Of(m) == key;
+        return KindRef::Of(m) == kind && ObjectKey::Of(m) == key;
       };
       if (std::ranges::any_of(wanted, is_it)) continue;
       upkeep.writes.push_back(Write::To(cached.objects->Find(key), Write::Action::kDelete,

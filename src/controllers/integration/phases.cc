@@ -4,7 +4,7 @@
 #include "controllers/integration/manifests.h"
 #include "controllers/integration/readiness.h"
 #include "controllers/integration/traits.h"
-#include "value/names.h"
+#include "kube/names.h"
 
 namespace kstage::camel {
 namespace {

@@ -8,10 +8,10 @@
 #include <set>
 
 #include "base/version.h"
+#include "kube/quantity.h"
 #include "patch/strategic_merge.h"
 #include "schema/catalog.h"
 #include "schema/normalize.h"
-#include "value/quantity.h"
 
 namespace kstage::camel {
 namespace {

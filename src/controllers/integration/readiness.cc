@@ -32,7 +32,7 @@ Value DigestOf(ObjectView pod) {
 // Why the pod will not get ready by itself; null if it may.
 Value TroubleOf(ObjectView pod) {
   const auto told = [](const Value& state) { return FirstOf({state["message"], state["reason"]}); };
-  const Value& scheduled = pod.condition("PodScheduled");
+  const Value& scheduled = pod.condition("PodScheduled").value();
   if (IsPending(pod) && scheduled["status"] == "False" && scheduled["reason"] == "Unschedulable") {
     return told(scheduled);
   }
@@ -50,7 +50,7 @@ Value TroubleOf(ObjectView pod) {
 
 Value PodSummary(const Value& object) {
   const ObjectView pod(object);
-  const bool ready = IsRunning(pod) && IsTrue(pod.condition("Ready"));
+  const bool ready = IsRunning(pod) && IsTrue(pod.condition("Ready").value());
   return Fields({{"counts", CountsAsReplica(pod)},
                  {"readyAt", ready ? DigestOf(pod) : Value()},
                  {"trouble", TroubleOf(pod)}});
@@ -60,9 +60,9 @@ Value JobSummary(const Value& object) {
   const ObjectView job(object);
   return Fields({{"name", job.name()},
                  {"created", job.metadata()["creationTimestamp"]},
-                 {"complete", IsTrue(job.condition("Complete"))},
-                 {"failed", IsTrue(job.condition("Failed"))},
-                 {"message", job.condition("Failed")["message"]}});
+                 {"complete", IsTrue(job.condition("Complete").value())},
+                 {"failed", IsTrue(job.condition("Failed").value())},
+                 {"message", job.condition("Failed").value()["message"]}});
 }
 
 // Of those of one second, the last by name.
@@ -88,10 +88,10 @@ std::optional<Readiness> WorkloadFailure(Strategy strategy, ObjectView workload,
     return Failure("LastJobFailed",
                    fmt::format("last job {} failed: {}", job["name"].str(), job["message"].str()));
   }
-  const Value& replicas = workload.condition("ReplicaFailure");
+  const Value& replicas = workload.condition("ReplicaFailure").value();
   if (IsTrue(replicas)) return Failure("Error", replicas["message"]);
   const bool knative = strategy == Strategy::kKnative;
-  const Value& progress = workload.condition(knative ? "Ready" : "Progressing");
+  const Value& progress = workload.condition(knative ? "Ready" : "Progressing").value();
   if (progress["status"] == "False" &&
       progress["reason"] == (knative ? "RevisionFailed" : "ProgressDeadlineExceeded")) {
     return Failure("Error", progress["message"]);
@@ -113,7 +113,7 @@ Readiness OfDeployment(const Blueprint& blueprint, ObjectView deployment,
 }
 
 Readiness OfKnativeService(ObjectView service) {
-  const Value& ready = service.condition("Ready");
+  const Value& ready = service.condition("Ready").value();
   return IsTrue(ready) ? Success("KnativeServiceReady", {})
                        : NotYet(ready["reason"], ready["message"]);
 }

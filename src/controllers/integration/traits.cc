@@ -11,9 +11,9 @@
 #include <vector>
 
 #include "controllers/integration/api.h"
+#include "kube/names.h"
+#include "kube/quantity.h"
 #include "value/json.h"
-#include "value/names.h"
-#include "value/quantity.h"
 #include "value/yaml.h"
 
 namespace kstage::embedded_files {

@@ -3,8 +3,7 @@
 #include <algorithm>
 #include <string_view>
 
-#include "schema/resource.h"
-#include "value/object.h"
+#include "kube/node.h"
 
 // The KataConfig, and what it reads of OpenShift's Machine Config Operator (MCO).
 namespace kstage::kata {
@@ -43,14 +42,14 @@ class ConfigView : public ObjectView {
     const std::string_view level = spec()["logLevel"].str();
     return level.empty() ? "info" : level;
   }
-  bool has_finalizer() const { return std::ranges::contains(finalizers(), Value(kFinalizer)); }
-  const Value& in_progress() const { return condition("InProgress"); }
+  ConditionView in_progress() const { return condition("InProgress"); }
   const Value& runtime_classes() const { return status()["runtimeClasses"]; }
 };
 
-class NodeView : public ObjectView {
+// A node, as the MCO tells of it.
+class MachineView : public NodeView {
  public:
-  using ObjectView::ObjectView;
+  using NodeView::NodeView;
 
   // A node with only what this view reads, so that it is the same after a heartbeat.
   static Value Project(const Value& node);
@@ -59,10 +58,10 @@ class NodeView : public ObjectView {
   bool eligible() const {
     return labels()["feature.node.kubernetes.io/runtime.kata"].str() == "true";
   }
-  std::string_view state() const { return annotations()[kState].str(); }
-  std::string_view reason() const { return annotations()[kReason].str(); }
-  std::string_view current_config() const { return annotations()[kCurrent].str(); }
-  std::string_view desired_config() const { return annotations()[kDesired].str(); }
+  std::string_view state() const { return annotation(kState); }
+  std::string_view reason() const { return annotation(kReason); }
+  std::string_view current_config() const { return annotation(kCurrent); }
+  std::string_view desired_config() const { return annotation(kDesired); }
 
  private:
   static constexpr std::string_view kState = "machineconfiguration.openshift.io/state";
@@ -71,7 +70,7 @@ class NodeView : public ObjectView {
   static constexpr std::string_view kDesired = "machineconfiguration.openshift.io/desiredConfig";
 };
 
-inline Value NodeView::Project(const Value& node) {
+inline Value MachineView::Project(const Value& node) {
   const ObjectView view(node);
   Value annotations;
   for (const std::string_view key : {kState, kReason, kCurrent, kDesired}) {
@@ -90,7 +89,7 @@ class PoolView : public ObjectView {
 
   bool custom() const { return name() != "master" && name() != "worker" && name() != "kata-oc"; }
   const Value& node_selector() const { return spec()["nodeSelector"]; }
-  bool updating() const { return condition("Updating")["status"].str() == "True"; }
+  bool updating() const { return condition("Updating").is_true(); }
   // Null until the MCO has counted.
   const Value& machine_count() const { return status()["machineCount"]; }
   // The rendered config that its nodes are to end with.

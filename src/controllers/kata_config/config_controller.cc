@@ -7,10 +7,10 @@
 #include <tuple>
 #include <utility>
 
+#include "kube/pod.h"
+
 namespace kstage::kata {
 namespace {
-
-const KindRef kNodeKind{"v1", "Node"};
 
 ObjectKey TheKey() { return {"", "kata"}; }
 
@@ -18,12 +18,12 @@ ObjectKey TheKey() { return {"", "kata"}; }
 std::vector<Value> All(const Value& /*object*/, const Index& /*index*/) { return {Value()}; }
 
 std::vector<Value> RuntimeClassOf(const Value& pod, const Index& /*index*/) {
-  const Value& name = pod["spec"]["runtimeClassName"];
+  const Value& name = PodView(pod).pod_spec().runtime_class();
   return name.is_null() ? std::vector<Value>() : std::vector{name};
 }
 
 std::vector<std::shared_ptr<Collection>> Required(Cache& cache, const Installation& installation) {
-  std::vector collections{cache.Open(kConfigKind), cache.Open(kNodeKind)};
+  std::vector collections{cache.Open(kConfigKind), cache.Open(kNode)};
   collections.append_range(installation.required_collections());
   return collections;
 }
@@ -32,12 +32,11 @@ std::vector<std::shared_ptr<Collection>> Required(Cache& cache, const Installati
 std::vector<Value> BySeniority(const Index::Bucket& all) {
   std::vector<Value> configs(std::from_range, all | std::views::values);
   std::erase_if(configs, [](const Value& config) {
-    return ConfigView(config).terminating() && !ConfigView(config).has_finalizer();
+    return ConfigView(config).terminating() && !ConfigView(config).has_finalizer(kFinalizer);
   });
   std::ranges::sort(configs, {}, [](const Value& object) {
     const ConfigView config(object);
-    return std::tuple(config.metadata()["creationTimestamp"].str(), !config.has_finalizer(),
-                      config.name());
+    return std::tuple(config.created(), !config.has_finalizer(kFinalizer), config.name());
   });
   return configs;
 }
@@ -49,11 +48,11 @@ Write ChangeFinalizer(const Value& config, std::string_view add_or_remove) {
 
 bool AnyEligible(Machines machines) {
   return std::ranges::any_of(machines.nodes | std::views::values,
-                             [](const Value& node) { return NodeView(node).eligible(); });
+                             [](const Value& node) { return MachineView(node).eligible(); });
 }
 
 bool IsRollingOut(ConfigView config) {
-  const std::string_view reason = config.in_progress()["reason"].str();
+  const std::string_view reason = config.in_progress().reason();
   return reason == "Installing" || reason == "Updating";
 }
 
@@ -71,14 +70,13 @@ void ConfigController::Pass::Warn(std::string_view reason, std::string_view mess
 
 ConfigController::Pods::Pods(const std::shared_ptr<Collection>& pods)
     : listed("the removal of kata", {pods}),
-      by_runtime_class(pods,
-                       {.keys = RuntimeClassOf, .projection = [](const Value&) { return true; }}) {}
+      by_runtime_class(pods, {.keys = RuntimeClassOf, .projection = Presence}) {}
 
 ConfigController::ConfigController(const ControllerContext& context)
     : runtime_(context.runtime),
       installation_(runtime_.cache(), context.options),
       configs_(runtime_.cache().Open(kConfigKind), {.keys = All}),
-      nodes_(runtime_.cache().Open(kNodeKind), {.keys = All, .projection = NodeView::Project}),
+      nodes_(runtime_.cache().Open(kNode), {.keys = All, .projection = MachineView::Project}),
       pools_(runtime_.cache().Open(kPoolKind), {.keys = All}),
       prerequisites_("kata-config", Required(runtime_.cache(), installation_)),
       controller_(runtime_, "KataConfigs", Priority::kNormal,
@@ -130,7 +128,7 @@ std::vector<Write> ConfigController::Install(const Pass& pass) {
   if (pass.config.asks_for_peer_pods()) {
     pass.Warn("PeerPodsUnsupported", "spec.enablePeerPods is ignored: kata is installed without");
   }
-  if (!pass.config.has_finalizer()) return {ChangeFinalizer(pass.object, "add")};
+  if (!pass.config.has_finalizer(kFinalizer)) return {ChangeFinalizer(pass.object, "add")};
   return RollOut(pass, *shape, selection->wanted);
 }
 
@@ -167,7 +165,7 @@ std::vector<Write> ConfigController::Uninstall(const Pass& pass) {
     return RollOut(pass, shape, selection->wanted);
   }
 
-  if (!pods_) pods_.emplace(runtime_.cache().Open({"v1", "Pod"}));
+  if (!pods_) pods_.emplace(runtime_.cache().Open(kPod));
   if (!pods_->listed.Met(pass.reader)) return {};
   const Value& classes = pass.config.runtime_classes();
   const bool configured = installation_.HasMachineConfig(pass.reader);

@@ -24,11 +24,7 @@ Value WithImage(const Value& monitor, const Value& image) {
 }
 
 Value OwnedBy(ConfigView config, const KeptObject& object) {
-  const Value owner = Value::Object({{"apiVersion", config.api_version()},
-                                     {"kind", config.kind()},
-                                     {"name", config.name()},
-                                     {"uid", config.uid()},
-                                     {"controller", true}});
+  const Value owner = OwnerReference(config.object(), Ownership::kController);
   return object.manifest().WithPath({"metadata", "ownerReferences"}, Value::Array({owner}));
 }
 

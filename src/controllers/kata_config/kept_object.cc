@@ -39,8 +39,7 @@ bool TouchesImmutableField(const Value& patch) {
 }
 
 std::shared_ptr<Collection> OpenHomeOf(ObjectView object, Cache& cache) {
-  return cache.Open({std::string(object.api_version()), std::string(object.kind())},
-                    {.ns = std::string(object.ns())});
+  return cache.Open(KindRef::Of(object.object()), {.ns = std::string(object.ns())});
 }
 
 Value WithoutStatus(const Value& object) {

@@ -5,27 +5,29 @@
 namespace kstage::kata {
 namespace {
 
-bool IsWorking(NodeView node) { return node.state() == "Working" || node.state() == "Rebooting"; }
+bool IsWorking(MachineView node) {
+  return node.state() == "Working" || node.state() == "Rebooting";
+}
 
-bool HasFailed(NodeView node) {
+bool HasFailed(MachineView node) {
   return node.state() == "Degraded" || node.state() == "Unreconcilable";
 }
 
 // A node that has been told to go elsewhere is about to leave, though it still says Done.
-bool RestsAt(NodeView node, std::string_view target) {
+bool RestsAt(MachineView node, std::string_view target) {
   return node.state() == "Done" && !target.empty() && node.current_config() == target &&
          (node.desired_config().empty() || node.desired_config() == target);
 }
 
 // Keeps the rollouts of other nodes out of the status.
-bool MayHaveKata(NodeView node, Shape shape) {
+bool MayHaveKata(MachineView node, Shape shape) {
   constexpr std::string_view kPrefix = "rendered-kata-oc-";
   if (node.state().empty()) return false;
   if (shape == Shape::kConverged) return node.has(kMasterRole);
   return node.current_config().starts_with(kPrefix) || node.desired_config().starts_with(kPrefix);
 }
 
-void AddUnfinished(NodeView node, Rollout::Direction& direction, std::string& failure) {
+void AddUnfinished(MachineView node, Rollout::Direction& direction, std::string& failure) {
   if (!HasFailed(node)) {
     (IsWorking(node) ? direction.working : direction.waiting).emplace_back(node.name());
     return;
@@ -44,15 +46,10 @@ Value ListOrNull(const std::vector<Value>& names) {
   return names.empty() ? Value() : Value::Array(names);
 }
 
-Value Condition(const Value& old, const Progress& progress, Time now) {
-  const Value status = progress.ongoing ? "True" : "False";
-  const bool same = old["status"] == status && old["reason"].str() == progress.reason;
-  return Value::Object(
-      {{"type", "InProgress"},
-       {"status", status},
-       {"reason", progress.reason},
-       {"message", progress.message},
-       {"lastTransitionTime", same ? old["lastTransitionTime"] : Value(FormatTime(now))}});
+// A new reason counts as a transition too.
+Value InProgress(ConditionView old, const Progress& progress, Time now) {
+  const Condition condition{"InProgress", progress.ongoing, progress.reason, progress.message};
+  return old.reason() == progress.reason ? condition.After(old, now) : condition.Since(now);
 }
 
 }  // namespace
@@ -67,7 +64,7 @@ Rollout Survey(const NodeSet& wanted, Shape shape, Machines machines,
 
   Rollout rollout{.wanted = wanted.size()};
   for (const auto& [key, object] : machines.nodes) {
-    const NodeView node(object);
+    const MachineView node(object);
     if (!wanted.contains(key)) {
       if (!MayHaveKata(node, shape) || RestsAt(node, without)) continue;
       AddUnfinished(node, rollout.uninstall, rollout.failure);
@@ -100,7 +97,7 @@ Value StatusPatch(ConfigView config, const Rollout& rollout, const Progress& pro
       {{"kataNodes", nodes},
        {"runtimeClasses", runtime_classes},
        {"waitingForMcoToStart", rollout.waiting_for_mco},
-       {"conditions", Value::Array({Condition(config.in_progress(), progress, now)})}});
+       {"conditions", Value::Array({InProgress(config.in_progress(), progress, now)})}});
   return Value::Object({{"status", status}});
 }
 

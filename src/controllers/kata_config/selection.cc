@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "value/label_selector.h"
-#include "value/names.h"
+#include "kube/label_selector.h"
+#include "kube/names.h"
 
 namespace kstage::kata {
 namespace {
@@ -58,7 +58,7 @@ Result<Selection> Select(ConfigView config, Shape shape, Machines machines) {
   const std::vector<CustomPool> others = CustomPools(machines);
   Selection selection;
   for (const auto& [key, object] : machines.nodes) {
-    const NodeView node(object);
+    const MachineView node(object);
     if (!node.has(kWorkerRole) || node.has(kMasterRole)) continue;
     if (config.checks_eligibility() && !node.eligible()) continue;
     // It must still be wanted once it has our label, or that would come and go for ever.
@@ -79,7 +79,7 @@ Result<Selection> Select(ConfigView config, Shape shape, Machines machines) {
 NodeSet NodesWith(std::string_view label, Machines machines) {
   NodeSet nodes;
   for (const auto& [key, node] : machines.nodes) {
-    if (NodeView(node).has(label)) nodes.insert(key);
+    if (MachineView(node).has(label)) nodes.insert(key);
   }
   return nodes;
 }
@@ -88,7 +88,7 @@ std::vector<Write> Relabel(const NodeSet& wanted, Machines machines) {
   std::vector<Write> writes;
   for (const auto& [key, node] : machines.nodes) {
     const Value role = wanted.contains(key) ? Value("") : Value();
-    if (NodeView(node).labels()[kKataRole] == role) continue;
+    if (MachineView(node).labels()[kKataRole] == role) continue;
     writes.push_back(Write::To(node, Write::Action::kPatch,
                                Value().WithPath({"metadata", "labels", kKataRole}, role)));
   }

@@ -16,7 +16,7 @@ namespace kstage::kata {
 
 using NodeSet = absl::flat_hash_set<ObjectKey>;
 
-// The cluster's nodes, as NodeView projects them, and its pools.
+// The cluster's nodes, as MachineView projects them, and its pools.
 struct Machines {
   const Index::Bucket& nodes;
   const Index::Bucket& pools;

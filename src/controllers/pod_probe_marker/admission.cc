@@ -7,8 +7,8 @@
 
 #include "controllers/pod_probe_marker/api.h"
 #include "controllers/pod_probe_marker/validation.h"
+#include "kube/label_selector.h"
 #include "value/json.h"
-#include "value/label_selector.h"
 
 namespace kstage::probes {
 namespace {
@@ -17,12 +17,13 @@ Value Allowed() { return Value::Object({{"allowed", true}}); }
 
 bool Selects(const Value& marker, const Value& pod) {
   return !ObjectView(marker).terminating() && Validate(marker).empty() &&
-         LabelSelector::FromValue(marker["spec"]["selector"])->Matches(ObjectView(pod).labels());
+         LabelSelector::FromValue(MarkerView(marker).selector())->Matches(ObjectView(pod).labels());
 }
 
-bool Collide(const Value& a, const Value& b) {
-  return a["podConditionType"] == b["podConditionType"] ||
-         (a["containerName"] == b["containerName"] && a["name"] == b["name"]);
+bool Collide(ProbeItem probe, const Value& item) {
+  const ProbeItem other(item);
+  return probe.condition_type() == other.condition_type() ||
+         (probe.container() == other.container() && probe.name() == other.name());
 }
 
 Value Configuration(std::string_view type, std::string_view path, const Value& rule,
@@ -53,7 +54,8 @@ Value ValidateMarker(const Value& request) {
   const Value& marker = request["object"];
   const Value& old = request["oldObject"];
   // One that got in before the webhook did must still be able to lose its finalizer.
-  if (marker.is_null() || (!old.is_null() && old["spec"] == marker["spec"])) return Allowed();
+  if (marker.is_null() || (!old.is_null() && MarkerView(old).spec() == MarkerView(marker).spec()))
+    return Allowed();
   const std::string problems = Validate(marker, old);
   if (problems.empty()) return Allowed();
   return Value::Object(
@@ -68,13 +70,14 @@ Value AnnotatePod(const Value& request, const Index::Bucket& markers_of_namespac
   std::vector<std::string_view> names;
   for (const auto& [key, marker] : markers_of_namespace) {
     if (!Selects(marker, pod)) continue;
-    for (const Value& probe : marker["spec"]["probes"].items()) {
-      if (probe["podConditionType"].str().empty() ||
-          FindContainer(pod, probe["containerName"]).is_null() ||
+    for (const Value& item : MarkerView(marker).probes().items()) {
+      const ProbeItem probe(item);
+      if (probe.condition_type().empty() ||
+          !PodView(pod).pod_spec().running_container(probe.container()).exists() ||
           std::ranges::any_of(probes, std::bind_front(Collide, probe))) {
         continue;
       }
-      probes.push_back(probe.Without("markerPolicy"));
+      probes.push_back(item.Without("markerPolicy"));
       if (!std::ranges::contains(names, key.name.str())) names.push_back(key.name.str());
     }
   }

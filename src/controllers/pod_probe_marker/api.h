@@ -5,8 +5,9 @@
 #include <string>
 #include <string_view>
 
-#include "schema/resource.h"
-#include "value/object.h"
+#include "kube/node.h"
+#include "kube/pod.h"
+#include "kube/probe.h"
 
 // The words and rules of OpenKruise's API that the controllers and the daemon share.
 namespace kstage::probes {
@@ -29,6 +30,59 @@ struct ProbeRef {
   std::string Encode() const { return std::string(marker.name.str()) + "#" + std::string(probe); }
 };
 
+class MarkerView : public ObjectView {
+ public:
+  using ObjectView::ObjectView;
+
+  const Value& selector() const { return spec()["selector"]; }
+  // Read each with ProbeItem.
+  const Value& probes() const { return spec()["probes"]; }
+};
+
+// An item of a marker's probes, or of a listed pod's. The latter has only the first three.
+class ProbeItem {
+ public:
+  explicit ProbeItem(const Value& item) : item_(item) {}
+
+  const Value& name() const { return item_["name"]; }
+  const Value& container() const { return item_["containerName"]; }
+  ProbeView probe() const { return ProbeView(item_["probe"]); }
+  std::string_view condition_type() const { return item_["podConditionType"].str(); }
+  // Read each with MarkerPolicy.
+  std::span<const Value> policies() const { return item_["markerPolicy"].items(); }
+
+ private:
+  const Value& item_;
+};
+
+// The marks that a pod gets while a probe is in one state.
+class MarkerPolicy {
+ public:
+  explicit MarkerPolicy(const Value& policy) : policy_(policy) {}
+
+  std::string_view state() const { return policy_["state"].str(); }
+  const Value& labels() const { return policy_["labels"]; }
+  const Value& annotations() const { return policy_["annotations"]; }
+
+ private:
+  const Value& policy_;
+};
+
+// What a daemon has found for one probe.
+class ProbeState {
+ public:
+  explicit ProbeState(const Value& state) : state_(state) {}
+
+  const Value& name() const { return state_["name"]; }
+  std::string_view state() const { return state_["state"].str(); }
+  std::string_view message() const { return state_["message"].str(); }
+  const Value& probed() const { return state_["lastProbeTime"]; }
+  const Value& transition() const { return state_["lastTransitionTime"]; }
+
+ private:
+  const Value& state_;
+};
+
 // An item of a NodePodProbe's `spec.podProbes` or `status.podProbeStatuses`.
 class PodEntry {
  public:
@@ -40,6 +94,8 @@ class PodEntry {
   std::string_view ip() const { return entry_["IP"].str(); }
   std::span<const Value> probes() const { return entry_["probes"].items(); }
   std::span<const Value> states() const { return entry_["probeStates"].items(); }
+  // Null if it has none of that name.
+  const Value& state(const Value& name) const { return FindBy(states(), "name", name); }
 
  private:
   const Value& entry_;
@@ -50,13 +106,6 @@ inline const Value& ReportedPods(const Value& node_probe) {
   return node_probe["status"]["podProbeStatuses"];
 }
 
-// The first item whose `field` is `wanted`, or null.
-const Value& FindBy(std::span<const Value> items, std::string_view field, const Value& wanted);
-
-// Whether a pod exists, is not being deleted, and has not ended.
-bool IsActive(const Value& pod);
-bool IsServerless(const Value& node);
-// A regular container or a restartable init container; otherwise null.
-const Value& FindContainer(const Value& pod, const Value& name);
+inline bool IsServerless(NodeView node) { return node.label("type") == "virtual-kubelet"; }
 
 }  // namespace kstage::probes

@@ -10,22 +10,22 @@ namespace kstage::probes {
 namespace {
 
 const Value& PublishedState(const Value& node_probe, const Value& uid, const Value& name) {
-  return FindBy(PodEntry(FindBy(ReportedPods(node_probe).items(), "uid", uid)).states(), "name",
-                name);
+  return PodEntry(FindBy(ReportedPods(node_probe).items(), "uid", uid)).state(name);
 }
 
 void AddEvents(const Value& reported, const Value& node_probe, std::vector<Write>& writes) {
   const PodEntry entry(reported);
-  for (const Value& state : entry.states()) {
-    const Value& old = PublishedState(node_probe, entry.uid(), state["name"]);
-    const bool changed = old["state"] != state["state"] || old["message"] != state["message"];
-    if (!changed || state["state"].str() == kUnknown) continue;
+  for (const Value& item : entry.states()) {
+    const ProbeState state(item);
+    const ProbeState old(PublishedState(node_probe, entry.uid(), state.name()));
+    const bool changed = old.state() != state.state() || old.message() != state.message();
+    if (!changed || state.state() == kUnknown) continue;
     const Value pod = Value::Object(
         {{"apiVersion", "v1"}, {"kind", "Pod"}, {"metadata", reported.Without("probeStates")}});
-    const std::string_view message = state["message"].str();
+    const std::string_view message = state.message();
     writes.push_back(Write::Event(
-        pod, "Normal", fmt::format("KruiseProbe{}", state["state"].str()),
-        fmt::format("{}{}{}", state["name"].str(), message.empty() ? "" : ": ", message),
+        pod, "Normal", fmt::format("KruiseProbe{}", state.state()),
+        fmt::format("{}{}{}", state.name().str(), message.empty() ? "" : ": ", message),
         "kruise-daemon-podprobe"));
   }
 }
@@ -58,9 +58,8 @@ Plan Daemon::Reconcile(const Visit& visit) {
   }
   const Value list = reported.empty() ? Value() : Value::Array(reported);
   if (list == ReportedPods(node_probe)) return {};
-  Plan plan{.writes = {Write::To(node_probe, Write::Action::kPatch,
-                                 Value().WithPath({"status", "podProbeStatuses"}, list))}};
-  plan.writes[0].subresource = "status";
+  Plan plan{.writes = {Write::StatusPatch(node_probe,
+                                          Value().WithPath({"status", "podProbeStatuses"}, list))}};
   for (const Value& entry : reported) AddEvents(entry, node_probe, plan.writes);
   return plan;
 }
@@ -68,14 +67,16 @@ Plan Daemon::Reconcile(const Visit& visit) {
 Value Daemon::Probe(const Value& listed, const Value& node_probe, Probers& old, Probers& probers) {
   const PodEntry entry(listed);
   std::vector<Value> states;
-  for (const Value& item : entry.probes()) {
-    const ProbeTarget target{entry.key(), entry.uid(), item["containerName"], item["name"]};
+  for (const Value& value : entry.probes()) {
+    const ProbeItem item(value);
+    const ProbeTarget target{entry.key(), entry.uid(), item.container(), item.name()};
     const Value key = Value::Array({target.uid, target.container, target.name});
     const auto [prober, first] = probers.try_emplace(key);
     if (!first) continue;
     auto kept = old.extract(key);
-    prober->second = kept ? std::move(kept.mapped()) : Start(target, item["probe"], node_probe);
-    prober->second->Configure(item["probe"], entry.ip());
+    prober->second =
+        kept ? std::move(kept.mapped()) : Start(target, item.probe().value(), node_probe);
+    prober->second->Configure(item.probe().value(), entry.ip());
     if (!prober->second->state().is_null()) states.push_back(prober->second->state());
   }
   return Value::Array(states);
@@ -85,7 +86,7 @@ std::unique_ptr<Prober> Daemon::Start(const ProbeTarget& target, const Value& pr
                                       const Value& node_probe) {
   const ObjectKey node = ObjectKey::Of(node_probe);
   const std::chrono::seconds period(
-      std::clamp<int64_t>(probe["periodSeconds"].integer(), 1, INT32_MAX));
+      std::clamp<int64_t>(ProbeView(probe).setting("periodSeconds"), 1, INT32_MAX));
   // Otherwise all the probes of a daemon that has just started would run in step.
   const bool just_started = runtime_.executor().Now() - start_ < period;
   Random random = runtime_.random().Fork(target.uid.str()).Fork(target.name.str());

@@ -53,17 +53,17 @@ class EveryInstance final : public RunningController {
     if (Serverless(context.options)) {
       markers_by_namespace_.emplace(
           cache.Open(kMarkerKind), Index::Definition{.keys = [](const Value& marker, const Index&) {
-            return std::vector{marker["metadata"]["namespace"]};
+            return std::vector{ObjectKey::Of(marker).ns};
           }});
     }
     kubelet::Kubelet& kubelet = context.kubelet;
     if (kubelet.options().no_nodes) return;
-    kubelet.Prepare({"v1", "Node"});
+    kubelet.Prepare(kNode);
     const auto manages = std::bind_front(&kubelet::Kubelet::ManagesNodeNamed, &kubelet);
     daemon_.emplace(context.runtime, manages,
-                    SimulatedSites(cache.Open({"v1", "Pod"}), [manages](const Value& pod) {
+                    SimulatedSites(cache.Open(kPod), [manages](const Value& pod) {
                       PassingReader reader;
-                      return manages(pod["spec"]["nodeName"], reader);
+                      return manages(PodView(pod).node_name(), reader);
                     }));
   }
 

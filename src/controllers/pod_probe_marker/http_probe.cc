@@ -17,22 +17,26 @@ constexpr Duration kNoLimit = 24h;
 std::string RequestTarget(std::string_view path) {
   std::string target = path.starts_with('/') ? "" : "/";
   for (const char c : path.substr(0, path.find('#'))) {
-    absl::ascii_isgraph(c) ? target.push_back(c) : AppendPercentEncoded({&c, 1}, target);
+    if (absl::ascii_isgraph(c)) {
+      target.push_back(c);
+    } else {
+      AppendPercentEncoded({&c, 1}, target);
+    }
   }
   return target;
 }
 
 }  // namespace
 
-HttpProbe::HttpProbe(EventLoop& loop, TlsContext tls, const Value& http_get, const std::string& ip,
-                     std::function<void(Outcome)> done)
+HttpProbe::HttpProbe(EventLoop& loop, TlsContext tls, NetworkActionView http_get,
+                     const std::string& ip, std::function<void(Outcome)> done)
     : loop_(loop),
-      route_{.server = {.scheme = http_get["scheme"].str() == "HTTPS" ? "https" : "http",
-                        .address = {ip, static_cast<uint16_t>(http_get["port"].integer())}},
+      route_{.server = {.scheme = http_get.scheme() == "HTTPS" ? "https" : "http",
+                        .address = {ip, static_cast<uint16_t>(http_get.port().integer())}},
              .tls = std::move(tls)},
       done_(std::move(done)) {
   HttpHeaders& headers = request_.headers;
-  for (const Value& header : http_get["httpHeaders"].items()) {
+  for (const Value& header : http_get.headers()) {
     const std::string name = absl::AsciiStrToLower(header["name"].str());
     if (name == "host") {
       route_.host_header = header["value"].str();
@@ -45,7 +49,7 @@ HttpProbe::HttpProbe(EventLoop& loop, TlsContext tls, const Value& http_get, con
       headers.emplace_back(name, value);
   }
   std::erase(headers, HttpHeaders::value_type{"accept", ""});
-  Get(http_get["path"].str());
+  Get(http_get.path());
 }
 
 void HttpProbe::Get(std::string_view target) {
@@ -72,7 +76,8 @@ void HttpProbe::OnEnd(const Result<HttpResponse>& response) {
   const std::string_view location = FindHeader(response->headers, "location");
   const bool redirect =
       std::ranges::contains(std::array{301, 302, 303, 307, 308}, response->status);
-  redirect && !location.empty() ? Follow(location) : Finish({true, body_});
+  if (redirect && !location.empty()) return Follow(location);
+  Finish({true, body_});
 }
 
 void HttpProbe::Follow(std::string_view location) {

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "controllers/pod_probe_marker/probe_site.h"
+#include "kube/probe.h"
 #include "net/http_client.h"
 
 namespace kstage::probes {
@@ -13,7 +14,7 @@ namespace kstage::probes {
 class HttpProbe {
  public:
   // `tls` must believe every server.
-  HttpProbe(EventLoop& loop, TlsContext tls, const Value& http_get, const std::string& ip,
+  HttpProbe(EventLoop& loop, TlsContext tls, NetworkActionView http_get, const std::string& ip,
             std::function<void(Outcome)> done);
 
  private:

@@ -17,16 +17,19 @@ class Listings {
   // Notes that a node's list of pods is about to be written.
   void Propose(const ObjectKey& node, const Value& pods);
 
+  // Forgets the writes to a node that have landed, or never will.
+  void Settle(const ObjectKey& node);
+
   bool IsListed(const ObjectKey& marker, Reader& reader);
   // The time at which the last open write that lists the marker counts as lost.
   std::optional<Time> ProposedUntil(const ObjectKey& marker, Reader& reader);
 
  private:
   const Executor& clock_;
+  std::shared_ptr<Collection> node_probes_;
   std::shared_ptr<Collection> proposals_;
   Index listed_;
   Index proposed_;
-  Collection::Listener on_node_probe_;
 };
 
 }  // namespace kstage::probes

@@ -39,12 +39,12 @@ Plan MarkerController::Reconcile(const Visit& visit) {
     finalizers.emplace_back(kFinalizer);
     return {.writes = {SetFinalizers(marker, finalizers)}};
   }
-  const Value& generation = view.metadata()["generation"];
+  const Value& generation = view.generation();
   const size_t count = matches_.CountPods(marker, visit.reader);
   const Value status = Value::Object(
       {{"observedGeneration", generation}, {"matchedPods", count == 0 ? Value() : Value(count)}});
   Plan plan{.writes = {Write::GuardedPatch(marker, Value::Object({{"status", status}}), "status")}};
-  if (!problems.empty() && view.status()["observedGeneration"] != generation) {
+  if (!problems.empty() && view.observed_generation() != generation) {
     plan.writes.insert(plan.writes.begin(),
                        Write::Event(marker, "Warning", "InvalidSpec", problems));
   }

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <vector>
 
-#include "controllers/pod_probe_marker/api.h"
 #include "controllers/pod_probe_marker/validation.h"
+#include "kube/label_selector.h"
 
 namespace kstage::probes {
 namespace {
@@ -14,46 +14,83 @@ using Keys = std::vector<Value>;
 // Longer than any request lives.
 constexpr Duration kRememberDeparted = 10min;
 
-Value Present(const Value& /*object*/) { return true; }
-Value InNamespace(const Value& ns) { return Value::Array({"namespace", ns}); }
-Value OnNodeNamed(const Value& name) { return Value::Array({"node", name}); }
+bool IsMatchable(PodView pod) { return pod.active() && pod.condition("Initialized").is_true(); }
 
-bool IsMatchable(const Value& pod) {
-  return IsActive(pod) && ObjectView(pod).condition("Initialized")["status"].str() == "True";
+// All that a match reads of a pod.
+Value MatchInputs(const Value& object) {
+  const PodView pod(object);
+  return IsMatchable(pod) ? Value::Array({pod.labels(), pod.spec(), pod.ip()}) : Value();
 }
 
-bool HasFinalizer(const Value& marker) {
-  return std::ranges::contains(ObjectView(marker).finalizers(), kFinalizer, &Value::str);
+// Its probes count only once it has our finalizer.
+Derived::Entry LivePartOf(const Value& object, const Visit& visit) {
+  const MarkerView marker(object);
+  if (!marker.exists() || marker.terminating() || !Validate(object).empty()) return {};
+  const Value metadata = Value::Object({{"namespace", visit.key.ns}, {"uid", marker.uid()}});
+  const Value spec =
+      marker.has_finalizer(kFinalizer) ? marker.spec() : marker.spec().Without("probes");
+  return {Value::Object({{"metadata", metadata}, {"spec", spec}})};
 }
 
-// A marker's core/v1 Probe with its port as a number; null if the pod has no port of that name.
-Value WithNumericPort(const Value& item, const Value& pod) {
-  const Value& probe = item["probe"];
-  for (const std::string_view handler : {"httpGet", "tcpSocket"}) {
-    const Value& name = probe[handler]["port"];
-    if (!name.is_string()) continue;
-    const Value& container = FindContainer(pod, item["containerName"]);
-    const Value& port = FindBy(container["ports"].items(), "name", name)["containerPort"];
-    return port.is_null() ? Value() : probe.WithPath({handler, "port"}, port);
+// Each marker is filed under its namespace. It is also filed under the least crowded of the labels
+// that it requires, or else under no label.
+Value LabelKey(const Value& ns, const Value& label = {}, const Value& value = {}) {
+  return Value::Array({ns, label, value});
+}
+
+Keys KeysOfMarker(const Value& object, const Index& index) {
+  const MarkerView marker(object);
+  const Value ns = marker.key().ns;
+  Keys best{LabelKey(ns)};
+  size_t least = SIZE_MAX;
+  for (const auto& requirement : LabelSelector::FromValue(marker.selector())->requirements()) {
+    if (requirement.op != LabelSelector::Operator::kIn) continue;
+    Keys keys;
+    size_t crowd = 0;
+    for (const std::string& value : requirement.values) {
+      crowd += index.CountObjects(keys.emplace_back(LabelKey(ns, requirement.key, value)));
+    }
+    if (crowd >= least) continue;
+    least = crowd;
+    best = std::move(keys);
   }
-  return probe;
+  best.push_back(ns);
+  return best;
 }
 
-Value EntryFor(const Value& pod, const Value& probes) {
+// The probe with its port as a number; null if the pod has no port of that name.
+Value WithNumericPort(ProbeItem item, PodView pod) {
+  const ProbeView probe = item.probe();
+  const Value& name = probe.network_action().port();
+  if (!name.is_string()) return probe.value();
+  const Value& port = pod.pod_spec().running_container(item.container()).port(name);
+  return port.is_null() ? Value() : probe.value().WithPath({probe.network_field(), "port"}, port);
+}
+
+Value EntryFor(PodView pod, const Value& probes) {
   std::vector<Value> listed;
-  for (const auto& [name, item] : probes.members()) {
+  for (const auto& [name, value] : probes.members()) {
+    const ProbeItem item(value);
     const Value probe = WithNumericPort(item, pod);
     if (probe.is_null()) continue;
-    listed.push_back(Value::Object(
-        {{"name", name}, {"containerName", item["containerName"]}, {"probe", probe}}));
+    listed.push_back(
+        Value::Object({{"name", name}, {"containerName", item.container()}, {"probe", probe}}));
   }
   if (listed.empty()) return {};
-  const ObjectView view(pod);
-  return Value::Object({{"name", view.name()},
-                        {"namespace", view.ns()},
-                        {"uid", view.uid()},
-                        {"IP", view.status()["podIP"].str()},
+  return Value::Object({{"name", pod.name()},
+                        {"namespace", pod.ns()},
+                        {"uid", pod.uid()},
+                        {"IP", pod.ip()},
                         {"probes", Value::Array(listed)}});
+}
+
+Keys NodeOfEntry(const Value& match, const Index& /*index*/) {
+  const MatchView view(match);
+  return view.entry().is_null() ? Keys() : Keys{view.node()};
+}
+
+Keys MarkersOfMatch(const Value& match, const Index& /*index*/) {
+  return {std::from_range, MatchView(match).markers().items()};
 }
 
 }  // namespace
@@ -61,44 +98,32 @@ Value EntryFor(const Value& pod, const Value& probes) {
 Matches::Matches(Runtime& runtime)
     : markers(runtime.cache().Open(kMarkerKind)),
       node_probes(runtime.cache().Open(kNodeProbeKind)),
-      nodes(runtime.cache().Open({"v1", "Node"})),
-      pods(runtime.cache().Open({"v1", "Pod"})),
+      nodes(runtime.cache().Open(kNode)),
+      pods(runtime.cache().Open(kPod)),
       listings(runtime.executor(), node_probes),
-      clock_(runtime.executor()),
       examined_(runtime.metrics().AddCounter("kstage_probe_pods_examined_total",
                                              "Pods held against the markers.")),
       prerequisites_("the controller pod-probe-marker", {markers, node_probes, nodes, pods}),
-      matches_(std::make_shared<Collection>(KindRef{})),
-      entries_by_node_(matches_,
-                       {.keys =
-                            [](const Value& match, const Index&) {
-                              const MatchView view(match);
-                              return view.entry().is_null() ? Keys() : Keys{view.node()};
-                            },
+      governing_(
+          runtime, "governing markers", markers,
+          [this, &clock = runtime.executor()](const Value& marker,
+                                              const Visit& visit) -> Derived::Entry {
+            if (!marker.is_null()) return {true};
+            if (governing_->Find(visit.key) == false) return {};
+            return {false, clock.Now() + kRememberDeparted};
+          },
+          Presence),
+      live_(runtime, "live markers", markers, LivePartOf),
+      live_by_label_(live_.collection(), {.keys = KeysOfMarker}),
+      serverless_by_node_(
+          nodes,
+          {.keys = [](const Value& node, const Index&) { return Keys{ObjectKey::Of(node).name}; },
+           .projection = [](const Value& node) { return IsServerless(NodeView(node)); }}),
+      matches_(runtime, "probe matches", pods, std::bind_front(&Matches::Match, this), MatchInputs),
+      entries_by_node_(collection(),
+                       {.keys = NodeOfEntry,
                         .projection = [](const Value& match) { return MatchView(match).entry(); }}),
-      matches_by_marker_(matches_, {.keys =
-                                        [](const Value& match, const Index&) {
-                                          return Keys(std::from_range, match["markers"].items());
-                                        },
-                                    .projection = Present}),
-      markers_by_name_(markers,
-                       {.keys = [](const Value& marker,
-                                   const Index&) { return Keys{ObjectKey::Of(marker).ToString()}; },
-                        .projection = Present}),
-      pods_by_place_(pods, {.keys =
-                                [](const Value& pod, const Index&) {
-                                  if (!IsMatchable(pod)) return Keys();
-                                  return Keys{InNamespace(pod["metadata"]["namespace"]),
-                                              OnNodeNamed(pod["spec"]["nodeName"])};
-                                },
-                            .projection = Present}),
-      on_marker_(markers, {.on_change = std::bind_front(&Matches::OnMarker, this)}),
-      on_node_(nodes, {.on_change = std::bind_front(&Matches::OnNode, this)}),
-      on_pod_(pods, {.on_change = [this](const ObjectKey& key, const Value&, const Value& pod) {
-                Rematch(key, pod);
-              }}) {
-  for (const ObjectKey& key : markers->Keys()) OnMarker(key, {}, markers->Find(key));
-}
+      matches_by_marker_(collection(), {.keys = MarkersOfMatch, .projection = Presence}) {}
 
 const Index::Bucket& Matches::EntriesOn(const Value& node_name, Reader& reader) {
   return entries_by_node_.Lookup(node_name, reader);
@@ -109,72 +134,40 @@ size_t Matches::CountPods(const Value& marker, Reader& reader) {
 }
 
 bool Matches::Governs(const ObjectKey& marker, Reader& reader) {
-  const auto departed = departed_.find(marker);
-  return !markers_by_name_.Lookup(marker.ToString(), reader).empty() ||
-         (departed != departed_.end() && clock_.Now() - departed->second < kRememberDeparted);
+  return !governing_->Get(marker, reader).is_null();
 }
 
-void Matches::OnMarker(const ObjectKey& key, const Value& before, const Value& after) {
-  const auto what_matters = [](const Value& marker) {
-    return Value::Array({marker["spec"], ObjectView(marker).terminating(), HasFinalizer(marker)});
-  };
-  if (after.is_null()) {
-    const Time now = clock_.Now();
-    absl::erase_if(departed_, [&](const auto& it) { return now - it.second >= kRememberDeparted; });
-    departed_[key] = now;
-  }
-  if (what_matters(before) == what_matters(after)) return;
-  auto& live = live_by_namespace_[key.ns];
-  live.erase(key);
-  if (!after.is_null() && !ObjectView(after).terminating() && Validate(after).empty()) {
-    live[key] = {.uid = ObjectView(after).uid(),
-                 .selector = *LabelSelector::FromValue(after["spec"]["selector"]),
-                 .probes = HasFinalizer(after) ? after["spec"]["probes"] : Value()};
-  }
-  if (live.empty()) live_by_namespace_.erase(key.ns);
-  RematchAll(InNamespace(key.ns));
-}
-
-void Matches::OnNode(const ObjectKey& key, const Value& before, const Value& after) {
-  if (before.is_null() || after.is_null() || IsServerless(before) != IsServerless(after)) {
-    RematchAll(OnNodeNamed(key.name));
-  }
-}
-
-void Matches::RematchAll(const Value& place) {
-  PassingReader reader;
-  for (const auto& [key, present] : pods_by_place_.Lookup(place, reader)) {
-    Rematch(key, pods->Find(key));
-  }
-}
-
-void Matches::Rematch(const ObjectKey& key, const Value& pod) {
+Derived::Entry Matches::Match(const Value& object, const Visit& visit) {
   examined_.Increment();
-  matches_->Set(key, Match(pod));
-}
+  const PodView pod(object);
+  const Value& ns = visit.key.ns;
+  if (!IsMatchable(pod) || !live_by_label_.Has(ns, visit.reader)) return {};
+  const Index::Bucket& node = serverless_by_node_.Lookup(pod.node_name(), visit.reader);
+  if (node.empty()) return {};
 
-Value Matches::Match(const Value& pod) const {
-  const ObjectView view(pod);
-  const auto live = live_by_namespace_.find(view.metadata()["namespace"]);
-  if (live == live_by_namespace_.end() || !IsMatchable(pod)) return {};
-  const Value& node = nodes->Find({"", view.spec()["nodeName"].str()});
-  if (node.is_null()) return {};
+  Keys keys{LabelKey(ns)};
+  for (const auto& [label, value] : pod.labels().members())
+    keys.push_back(LabelKey(ns, label, value));
   std::vector<Value> selecting;
   Value probes;
-  for (const auto& [key, marker] : live->second) {
-    if (!marker.selector.Matches(view.labels())) continue;
-    selecting.push_back(marker.uid);
-    for (const Value& probe : marker.probes.items()) {
-      probes = probes.With(ProbeRef{key, probe["name"].str()}.Encode(), probe);
+  for (const Value& key : keys) {
+    for (const auto& [name, live] : live_by_label_.Lookup(key, visit.reader)) {
+      const MarkerView marker(live);
+      if (!LabelSelector::FromValue(marker.selector())->Matches(pod.labels())) continue;
+      selecting.push_back(marker.uid());
+      for (const Value& probe : marker.probes().items()) {
+        probes = probes.With(ProbeRef{name, ProbeItem(probe).name().str()}.Encode(), probe);
+      }
     }
   }
   if (selecting.empty()) return {};
-  return Value::Object({{"uid", view.uid()},
-                        {"node", view.spec()["nodeName"]},
-                        {"serverless", IsServerless(node)},
-                        {"markers", Value::Array(selecting)},
-                        {"probes", probes},
-                        {"entry", IsServerless(node) ? Value() : EntryFor(pod, probes)}});
+  const bool serverless = node.begin()->second.boolean();
+  return {Value::Object({{"uid", pod.uid()},
+                         {"node", pod.node_name()},
+                         {"serverless", serverless},
+                         {"markers", Value::Array(selecting)},
+                         {"probes", probes},
+                         {"entry", serverless ? Value() : EntryFor(pod, probes)}})};
 }
 
 }  // namespace kstage::probes

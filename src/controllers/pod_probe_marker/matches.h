@@ -1,16 +1,13 @@
 #pragma once
 
-#include <absl/container/btree_map.h>
-#include <absl/container/flat_hash_map.h>
-
 #include <memory>
-#include <span>
 
+#include "controllers/pod_probe_marker/api.h"
 #include "controllers/pod_probe_marker/listings.h"
+#include "runtime/derived.h"
 #include "runtime/index.h"
 #include "runtime/runtime.h"
 #include "runtime/trigger.h"
-#include "value/label_selector.h"
 
 namespace kstage::probes {
 
@@ -24,6 +21,8 @@ class MatchView {
   bool serverless() const { return match_["serverless"].boolean(); }
   // The pod's item in its NodePodProbe; null if it has nothing to list there.
   const Value& entry() const { return match_["entry"]; }
+  // The UIDs of the markers that select it.
+  const Value& markers() const { return match_["markers"]; }
   // The items of the markers' `spec.probes`, by "<marker>#<probe>".
   const Value& probes() const { return match_["probes"]; }
 
@@ -31,9 +30,8 @@ class MatchView {
   const Value& match_;
 };
 
-// The join of markers, pods and nodes: a collection with an object for each matched pod. It follows
-// the cache within each change, so it is never half done. A pod's change costs one look at each
-// marker of its namespace, and a change that alters no match wakes nobody.
+// The join of markers, pods and nodes: a collection with an object for each matched pod. A pod is
+// held only against the markers that are filed under one of its labels, or under none.
 class Matches {
  public:
   explicit Matches(Runtime& runtime);
@@ -42,7 +40,7 @@ class Matches {
   bool Complete(Reader& reader) { return prerequisites_.Met(reader); }
 
   // Keyed as the pods are. Read its objects with MatchView.
-  const std::shared_ptr<Collection>& collection() const { return matches_; }
+  const std::shared_ptr<Collection>& collection() const { return matches_.collection(); }
   // Each pod's MatchView::entry.
   const Index::Bucket& EntriesOn(const Value& node_name, Reader& reader);
   size_t CountPods(const Value& marker, Reader& reader);
@@ -57,33 +55,19 @@ class Matches {
   Listings listings;
 
  private:
-  // Valid, and not being deleted.
-  struct LiveMarker {
-    Value uid;
-    LabelSelector selector;
-    // Null until it has our finalizer.
-    Value probes;
-  };
+  Derived::Entry Match(const Value& object, const Visit& visit);
 
-  void OnMarker(const ObjectKey& key, const Value& before, const Value& after);
-  void OnNode(const ObjectKey& key, const Value& before, const Value& after);
-  void RematchAll(const Value& place);
-  void Rematch(const ObjectKey& key, const Value& pod);
-  Value Match(const Value& pod) const;
-
-  Executor& clock_;
   Counter examined_;
   Prerequisites prerequisites_;
-  absl::flat_hash_map<Value, absl::btree_map<ObjectKey, LiveMarker>> live_by_namespace_;
-  absl::flat_hash_map<ObjectKey, Time> departed_;
-  std::shared_ptr<Collection> matches_;
+  // True for a marker that exists, and false for one that has just gone.
+  Derived governing_;
+  // The markers that are valid and not being deleted, with only what a match needs of them.
+  Derived live_;
+  Index live_by_label_;
+  Index serverless_by_node_;
+  Derived matches_;
   Index entries_by_node_;
   Index matches_by_marker_;
-  Index markers_by_name_;
-  Index pods_by_place_;
-  Collection::Listener on_marker_;
-  Collection::Listener on_node_;
-  Collection::Listener on_pod_;
 };
 
 }  // namespace kstage::probes

@@ -5,12 +5,13 @@
 namespace kstage::probes {
 namespace {
 
-bool IsReady(const Value& node) {
-  return ObjectView(node).condition("Ready")["status"].str() == "True";
+bool MayHaveNodeProbe(NodeView node) {
+  return node.exists() && !node.terminating() && !IsServerless(node);
 }
 
-bool MayHaveNodeProbe(const Value& node) {
-  return !node.is_null() && !ObjectView(node).terminating() && !IsServerless(node);
+Value NodeInputs(const Value& object) {
+  const NodeView node(object);
+  return Value::Array({MayHaveNodeProbe(node), node.ready()});
 }
 
 }  // namespace
@@ -21,20 +22,19 @@ NodeController::NodeController(Runtime& runtime, Matches& matches)
                                                  "Pods looked at to list a node's probes.")),
       controller_(runtime, "NodePodProbes", Priority::kNormal,
                   std::bind_front(&NodeController::Reconcile, this)),
-      on_node_(
-          controller_, matches.nodes,
-          [](const Value& node) { return Value::Array({MayHaveNodeProbe(node), IsReady(node)}); }),
+      on_node_(controller_, matches.nodes, NodeInputs),
       on_node_probe_(controller_, matches.node_probes, ListedPods) {}
 
 Plan NodeController::Reconcile(const Visit& visit) {
   if (!matches_.Complete(visit.reader)) return {};
-  const Value& node = matches_.nodes->Find(visit.key);
+  matches_.listings.Settle(visit.key);
+  const NodeView node(matches_.nodes->Find(visit.key));
   const Value& node_probe = matches_.node_probes->Find(visit.key);
   if (!MayHaveNodeProbe(node)) {
     if (node_probe.is_null()) return {};
     return {.writes = {Write::To(node_probe, Write::Action::kDelete)}};
   }
-  if (node_probe.is_null() && !IsReady(node)) return {};
+  if (node_probe.is_null() && !node.ready()) return {};
 
   const std::vector<Value> entries = WantedEntries(node_probe, visit);
   const Value list = entries.empty() ? Value() : Value::Array(entries);
@@ -80,22 +80,23 @@ Value NodeController::Revise(const Value& listed, const Value& wanted, Reader& r
   const PodEntry entry(listed);
   std::vector<Value> probes;
   for (const Value& probe : entry.probes()) {
-    const Value& replacement = FindBy(PodEntry(wanted).probes(), "name", probe["name"]);
-    const auto ref = ProbeRef::Decode(entry.ns(), probe["name"].str());
+    const Value& replacement = FindBy(PodEntry(wanted).probes(), "name", ProbeItem(probe).name());
+    const auto ref = ProbeRef::Decode(entry.ns(), ProbeItem(probe).name().str());
     if (replacement.is_null() && (!ref || !matches_.Governs(ref->marker, reader))) {
       probes.push_back(probe);
-    } else if (!replacement.is_null() && FindBy(probes, "name", probe["name"]).is_null()) {
+    } else if (!replacement.is_null() &&
+               FindBy(probes, "name", ProbeItem(probe).name()).is_null()) {
       probes.push_back(replacement);
     }
   }
   for (const Value& probe : PodEntry(wanted).probes()) {
-    if (FindBy(probes, "name", probe["name"]).is_null()) probes.push_back(probe);
+    if (FindBy(probes, "name", ProbeItem(probe).name()).is_null()) probes.push_back(probe);
   }
   if (probes.empty()) return {};
   if (!wanted.is_null()) return wanted.With("probes", Value::Array(probes));
-  const Value& pod = matches_.pods->Get(entry.key(), reader);
-  if (!IsActive(pod) || ObjectView(pod).uid() != entry.uid()) return {};
-  return listed.With("probes", Value::Array(probes)).With("IP", pod["status"]["podIP"].str());
+  const PodView pod(matches_.pods->Get(entry.key(), reader));
+  if (!pod.active() || pod.uid() != entry.uid()) return {};
+  return listed.With("probes", Value::Array(probes)).With("IP", pod.ip());
 }
 
 }  // namespace kstage::probes

@@ -1,8 +1,7 @@
 #include "controllers/pod_probe_marker/pod_controller.h"
 
-#include <absl/container/flat_hash_set.h>
-
 #include <algorithm>
+#include <ranges>
 #include <vector>
 
 #include "controllers/pod_probe_marker/api.h"
@@ -14,27 +13,21 @@ namespace {
 // setting a key beats removing it.
 class Marks {
  public:
-  void AddPolicies(const Value& probe, std::string_view state) {
-    for (const Value& policy : probe["markerPolicy"].items()) {
-      const bool applies = policy["state"].str() == state;
-      for (const std::string_view map : {"labels", "annotations"}) {
-        for (const auto& [key, value] : policy[map].members()) {
-          if (!metadata_[map][key].is_null()) continue;
-          metadata_ = metadata_.WithPath({map, key}, applies ? value : Value());
-        }
-      }
+  void AddPolicies(ProbeItem probe, std::string_view state) {
+    for (const Value& item : probe.policies()) {
+      const MarkerPolicy policy(item);
+      Add("labels", policy.labels(), policy.state() == state);
+      Add("annotations", policy.annotations(), policy.state() == state);
     }
   }
 
-  void AddCondition(const Value& type, const Value& state) {
-    if (type.str().empty() || !FindBy(conditions_, "type", type).is_null()) return;
-    conditions_.push_back(Value::Object({
-        {"type", type},
-        {"status", state["state"].str() == kSucceeded ? "True" : "False"},
-        {"message", state["message"].str().empty() ? Value() : state["message"]},
-        {"lastProbeTime", state["lastProbeTime"]},
-        {"lastTransitionTime", state["lastTransitionTime"]},
-    }));
+  void AddCondition(std::string_view type, ProbeState state) {
+    if (type.empty() || !FindBy(conditions_, "type", type).is_null()) return;
+    // A null message removes the last one.
+    conditions_.push_back(Condition{type, state.state() == kSucceeded}
+                              .Since(state.transition())
+                              .With("message", state.message().empty() ? Value() : state.message())
+                              .With("lastProbeTime", state.probed()));
   }
 
   // A strategic merge patch of what differs; null if nothing does.
@@ -46,41 +39,62 @@ class Marks {
           patch = patch.WithPath({"metadata", map, key}, value);
       }
     }
+    Value changed;
     for (const Value& condition : conditions_) {
-      const Value& present = pod.condition(condition["type"].str());
-      if (present["status"] == condition["status"] && present["message"] == condition["message"])
-        continue;
-      patch = patch.WithPath({"status", "conditions"},
-                             patch["status"]["conditions"].Appended(condition));
+      const ConditionView wanted(condition);
+      const ConditionView present = pod.condition(wanted.type());
+      if (present.status() == wanted.status() && present.message() == wanted.message()) continue;
+      changed = changed.Appended(condition);
     }
+    if (!changed.is_null()) patch = patch.WithPath({"status", "conditions"}, changed);
     return patch;
   }
 
  private:
+  void Add(std::string_view map, const Value& marks, bool set) {
+    for (const auto& [key, value] : marks.members()) {
+      if (metadata_[map][key].is_null())
+        metadata_ = metadata_.WithPath({map, key}, set ? value : Value());
+    }
+  }
+
   Value metadata_;  // A null value removes its key.
   std::vector<Value> conditions_;
 };
 
-Marks FromStates(MatchView match, const Value& node_probe) {
-  const PodEntry reported(FindBy(ReportedPods(node_probe).items(), "uid", match.uid()));
+Marks FromStates(MatchView match, PodEntry reported) {
   Marks marks;
-  for (const auto& [name, probe] : match.probes().members()) {
-    const Value state = FindBy(reported.states(), "name", name);
-    if (state["state"].str().empty()) continue;
-    marks.AddPolicies(probe, state["state"].str());
-    marks.AddCondition(probe["podConditionType"], state);
+  for (const auto& [name, item] : match.probes().members()) {
+    const ProbeItem probe(item);
+    const ProbeState state(reported.state(name));
+    if (state.state().empty()) continue;
+    marks.AddPolicies(probe, state.state());
+    marks.AddCondition(probe.condition_type(), state);
   }
   return marks;
 }
 
-Marks FromConditions(MatchView match, ObjectView pod) {
+Marks FromConditions(MatchView match, PodView pod) {
   Marks marks;
-  for (const Value& probe : match.probes().values()) {
-    const std::string_view status = pod.condition(probe["podConditionType"].str())["status"].str();
-    if (status == "True") marks.AddPolicies(probe, kSucceeded);
-    if (status == "False") marks.AddPolicies(probe, kFailed);
+  for (const Value& item : match.probes().values()) {
+    const ProbeItem probe(item);
+    const ConditionView condition = pod.condition(probe.condition_type());
+    if (condition.is_true()) marks.AddPolicies(probe, kSucceeded);
+    if (condition.is_false()) marks.AddPolicies(probe, kFailed);
   }
   return marks;
+}
+
+Value ReportKey(const Value& node, const Value& pod_uid) { return Value::Array({node, pod_uid}); }
+
+// Backwards, so that the first of a pod's items counts.
+std::vector<std::pair<Value, Value>> ReportsIn(const Value& node_probe) {
+  std::vector<std::pair<Value, Value>> reports;
+  const Value node = ObjectKey::Of(node_probe).name;
+  for (const Value& entry : ReportedPods(node_probe).items() | std::views::reverse) {
+    reports.emplace_back(ReportKey(node, PodEntry(entry).uid()), entry);
+  }
+  return reports;
 }
 
 }  // namespace
@@ -88,38 +102,25 @@ Marks FromConditions(MatchView match, ObjectView pod) {
 PodController::PodController(Runtime& runtime, Matches& matches, bool serverless)
     : matches_(matches),
       serverless_(serverless),
+      reports_(matches.node_probes, {.parts = ReportsIn}),
       controller_(runtime, "probed pods", Priority::kNormal,
                   std::bind_front(&PodController::Reconcile, this)),
-      on_match_(controller_, matches.collection()),
-      node_probes_(matches.node_probes,
-                   {.on_change = [this](const ObjectKey&, const Value& before, const Value& after) {
-                     OnNodeProbe(before, after);
-                   }}) {}
-
-void PodController::OnNodeProbe(const Value& before, const Value& after) {
-  if (ReportedPods(before) == ReportedPods(after)) return;
-  const std::span<const Value> old = ReportedPods(before).items();
-  const absl::flat_hash_set<Value> unchanged(old.begin(), old.end());
-  for (const Value& entry : ReportedPods(after).items()) {
-    if (!unchanged.contains(entry)) controller_.Wake(PodEntry(entry).key());
-  }
-}
+      on_match_(controller_, matches.collection()) {}
 
 Plan PodController::Reconcile(const Visit& visit) {
   const Value& found = matches_.collection()->Find(visit.key);
   const MatchView match(found);
   if (found.is_null() || (match.serverless() && !serverless_)) return {};
   if (!matches_.Complete(visit.reader)) return {};
-  const Value& pod = matches_.pods->Get(visit.key, visit.reader);
-  const Marks marks = match.serverless()
-                          ? FromConditions(match, ObjectView(pod))
-                          : FromStates(match, node_probes_->Find({"", match.node().str()}));
-  const Value patch = marks.PatchFor(ObjectView(pod));
+  const PodView pod(matches_.pods->Get(visit.key, visit.reader));
+  const Index::Bucket& report = reports_.Lookup(ReportKey(match.node(), match.uid()), visit.reader);
+  const Marks marks =
+      match.serverless()
+          ? FromConditions(match, pod)
+          : FromStates(match, PodEntry(report.empty() ? Value::Null() : report.begin()->second));
+  const Value patch = marks.PatchFor(pod);
   if (patch.is_null()) return {};
-  Write write = Write::To(pod, Write::Action::kPatch, patch);
-  write.patch_type = PatchType::kStrategic;
-  write.subresource = "status";
-  return {.writes = {write}};
+  return {.writes = {Write::StatusPatch(pod.object(), patch, PatchType::kStrategic)}};
 }
 
 }  // namespace kstage::probes

@@ -13,13 +13,13 @@ class PodController {
 
  private:
   Plan Reconcile(const Visit& visit);
-  void OnNodeProbe(const Value& before, const Value& after);
 
   Matches& matches_;
   bool serverless_;
+  // The items of the NodePodProbes' status, by node and pod.
+  Index reports_;
   Controller controller_;
   Trigger on_match_;
-  Collection::Listener node_probes_;
 };
 
 }  // namespace kstage::probes

@@ -7,7 +7,7 @@
 
 #include "base/result.h"
 #include "base/time.h"
-#include "value/object.h"
+#include "kube/object.h"
 
 namespace kstage::probes {
 

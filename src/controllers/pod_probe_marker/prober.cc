@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/log.h"
+#include "base/unicode.h"
 #include "controllers/pod_probe_marker/api.h"
 #include "net/url.h"
 #include "value/json.h"
@@ -14,28 +15,20 @@ namespace {
 constexpr Duration kRefreshPeriod = 600s;
 constexpr size_t kLongestMessage = 1024;
 
-bool SameHandler(const Value& a, const Value& b) {
-  return a["exec"] == b["exec"] && a["httpGet"] == b["httpGet"] && a["tcpSocket"] == b["tcpSocket"];
-}
-
 // The message as the API server will store it, or it would seem to differ for ever.
 Value Storable(std::string_view message) {
   if (message.empty()) return {};
   const Value text = ParseJson(ToJson(message.substr(0, kLongestMessage + 3))).value_or(Value(""));
-  size_t end = std::min(text.str().size(), kLongestMessage);
-  while (end < text.str().size() && (static_cast<unsigned char>(text.str()[end]) & 0xc0) == 0x80)
-    --end;
-  return text.str().substr(0, end);
+  return Truncated(text.str(), kLongestMessage);
 }
 
 // Why a probe cannot be run; empty if it can.
-std::string Obstacle(const Value& probe, const std::string& ip) {
-  if (!probe["exec"].is_null()) return "";
-  const Value& handler = probe[probe.has("httpGet") ? "httpGet" : "tcpSocket"];
-  if (handler.is_null()) return "it has no exec, httpGet or tcpSocket";
-  if (!handler["host"].str().empty()) return "it names a host";
-  if (handler["port"].integer() < 1 || handler["port"].integer() > 65535)
-    return "it has no port number";
+std::string Obstacle(ProbeView probe, const std::string& ip) {
+  if (probe.runs_command()) return "";
+  const NetworkActionView action = probe.network_action();
+  if (!action.exists()) return "it has no exec, httpGet or tcpSocket";
+  if (!action.host().empty()) return "it names a host";
+  if (!action.has_port_number()) return "it has no port number";
   return ParseIpAddress(ip) ? "" : "its pod has no IP address";
 }
 
@@ -48,21 +41,21 @@ Prober::Prober(Executor& executor, const ProbeTarget& target, std::unique_ptr<Pr
       site_(std::move(site)),
       on_news_(std::move(on_news)),
       state_(std::move(published)),
-      published_(ParseTime(state_["lastProbeTime"].str()).value_or(Time())),
+      published_(ParseTime(ProbeState(state_).probed().str()).value_or(Time())),
       confirmed_(published_),
       timer_(executor) {
   timer_.After(first_round, [this] { StartRound(); });
 }
 
 int64_t Prober::Setting(std::string_view field) const {
-  return std::clamp<int64_t>(probe_[field].integer(), 1, INT32_MAX);
+  return std::clamp<int64_t>(ProbeView(probe_).setting(field), 1, INT32_MAX);
 }
 
 void Prober::Configure(const Value& probe, std::string_view ip) {
-  round_outdated_ |= ip != ip_ && probe["exec"].is_null();
+  round_outdated_ |= ip != ip_ && !ProbeView(probe).runs_command();
   ip_ = ip;
   const Value old = std::exchange(probe_, probe);
-  if (old.is_null() || SameHandler(old, probe)) return;
+  if (old.is_null() || ProbeView(old).action() == ProbeView(probe).action()) return;
   round_outdated_ = true;
   if (!state_.is_null()) Reset();
 }
@@ -90,7 +83,7 @@ void Prober::OnContainer(const Result<std::optional<Container>>& found) {
   }
   const std::chrono::seconds delay(Setting("initialDelaySeconds"));
   if (executor_.Now() < SaturatingAdd(container.started, delay)) return EndRound();
-  if (const std::string obstacle = Obstacle(probe_, ip_); !obstacle.empty()) {
+  if (const std::string obstacle = Obstacle(ProbeView(probe_), ip_); !obstacle.empty()) {
     return EndRound(ip_.empty() ? "" : obstacle);
   }
   round_outdated_ = false;
@@ -126,9 +119,10 @@ void Prober::Reset() {
 
 void Prober::Publish(std::string_view state, std::string_view message) {
   confirmed_ = executor_.Now();
-  const bool same_state = state_["state"].str() == state;
-  const Value text = message == state_["message"].str() ? state_["message"] : Storable(message);
-  if (same_state && text == state_["message"]) {
+  const bool same_state = ProbeState(state_).state() == state;
+  const std::string_view old_message = ProbeState(state_).message();
+  const Value text = message == old_message && !message.empty() ? message : Storable(message);
+  if (same_state && text.str() == old_message) {
     if (confirmed_ - published_ >= kRefreshPeriod) on_news_(News::kRefreshDue);
     return;
   }

@@ -43,22 +43,23 @@ class RealSite final : public ProbeSite {
          });
   }
 
-  void Run(const Value& probe, const Container& container, const std::string& ip, Duration timeout,
+  void Run(const Value& value, const Container& container, const std::string& ip, Duration timeout,
            Done<Outcome> done) override {
-    if (!probe["exec"].is_null()) {
+    const ProbeView probe(value);
+    if (probe.runs_command()) {
       return Call(
-          "ExecSync", cri::ExecSyncRequest(container.id, probe["exec"]["command"].items(), timeout),
+          "ExecSync", cri::ExecSyncRequest(container.id, probe.command(), timeout),
           timeout + kKillAllowance, [timeout, done](const GrpcReply& reply) {
             done(reply.timed_out ? TimedOut(timeout) : reply.message.and_then(cri::OutcomeFrom));
           });
     }
     done_ = std::move(done);
     deadline_.After(timeout, [this, timeout] { Finish(TimedOut(timeout)); });
-    if (probe.has("httpGet")) {
-      http_.emplace(loop_, tls_, probe["httpGet"], ip, std::bind_front(&RealSite::Finish, this));
+    if (probe.http_get().exists()) {
+      http_.emplace(loop_, tls_, probe.http_get(), ip, std::bind_front(&RealSite::Finish, this));
       return;
     }
-    const HostPort address{ip, static_cast<uint16_t>(probe["tcpSocket"]["port"].integer())};
+    const HostPort address{ip, static_cast<uint16_t>(probe.tcp_socket().port().integer())};
     tcp_.emplace(loop_, address, [this, address](const auto& stream) {
       Finish({stream.has_value(), stream
                                       ? ""

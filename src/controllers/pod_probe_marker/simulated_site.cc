@@ -10,16 +10,13 @@
 namespace kstage::probes {
 namespace {
 
-std::optional<Container> ContainerOf(const Value& pod, const Value& name) {
-  for (const std::string_view list : {"containerStatuses", "initContainerStatuses"}) {
-    const Value& status = FindBy(pod["status"][list].items(), "name", name);
-    const Value& running = status["state"]["running"];
-    if (running.is_null() && status["state"]["terminated"].is_null() && status["lastState"].empty())
-      continue;
-    return Container{
-        .id = fmt::format("{}/{}", status["containerID"].str(), status["restartCount"].integer()),
-        .running = !running.is_null(),
-        .started = ParseTime(running["startedAt"].str()).value_or(Time())};
+std::optional<Container> ContainerOf(PodView pod, const Value& name) {
+  for (const auto statuses : {pod.container_statuses(), pod.init_container_statuses()}) {
+    const ContainerStatusView status(FindBy(statuses, "name", name));
+    if (!status.has_run()) continue;
+    return Container{.id = fmt::format("{}/{}", status.id(), status.restarts()),
+                     .running = !status.running().is_null(),
+                     .started = status.running_since().value_or(Time())};
   }
   return std::nullopt;
 }
@@ -56,7 +53,7 @@ class SimulatedSite final : public ProbeSite {
   void FindContainer(Done<std::optional<Container>> done) override {
     const Value& pod = pods_->Find(target_.pod);
     const bool present = ObjectView(pod).uid() == target_.uid && ours_(pod);
-    done(present ? ContainerOf(pod, target_.container) : std::nullopt);
+    done(present ? ContainerOf(PodView(pod), target_.container) : std::nullopt);
   }
 
   void Run(const Value& /*probe*/, const Container& /*container*/, const std::string& /*ip*/,

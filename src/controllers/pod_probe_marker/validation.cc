@@ -10,8 +10,8 @@
 #include <vector>
 
 #include "controllers/pod_probe_marker/api.h"
-#include "value/label_selector.h"
-#include "value/names.h"
+#include "kube/label_selector.h"
+#include "kube/names.h"
 
 namespace kstage::probes {
 namespace {
@@ -40,13 +40,13 @@ bool IsHeaderName(std::string_view name) {
 
 class Validator {
  public:
-  std::string Check(const Value& spec, const Value& old) {
-    CheckSelector(spec["selector"]);
-    Require(old.is_null() || old["spec"]["selector"] == spec["selector"], "spec.selector",
+  std::string Check(MarkerView marker, MarkerView old) {
+    CheckSelector(marker.selector());
+    Require(!old.exists() || old.selector() == marker.selector(), "spec.selector",
             "cannot be changed");
-    Require(!spec["probes"].empty(), "spec.probes", "needs at least one probe");
-    for (size_t i = 0; i < spec["probes"].items().size(); ++i) {
-      CheckProbe(spec["probes"].at(i), fmt::format("spec.probes[{}]", i));
+    Require(!marker.probes().empty(), "spec.probes", "needs at least one probe");
+    for (size_t i = 0; i < marker.probes().items().size(); ++i) {
+      CheckProbe(ProbeItem(marker.probes().at(i)), fmt::format("spec.probes[{}]", i));
     }
     return fmt::to_string(fmt::join(problems_, "; "));
   }
@@ -77,16 +77,16 @@ class Validator {
     Require(IsLabelValue(value), path, fmt::format("{:?} is not a valid label value", value));
   }
 
-  void CheckProbe(const Value& probe, const std::string& path) {
-    const std::string_view name = probe["name"].str();
+  void CheckProbe(ProbeItem probe, const std::string& path) {
+    const std::string_view name = probe.name().str();
     Require(!name.empty(), path + ".name", "is required");
     Require(!name.contains('#'), path + ".name", "must not contain \"#\"");
     Require(!std::ranges::contains(kReservedNames, name), path + ".name", "is reserved");
     Require(names_.insert(name).second, path + ".name", "is that of an earlier probe");
-    Require(!probe["containerName"].str().empty(), path + ".containerName", "is required");
+    Require(!probe.container().str().empty(), path + ".containerName", "is required");
 
-    const std::string_view type = probe["podConditionType"].str();
-    Require(!type.empty() || !probe["markerPolicy"].empty(), path,
+    const std::string_view type = probe.condition_type();
+    Require(!type.empty() || !probe.policies().empty(), path,
             "needs a podConditionType or a markerPolicy");
     if (const std::string at = path + ".podConditionType"; !type.empty()) {
       CheckKey(type, at);
@@ -94,60 +94,59 @@ class Validator {
       Require(!std::ranges::contains(std::span(kReservedNames).first(kKubeletConditions), type), at,
               "belongs to the kubelet");
     }
-    CheckHandler(probe["probe"], path + ".probe");
-    CheckPolicies(probe["markerPolicy"], path + ".markerPolicy");
+    CheckHandler(probe.probe(), path + ".probe");
+    CheckPolicies(probe.policies(), path + ".markerPolicy");
   }
 
-  void CheckHandler(const Value& probe, const std::string& path) {
-    const auto given = [&](const char* handler) { return !probe[handler].is_null(); };
-    Require(std::ranges::count_if(std::array{"exec", "httpGet", "tcpSocket"}, given) == 1, path,
+  void CheckHandler(ProbeView probe, const std::string& path) {
+    const std::array given{probe.runs_command(), probe.http_get().exists(),
+                           probe.tcp_socket().exists()};
+    Require(std::ranges::count(given, true) == 1, path,
             "needs exactly one of exec, httpGet and tcpSocket");
-    Require(!given("exec") || !probe["exec"]["command"].empty(), path + ".exec.command",
+    Require(!probe.runs_command() || !probe.command().empty(), path + ".exec.command",
             "is required");
-    if (given("tcpSocket")) CheckAddress(probe["tcpSocket"], path + ".tcpSocket");
-    if (given("httpGet")) CheckHttpGet(probe["httpGet"], path + ".httpGet");
+    if (probe.tcp_socket().exists()) CheckAddress(probe.tcp_socket(), path + ".tcpSocket");
+    if (probe.http_get().exists()) CheckHttpGet(probe.http_get(), path + ".httpGet");
     for (const char* field : {"initialDelaySeconds", "timeoutSeconds", "periodSeconds",
                               "successThreshold", "failureThreshold"}) {
-      Require(probe[field].integer() >= 0, path + "." + field, "must not be negative");
+      Require(probe.setting(field) >= 0, path + "." + field, "must not be negative");
     }
   }
 
-  void CheckAddress(const Value& handler, const std::string& path) {
-    Require(handler["host"].str().empty(), path + ".host",
-            "must not be set, as a probe goes to its pod");
-    const Value& port = handler["port"];
-    Require(IsPortName(port.str()) || (port.integer() >= 1 && port.integer() <= 65535),
-            path + ".port", "must be from 1 to 65535, or a port's name");
+  void CheckAddress(NetworkActionView handler, const std::string& path) {
+    Require(handler.host().empty(), path + ".host", "must not be set, as a probe goes to its pod");
+    Require(IsPortName(handler.port().str()) || handler.has_port_number(), path + ".port",
+            "must be from 1 to 65535, or a port's name");
   }
 
-  void CheckHttpGet(const Value& get, const std::string& path) {
+  void CheckHttpGet(NetworkActionView get, const std::string& path) {
     CheckAddress(get, path);
-    const std::string_view scheme = get["scheme"].str();
+    const std::string_view scheme = get.scheme();
     Require(scheme.empty() || scheme == "HTTP" || scheme == "HTTPS", path + ".scheme",
             "must be HTTP or HTTPS");
-    Require(IsUrlPath(get["path"].str()), path + ".path", "is not the path of a URL");
-    for (size_t i = 0; i < get["httpHeaders"].items().size(); ++i) {
-      Require(IsHeaderName(get["httpHeaders"].at(i)["name"].str()),
+    Require(IsUrlPath(get.path()), path + ".path", "is not the path of a URL");
+    for (size_t i = 0; i < get.headers().size(); ++i) {
+      Require(IsHeaderName(get.headers()[i]["name"].str()),
               fmt::format("{}.httpHeaders[{}].name", path, i), "is not a header's name");
     }
   }
 
-  void CheckPolicies(const Value& policies, const std::string& list_path) {
+  void CheckPolicies(std::span<const Value> policies, const std::string& list_path) {
     std::set<std::string_view> states;
-    for (size_t i = 0; i < policies.items().size(); ++i) {
-      const Value& policy = policies.at(i);
+    for (size_t i = 0; i < policies.size(); ++i) {
+      const MarkerPolicy policy(policies[i]);
       const std::string path = fmt::format("{}[{}]", list_path, i);
-      const std::string_view state = policy["state"].str();
+      const std::string_view state = policy.state();
       Require(state == kSucceeded || state == kFailed, path + ".state",
               "must be Succeeded or Failed");
       Require(states.insert(state).second, path + ".state", "is that of an earlier policy");
-      Require(!policy["labels"].empty() || !policy["annotations"].empty(), path,
+      Require(!policy.labels().empty() || !policy.annotations().empty(), path,
               "needs labels or annotations");
-      for (const auto& [key, value] : policy["labels"].members()) {
+      for (const auto& [key, value] : policy.labels().members()) {
         CheckKey(key, path + ".labels");
         CheckLabelValue(value.str(), path + ".labels");
       }
-      for (const Value& key : policy["annotations"].keys()) {
+      for (const Value& key : policy.annotations().keys()) {
         CheckKey(absl::AsciiStrToLower(key.str()), path + ".annotations");
       }
     }
@@ -161,7 +160,7 @@ class Validator {
 }  // namespace
 
 std::string Validate(const Value& marker, const Value& old) {
-  return Validator().Check(marker["spec"], old);
+  return Validator().Check(MarkerView(marker), MarkerView(old));
 }
 
 }  // namespace kstage::probes

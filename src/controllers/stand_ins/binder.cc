@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <ranges>
 
-#include "controllers/stand_ins/pod_facts.h"
-
 namespace kstage::stand_ins {
 namespace {
 
@@ -16,19 +14,19 @@ constexpr size_t kBatch = 128;
 constexpr int kMostRetold = 100;
 constexpr size_t kSpareDemands = 1024;
 
-// The controller has one key, so that one plan at a time hands out room.
-ObjectKey OnlyKey() { return {"", "pods"}; }
-
-bool Applies(const Value& pod) {
-  const ObjectView view(pod);
-  return !view.spec().has("nodeName") &&
-         view.spec()["schedulerName"].str() == "default-scheduler" &&
-         view.spec()["schedulingGates"].empty() && !view.terminating() && !HasEnded(pod);
+bool Applies(PodView pod) {
+  return !pod.bound() && pod.pod_spec().scheduler_name() == "default-scheduler" &&
+         !pod.pod_spec().gated() && pod.active();
 }
 
 // The node whose room the pod takes, or null.
-const Value& Occupied(const Value& pod) {
-  return HasEnded(pod) ? Value::Null() : pod["spec"]["nodeName"];
+const Value& Occupied(PodView pod) { return pod.ended() ? Value::Null() : pod.node_name(); }
+
+bool ConcernsBinder(const Value& old_pod, const Value& new_pod) {
+  const PodView before(old_pod);
+  const PodView after(new_pod);
+  return before.spec() != after.spec() || before.controller().uid() != after.controller().uid() ||
+         Occupied(before) != Occupied(after) || Applies(before) != Applies(after);
 }
 
 Write Binding(const Value& pod, const Value& node) {
@@ -44,46 +42,47 @@ Write Binding(const Value& pod, const Value& node) {
 
 }  // namespace
 
-Binder::Binder(Runtime& runtime, std::shared_ptr<Collection> nodes,
+Binder::Binder(Runtime& runtime, std::shared_ptr<Collection> shapes,
                std::shared_ptr<Collection> pods)
     : runtime_(runtime),
       ledger_(runtime.metrics()),
-      controller_(runtime, "binder", Priority::kNormal, [this](auto&) { return Reconcile(); }),
-      nodes_(std::move(nodes), {.on_change = std::bind_front(&Binder::OnNodeChange, this)}),
-      pods_(std::move(pods), {.on_change = std::bind_front(&Binder::OnPodChange, this)}) {
-  for (const ObjectKey& key : nodes_->Keys()) OnNodeChange(key, {}, nodes_->Find(key));
-  for (const ObjectKey& key : pods_->Keys()) OnPodChange(key, {}, pods_->Find(key));
+      shapes_(std::move(shapes)),
+      pods_(std::move(pods), ConcernsBinder),
+      controller_(runtime, "binder", Priority::kNormal, std::bind_front(&Binder::Reconcile, this)) {
+  shapes_.AddAll();
+  pods_.AddAll();
+  // There is one key, so that one plan at a time hands out room.
+  controller_.Wake({"", "pods"});
 }
 
-void Binder::OnNodeChange(const ObjectKey& key, const Value& before, const Value& after) {
-  const Value shape = ShapeOf(after);
-  if (shape == ShapeOf(before)) return;
-  ledger_.SetNode(key.name, shape);
-  not_before_ = std::max(not_before_, runtime_.executor().Now() + kNodesSettle);
-  OfferRoom();
-}
-
-void Binder::OnPodChange(const ObjectKey& key, const Value& before, const Value& after) {
-  if (before["spec"] == after["spec"] && ControllerOf(before) == ControllerOf(after) &&
-      Occupied(before) == Occupied(after) && Applies(before) == Applies(after)) {
-    return;
+void Binder::UpdateBooks(Reader& reader) {
+  for (const Inbox::Item& node : shapes_.Take(reader)) {
+    ledger_.SetNode(node.key.name, node.after);
+    not_before_ = std::max(not_before_, runtime_.executor().Now() + kNodesSettle);
+    OfferRoom();
   }
+  for (const Inbox::Item& pod : pods_.Take(reader)) BookPod(pod);
+}
+
+void Binder::BookPod(const Inbox::Item& change) {
+  const PodView before(change.before);
+  const PodView after(change.after);
   Value charged = Occupied(before);
-  Ticket ticket{-after["spec"]["priority"].integer(), ++arrivals_};
-  if (const auto applicant = applicants_.find(key); applicant != applicants_.end()) {
+  Ticket ticket{-after.pod_spec().priority(), ++arrivals_};
+  if (const auto applicant = applicants_.find(change.key); applicant != applicants_.end()) {
     charged = applicant->second.reserved;
-    ticket = Withdraw(key);
+    ticket = Withdraw(change.key);
   }
-  if (Applies(after)) Enrol(key, after, ticket);
+  if (Applies(after)) Enrol(change.key, change.after, ticket);
 
   const Value& node = Occupied(after);
-  if (charged == node && ControllerOf(before) == ControllerOf(after) &&
-      RequestsKeyOf(before["spec"]) == RequestsKeyOf(after["spec"])) {
+  if (charged == node && before.controller().uid() == after.controller().uid() &&
+      RequestsKeyOf(before.pod_spec()) == RequestsKeyOf(after.pod_spec())) {
     return;
   }
-  if (!node.is_null()) ledger_.Charge(node, after);
+  if (!node.is_null()) ledger_.Charge(node, change.after);
   if (charged.is_null()) return;
-  ledger_.Refund(charged, before);
+  ledger_.Refund(charged, change.before);
   OfferRoom();
 }
 
@@ -92,13 +91,12 @@ void Binder::Enrol(const ObjectKey& key, const Value& pod, Ticket ticket) {
     absl::erase_if(demands_, [](const auto& entry) { return entry.second.use_count() == 1; });
     demands_limit_ = 2 * demands_.size() + kSpareDemands;
   }
-  const Value& spec = pod["spec"];
+  const PodSpecView spec = PodView(pod).pod_spec();
   std::shared_ptr<Demand>& demand =
       demands_[Value::Array({Constraints::KeyOf(spec), RequestsKeyOf(spec)})];
   if (!demand) demand = std::make_shared<Demand>(NodeLedger::Search(spec));
   applicants_[key] = {.ticket = ticket, .demand = demand};
   untried_[ticket] = key;
-  controller_.Wake(OnlyKey());
 }
 
 Binder::Ticket Binder::Withdraw(const ObjectKey& key) {
@@ -114,14 +112,14 @@ void Binder::OfferRoom() {
     demand->awaits_room = false;
     UnparkFirst(*demand);
   }
-  if (!untried_.empty()) controller_.Wake(OnlyKey());
 }
 
 void Binder::UnparkFirst(Demand& demand) {
   if (!demand.parked.empty()) untried_.insert(demand.parked.extract(demand.parked.begin()));
 }
 
-Plan Binder::Reconcile() {
+Plan Binder::Reconcile(const Visit& visit) {
+  UpdateBooks(visit.reader);
   if (untried_.empty()) return {};
   if (runtime_.executor().Now() < not_before_) return {.revisit = not_before_};
   Plan plan{.on_done = [this](const PlanResult& result) { OnDone(result); }};
@@ -154,25 +152,20 @@ void Binder::Try(const ObjectKey& key, std::vector<Write>& writes) {
 
 void Binder::MarkUnschedulable(const Value& pod, const std::string& message,
                                std::vector<Write>& writes) const {
-  const Value& old = ObjectView(pod).condition("PodScheduled");
-  if (old["message"].str() == message) return;
-  Value condition = Value::Object({{"type", "PodScheduled"},
-                                   {"status", "False"},
-                                   {"reason", "Unschedulable"},
-                                   {"message", message}});
-  if (old["status"].str() != "False") {
-    condition = condition.With("lastTransitionTime", FormatTime(runtime_.executor().Now()));
-  }
-  Write write = Write::To(pod, Write::Action::kPatch,
-                          Value().WithPath({"status", "conditions"}, Value::Array({condition})));
-  write.patch_type = PatchType::kStrategic;
-  write.subresource = "status";
-  writes.push_back(std::move(write));
+  const ConditionView old = PodView(pod).condition("PodScheduled");
+  if (old.message() == message) return;
+  const Value condition = Condition{"PodScheduled", false, "Unschedulable", message}.After(
+      old, runtime_.executor().Now());
+  writes.push_back(
+      Write::StatusPatch(pod, Value().WithPath({"status", "conditions"}, Value::Array({condition})),
+                         PatchType::kStrategic));
 }
 
 // The pods whose writes were not made go back in line.
 void Binder::OnDone(const PlanResult& result) {
   if (result.outcome == PlanResult::Outcome::kDone) return;
+  PassingReader reader;
+  UpdateBooks(reader);
   not_before_ = runtime_.executor().Now() + kAfterFailure;
   for (const Write& write : result.remaining) {
     const auto found = applicants_.find(write.key);

@@ -10,6 +10,7 @@
 
 #include "controllers/stand_ins/node_ledger.h"
 #include "runtime/controller.h"
+#include "runtime/inbox.h"
 
 namespace kstage::stand_ins {
 
@@ -17,8 +18,8 @@ namespace kstage::stand_ins {
 // fit nowhere are parked with those that are like them, and new room is offered to the first alone.
 class Binder {
  public:
-  // Both collections must be synced.
-  Binder(Runtime& runtime, std::shared_ptr<Collection> nodes, std::shared_ptr<Collection> pods);
+  // `shapes` has each node's NodeShape. The pods must be synced.
+  Binder(Runtime& runtime, std::shared_ptr<Collection> shapes, std::shared_ptr<Collection> pods);
 
  private:
   // The negated priority, and a serial number.
@@ -39,14 +40,14 @@ class Binder {
     Value reserved;
   };
 
-  void OnNodeChange(const ObjectKey& key, const Value& before, const Value& after);
-  void OnPodChange(const ObjectKey& key, const Value& before, const Value& after);
+  void UpdateBooks(Reader& reader);
+  void BookPod(const Inbox::Item& change);
   void Enrol(const ObjectKey& key, const Value& pod, Ticket ticket);
   Ticket Withdraw(const ObjectKey& key);
   void OfferRoom();
   void UnparkFirst(Demand& demand);
 
-  Plan Reconcile();
+  Plan Reconcile(const Visit& visit);
   void Try(const ObjectKey& key, std::vector<Write>& writes);
   void MarkUnschedulable(const Value& pod, const std::string& message,
                          std::vector<Write>& writes) const;
@@ -61,9 +62,9 @@ class Binder {
   std::vector<std::shared_ptr<Demand>> awaiting_room_;
   uint64_t arrivals_ = 0;
   Time not_before_;
+  Inbox shapes_;
+  Inbox pods_;
   Controller controller_;
-  Collection::Listener nodes_;
-  Collection::Listener pods_;
 };
 
 }  // namespace kstage::stand_ins

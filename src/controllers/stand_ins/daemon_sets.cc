@@ -1,5 +1,6 @@
 #include "controllers/stand_ins/daemon_sets.h"
 
+#include <absl/container/btree_set.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -8,6 +9,7 @@
 #include <vector>
 
 #include "controllers/stand_ins/placement.h"
+#include "runtime/inbox.h"
 
 namespace kstage::stand_ins {
 namespace {
@@ -15,8 +17,8 @@ namespace {
 constexpr std::string_view kGenerationLabel = "pod-template-generation";
 
 // A daemon stays on a node that is in trouble, and comes to one that is cordoned.
-Value WithDaemonTolerations(const Value& pod_spec) {
-  Value tolerations = pod_spec["tolerations"];
+Value WithDaemonTolerations(PodSpecView pod_spec) {
+  Value tolerations = pod_spec.tolerations();
   const auto tolerate = [&](std::string_view trouble, const char* effect) {
     const Value toleration = Value::Object({{"key", fmt::format("node.kubernetes.io/{}", trouble)},
                                             {"operator", "Exists"},
@@ -30,17 +32,18 @@ Value WithDaemonTolerations(const Value& pod_spec) {
        {"disk-pressure", "memory-pressure", "pid-pressure", "unschedulable"}) {
     tolerate(trouble, "NoSchedule");
   }
-  if (pod_spec["hostNetwork"].boolean()) tolerate("network-unavailable", "NoSchedule");
-  return pod_spec.With("tolerations", tolerations);
+  if (pod_spec.host_network()) tolerate("network-unavailable", "NoSchedule");
+  return pod_spec.value().With("tolerations", tolerations);
 }
 
 // The pod for any node.
-Value DaemonPod(const Turn& turn, const Value& hash) {
-  const Value& generation = turn.view.annotations()["deprecated.daemonset.template.generation"];
-  const Value pod = NewPod(turn.object, turn.spec["template"]);
-  return pod.With("spec", WithDaemonTolerations(pod["spec"]))
-      .WithPath({"metadata", "labels", kRevisionLabel}, hash.str())
-      .WithPath({"metadata", "labels", kGenerationLabel}, generation.str());
+Value DaemonPod(const Turn& turn, std::string_view hash) {
+  const std::string_view generation =
+      turn.view.annotation("deprecated.daemonset.template.generation");
+  const Value pod = NewPod(turn.object, turn.view.pod_template());
+  return pod.With("spec", WithDaemonTolerations(PodView(pod).pod_spec()))
+      .WithPath({"metadata", "labels", kRevisionLabel}, hash)
+      .WithPath({"metadata", "labels", kGenerationLabel}, generation);
 }
 
 // What one node, or all, add to the status.
@@ -63,39 +66,48 @@ struct Counts {
   int64_t in_transit = 0;
 };
 
-}  // namespace
-
 // What is known of each node for one version of a DaemonSet's spec.
-class DaemonSets::Survey {
+class Survey {
  public:
-  Survey(const Turn& turn, const Value& hash)
-      : spec_(turn.spec),
+  Survey(const Turn& turn, std::string_view hash, const Family& family, const Derived& facts,
+         const std::shared_ptr<Collection>& shapes)
+      : spec_(turn.view.spec()),
         pod_(DaemonPod(turn, hash)),
-        constraints_(pod_["spec"]),
-        limits_(spec_["updateStrategy"]["rollingUpdate"]),
-        rolls_(spec_["updateStrategy"]["type"].str() == "RollingUpdate"),
-        surges_(rolls_ && Portion(limits_["maxSurge"], 100, /*round_up=*/true) > 0) {}
-
-  bool IsFor(const Turn& turn, const Value& hash) const {
-    return spec_ == turn.spec && ObjectView(pod_).labels()[kRevisionLabel].str() == hash.str();
+        constraints_(PodView(pod_).pod_spec()),
+        rolls_(turn.view.strategy().type() == "RollingUpdate"),
+        surges_(rolls_ && Portion(turn.view.strategy().max_surge(), 100, /*round_up=*/true) > 0),
+        shapes_(shapes),
+        members_(facts.collection(),
+                 [own = PodFacts::FamilyUnder(turn.view)](const Value& before, const Value& after) {
+                   return PodFacts::FamilyOf(before) == own || PodFacts::FamilyOf(after) == own;
+                 }) {
+    shapes_.AddAll();
+    for (const Value& node : family.Homes()) Touch(node);
   }
-  void Touch(const Value& node) {
-    if (!node.is_null()) touched_.emplace(node.str());
+
+  bool IsFor(const Turn& turn, std::string_view hash) const {
+    return spec_ == turn.view.spec() && PodView(pod_).label(kRevisionLabel) == hash;
   }
 
-  void Run(Turn& turn, const Family& family, const Collection& nodes) {
+  void Run(Turn& turn, const Family& family) {
+    for (const Inbox::Item& node : shapes_.Take(turn.reader)) Touch(node.key.name);
+    for (const Inbox::Item& pod : members_.Take(turn.reader)) {
+      Touch(PodFacts::Unpack(pod.before).home);
+      Touch(PodFacts::Unpack(pod.after).home);
+    }
     while (!ripening_.empty() && ripening_.begin()->first <= turn.now) {
       touched_.insert(ripening_.extract(ripening_.begin()).value().second);
     }
-    size_ = static_cast<int64_t>(nodes.size());
+    size_ = static_cast<int64_t>(shapes_->size());
     for (const std::string& name : std::exchange(touched_, {})) {
-      const Counts counts = Visit(turn, name, ShapeOf(nodes.Find({"", name})), family.At(name));
+      const Counts counts =
+          Visit(turn, name, NodeShape(shapes_->Find({"", name})), family.At(name));
       total_.Add(std::exchange(by_node_[name], counts), -1);
       total_.Add(counts, 1);
     }
     if (!ripening_.empty()) turn.RevisitBy(ripening_.begin()->first);
     Roll(turn, family);
-    turn.SetStatus(Value::Object({{"observedGeneration", turn.view.metadata()["generation"]},
+    turn.SetStatus(Value::Object({{"observedGeneration", turn.view.generation()},
                                   {"desiredNumberScheduled", total_.desired},
                                   {"currentNumberScheduled", total_.scheduled},
                                   {"numberMisscheduled", total_.misscheduled},
@@ -110,9 +122,13 @@ class DaemonSets::Survey {
  private:
   using Residents = std::span<const PodFacts* const>;
 
-  bool Suits(const Value& shape, Constraints::Purpose purpose) const {
-    const Value& named = pod_["spec"]["nodeName"];
-    return !shape.is_null() && (named.is_null() || named == shape["name"]) &&
+  void Touch(const Value& node) {
+    if (!node.is_null()) touched_.emplace(node.str());
+  }
+
+  bool Suits(NodeShape shape, Constraints::Purpose purpose) const {
+    const Value& named = PodView(pod_).node_name();
+    return shape.exists() && (named.is_null() || named == shape.name()) &&
            constraints_.Selects(shape) && !constraints_.IsRepelled(shape, purpose);
   }
 
@@ -125,7 +141,7 @@ class DaemonSets::Survey {
   bool IsAvailable(Turn& turn, const PodFacts* pod) {
     if (pod == nullptr || !pod->ready_since) return false;
     if (turn.IsAvailable(*pod)) return true;
-    ripening_.emplace(SaturatingAdd(*pod->ready_since, turn.min_ready()), pod->home.str());
+    ripening_.emplace(SaturatingAdd(*pod->ready_since, turn.view.min_ready()), pod->home.str());
     return false;
   }
 
@@ -135,7 +151,8 @@ class DaemonSets::Survey {
     Touch(pod.home);
   }
   void Create(Turn& turn, const Value& node) {
-    if (turn.MayCreatePod(size_)) turn.CreatePod(pod_.With("spec", PinnedTo(pod_["spec"], node)));
+    if (turn.MayCreatePod(size_))
+      turn.CreatePod(pod_.With("spec", PinnedTo(PodView(pod_).spec(), node)));
     Touch(node);
   }
 
@@ -158,9 +175,9 @@ class DaemonSets::Survey {
     return {fresh, old};
   }
 
-  Counts Visit(Turn& turn, const std::string& name, const Value& shape, Residents residents) {
+  Counts Visit(Turn& turn, const std::string& name, NodeShape shape, Residents residents) {
     outdated_.erase(name);
-    if (shape.is_null()) {  // Those that are bound are the pod collector's.
+    if (!shape.exists()) {  // Those that are bound are the pod collector's.
       for (const PodFacts* pod : residents) {
         if (!pod->bound && !pod->terminating) Delete(turn, *pod);
       }
@@ -175,8 +192,10 @@ class DaemonSets::Survey {
       Create(turn, name);
     } else if (old != nullptr && fresh != nullptr) {
       if (!available || IsAvailable(turn, fresh)) Delete(turn, *old);
+    } else if (old != nullptr && rolls_ && available) {
+      outdated_.insert(name);
     } else if (old != nullptr && rolls_) {
-      available ? static_cast<void>(outdated_.insert(name)) : Replace(turn, *old);
+      Replace(turn, *old);
     }
     return {
         .desired = 1,
@@ -188,11 +207,13 @@ class DaemonSets::Survey {
   }
 
   void Replace(Turn& turn, const PodFacts& old) {
-    surges_ ? Create(turn, old.home) : Delete(turn, old);
+    if (surges_) return Create(turn, old.home);
+    Delete(turn, old);
   }
 
   void Roll(Turn& turn, const Family& family) {
-    const Value& limit = limits_[surges_ ? "maxSurge" : "maxUnavailable"];
+    const StrategyView strategy = turn.view.strategy();
+    const Value& limit = surges_ ? strategy.max_surge() : strategy.max_unavailable();
     int64_t allowance =
         std::max<int64_t>(Portion(limit, total_.desired, /*round_up=*/true), 1) - total_.in_transit;
     for (auto node = outdated_.begin(); node != outdated_.end() && allowance-- > 0; ++node) {
@@ -205,9 +226,10 @@ class DaemonSets::Survey {
   Value spec_;
   Value pod_;
   Constraints constraints_;
-  Value limits_;
   bool rolls_;
   bool surges_;
+  Inbox shapes_;
+  Inbox members_;
   int64_t size_ = 0;
   absl::btree_set<std::string> touched_;
   // The nodes whose one pod is available and has to be replaced.
@@ -218,55 +240,23 @@ class DaemonSets::Survey {
   Counts total_;
 };
 
-DaemonSets::DaemonSets(Runtime& runtime, const std::shared_ptr<Collection>& daemon_sets,
-                       std::shared_ptr<Collection> nodes, Pods& pods, Revisions& revisions)
-    : pods_(pods),
-      revisions_(revisions),
-      controller_(runtime, daemon_sets, std::bind_front(&DaemonSets::Reconcile, this)),
-      daemon_sets_(daemon_sets,
-                   {.on_change =
-                        [this](const ObjectKey& key, const Value&, const Value& after) {
-                          if (after.is_null()) surveys_.erase(key);
-                        }}),
-      nodes_(std::move(nodes), {.on_change = std::bind_front(&DaemonSets::OnNodeChange, this)}),
-      pod_changes_(pods.all, {.on_change = std::bind_front(&DaemonSets::OnPodChange, this)}) {}
+}  // namespace
 
-DaemonSets::~DaemonSets() = default;
-
-void DaemonSets::OnNodeChange(const ObjectKey& key, const Value& before, const Value& after) {
-  if (surveys_.empty() || ShapeOf(before) == ShapeOf(after)) return;
-  for (const auto& [set, survey] : surveys_) {
-    survey->Touch(key.name);
-    controller_.Wake(set);
-  }
-}
-
-// It only says where to look. The family wakes its owner if the change matters.
-void DaemonSets::OnPodChange(const ObjectKey& key, const Value& before, const Value& after) {
-  for (const Value* pod : {&before, &after}) {
-    const Value& owner = ControllerOf(*pod);
-    if (owner["kind"].str() != "DaemonSet") continue;
-    const auto survey = surveys_.find(ObjectKey(key.ns.str(), owner["name"].str()));
-    if (survey != surveys_.end()) survey->second->Touch(HomeOf(*pod));
-  }
-}
-
-void DaemonSets::Reconcile(Turn& turn) {
-  if (turn.view.terminating() || turn.AddAll(pods_.orphans.Adoptions(turn.object, turn.reader))) {
+void ReconcileDaemonSet(Turn& turn, Pods& pods, Revisions& revisions,
+                        const std::shared_ptr<Collection>& shapes) {
+  if (turn.view.terminating() || turn.AddAll(pods.orphans.Adoptions(turn.view, turn.reader)))
     return;
-  }
-  const Value latest = revisions_.Latest(turn);
-  if (latest.is_null()) return;
-  const Value& hash = ObjectView(latest).labels()[kRevisionLabel];
-  const Family& family = pods_.families.Of(turn.object, turn.reader);
-  std::unique_ptr<Survey>& survey = surveys_[ObjectKey::Of(turn.object)];
+  const Value latest = revisions.Latest(turn);
+  const ObjectView revision(latest);
+  if (!revision.exists()) return;
+  const std::string_view hash = revision.label(kRevisionLabel);
+  const Family& family = pods.FamilyOf(turn.view, turn.reader);
+  auto& survey = turn.Remembered<std::shared_ptr<Survey>>();
   if (!survey || !survey->IsFor(turn, hash)) {
-    survey = std::make_unique<Survey>(turn, hash);
-    for (const ObjectKey& node : nodes_->Keys()) survey->Touch(node.name);
-    for (const Value& node : family.Homes()) survey->Touch(node);
+    survey = std::make_shared<Survey>(turn, hash, family, pods.facts, shapes);
   }
-  survey->Run(turn, family, *nodes_);
-  if (survey->rolled_out()) revisions_.Trim(turn, {latest["metadata"]["name"]});
+  survey->Run(turn, family);
+  if (survey->rolled_out()) revisions.Trim(turn, {revision.key().name});
 }
 
 }  // namespace kstage::stand_ins

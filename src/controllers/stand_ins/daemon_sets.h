@@ -1,7 +1,5 @@
 #pragma once
 
-#include <absl/container/btree_map.h>
-
 #include <memory>
 
 #include "controllers/stand_ins/revisions.h"
@@ -9,28 +7,9 @@
 
 namespace kstage::stand_ins {
 
-// Runs a pod of each DaemonSet on each node that suits it. A turn looks only at the nodes where
-// something has changed.
-class DaemonSets {
- public:
-  DaemonSets(Runtime& runtime, const std::shared_ptr<Collection>& daemon_sets,
-             std::shared_ptr<Collection> nodes, Pods& pods, Revisions& revisions);
-  ~DaemonSets();
-
- private:
-  class Survey;
-
-  void Reconcile(Turn& turn);
-  void OnNodeChange(const ObjectKey& key, const Value& before, const Value& after);
-  void OnPodChange(const ObjectKey& key, const Value& before, const Value& after);
-
-  Pods& pods_;
-  Revisions& revisions_;
-  absl::btree_map<ObjectKey, std::unique_ptr<Survey>> surveys_;
-  WorkloadController controller_;
-  Collection::Listener daemon_sets_;
-  Collection::Listener nodes_;
-  Collection::Listener pod_changes_;
-};
+// Runs a pod on each node that suits it. A turn looks only at the nodes where something has
+// changed. `shapes` has each node's NodeShape.
+void ReconcileDaemonSet(Turn& turn, Pods& pods, Revisions& revisions,
+                        const std::shared_ptr<Collection>& shapes);
 
 }  // namespace kstage::stand_ins

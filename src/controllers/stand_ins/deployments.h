@@ -10,12 +10,12 @@ namespace kstage::stand_ins {
 class Deployments {
  public:
   Deployments(Runtime& runtime, std::shared_ptr<Collection> deployments,
-              std::shared_ptr<Collection> replica_sets, Families& families);
+              std::shared_ptr<Collection> replica_sets, Pods& pods);
 
  private:
   void Reconcile(Turn& turn);
 
-  Families& families_;
+  Pods& pods_;
   std::shared_ptr<Collection> replica_sets_;
   Index owned_;
   Orphans orphans_;

@@ -16,19 +16,23 @@ namespace {
 constexpr Duration kFirstBackoff = 10s;
 constexpr Duration kLongestBackoff = 10min;
 
-bool Holds(const Value& job, std::string_view condition) {
-  return ObjectView(job).condition(condition)["status"].str() == "True";
-}
+// The failures since a Job's last success, which set its back-off.
+struct Streak {
+  int64_t succeeded = 0;
+  int64_t failed = 0;
+  int64_t length = 0;
+  Time last_failure;
+};
 
 Value WithIndexVariable(const Value& containers) {
-  const Value variable = Value::Object({{"name", "JOB_COMPLETION_INDEX"}})
+  constexpr std::string_view kName = "JOB_COMPLETION_INDEX";
+  const Value variable = Value::Object({{"name", kName}})
                              .WithPath({"valueFrom", "fieldRef", "fieldPath"},
                                        fmt::format("metadata.labels['{}']", kCompletionIndex));
   Value result;
   for (const Value& container : containers.items()) {
-    const Value& env = container["env"];
-    const bool has_it = std::ranges::contains(env.items(), variable["name"],
-                                              [](const Value& entry) { return entry["name"]; });
+    const Value& env = ContainerView(container).env();
+    const bool has_it = !FindBy(env.items(), "name", kName).is_null();
     result = result.Appended(has_it ? container : container.With("env", env.Appended(variable)));
   }
   return result;
@@ -39,7 +43,7 @@ Value WithIndex(const Value& pod, std::string_view job, int64_t index) {
   // The index must survive when the name is cut to length.
   constexpr size_t kLongestPrefix = 56;
   const std::string_view prefix = job.substr(0, kLongestPrefix - number.size());
-  Value spec = pod["spec"].With("hostname", fmt::format("{}-{}", job, number));
+  Value spec = PodView(pod).spec().With("hostname", fmt::format("{}-{}", job, number));
   for (const char* list : {"initContainers", "containers"}) {
     if (spec.has(list)) spec = spec.With(list, WithIndexVariable(spec[list]));
   }
@@ -50,11 +54,11 @@ Value WithIndex(const Value& pod, std::string_view job, int64_t index) {
 }
 
 void ExpireIfDue(Turn& turn) {
-  const Value& ttl = turn.spec["ttlSecondsAfterFinished"];
-  if (ttl.is_null()) return;
-  const Value& end = turn.view.condition(Holds(turn.object, "Complete") ? "Complete" : "Failed");
-  const Time due = SaturatingAdd(ParseTime(end["lastTransitionTime"].str()).value_or(Time()),
-                                 std::chrono::seconds(ttl.integer()));
+  const JobView job(turn.object);
+  if (!job.seconds_to_live()) return;
+  const ConditionView end = job.condition(job.complete() ? "Complete" : "Failed");
+  const Time due =
+      SaturatingAdd(end.since().value_or(Time()), std::chrono::seconds(*job.seconds_to_live()));
   if (turn.now < due) return turn.RevisitBy(due);
   turn.Add(Write::To(turn.object, Write::Action::kDelete,
                      Value::Object({{"propagationPolicy", "Foreground"}})));
@@ -62,24 +66,26 @@ void ExpireIfDue(Turn& turn) {
 
 class JobTurn {
  public:
-  JobTurn(Turn& turn, const Family& family, Jobs::Streak& streak)
+  JobTurn(Turn& turn, const Family& family)
       : turn_(turn),
+        job_(turn.object),
         family_(family),
-        streak_(streak),
-        completions_(turn.spec["completions"]),
-        indexed_(turn.spec["completionMode"].str() == "Indexed"),
-        suspended_(turn.spec["suspend"].boolean()),
-        status_(turn.view.status()),
-        done_(status_["completedIndexes"].str(), completions_.integer()) {}
+        streak_(turn.Remembered<Streak>()),
+        status_(job_.status()),
+        conditions_(job_.conditions()),
+        started_(job_.started()),
+        done_(job_.completed_indexes(), job_.completions().value_or(0)) {}
 
   void Run() {
     CountEndedPods();
     NoteSuspension();
-    if (!Holds(turn_.object, "FailureTarget") && !Holds(turn_.object, "SuccessCriteriaMet"))
-      Judge();
-    const Value failure = ConditionIfTrue("FailureTarget");
-    const Value success = ConditionIfTrue("SuccessCriteriaMet");
-    failure.is_null() && success.is_null() ? Staff() : WindDown(failure, success);
+    if (!Holds("FailureTarget") && !Holds("SuccessCriteriaMet")) Judge();
+    if (Holds("FailureTarget") || Holds("SuccessCriteriaMet")) {
+      WindDown();
+    } else {
+      Staff();
+    }
+    if (!conditions_.is_null()) status_ = status_.With("conditions", conditions_);
     turn_.SetStatus(status_.With("active", family_.active())
                         .With("ready", family_.ready())
                         .With("terminating", family_.terminating()));
@@ -93,31 +99,33 @@ class JobTurn {
     listed.reserve(pods.size());
     for (const PodFacts* pod : pods) listed.push_back(pod->uid);
     const absl::flat_hash_set<Value> held(listed.begin(), listed.end());
-    const int64_t count =
-        status_[outcome].integer() +
-        std::ranges::count_if(status_["uncountedTerminatedPods"][outcome].items(),
-                              [&](const Value& uid) { return !held.contains(uid); });
+    const int64_t count = job_.counted(outcome) +
+                          std::ranges::count_if(job_.uncounted(outcome), [&](const Value& uid) {
+                            return !held.contains(uid);
+                          });
     status_ = status_.With(outcome, count)
                   .WithPath({"uncountedTerminatedPods", outcome}, Value::Array(listed));
     return count + std::ssize(listed);
   }
 
   void CountEndedPods() {
-    const auto as_failed = status_["uncountedTerminatedPods"]["failed"].items();
+    const auto as_failed = job_.uncounted("failed");
     const absl::flat_hash_set<Value> listed_as_failed(as_failed.begin(), as_failed.end());
     std::vector<const PodFacts*> succeeded;
     std::vector<const PodFacts*> failed;
     for (const PodFacts* pod : family_.uncounted()) {
-      if (pod->phase != PodFacts::Phase::kSucceeded || listed_as_failed.contains(pod->uid)) {
+      if (pod->phase != PodPhase::kSucceeded || listed_as_failed.contains(pod->uid)) {
         failed.push_back(pod);
+      } else if (job_.indexed()) {
+        done_.Add(pod->ordinal);
       } else {
-        indexed_ ? done_.Add(pod->ordinal) : succeeded.push_back(pod);
+        succeeded.push_back(pod);
       }
       LetGo(*pod);
     }
     failed_ = Count("failed", failed);
-    succeeded_ = indexed_ ? done_.size() : Count("succeeded", succeeded);
-    if (indexed_) {
+    succeeded_ = job_.indexed() ? done_.size() : Count("succeeded", succeeded);
+    if (job_.indexed()) {
       status_ = status_.With("succeeded", succeeded_).With("completedIndexes", done_.ToString());
     }
     if (std::exchange(streak_.succeeded, succeeded_) < succeeded_) streak_.length = 0;
@@ -131,76 +139,66 @@ class JobTurn {
     turn_.Add(RemoveJobFinalizer({turn_.view.ns(), pod.name.str()}, pod.uid));
   }
 
-  Value ConditionIfTrue(std::string_view type) const {
-    for (const Value& condition : status_["conditions"].items()) {
-      if (condition["type"].str() == type && condition["status"].str() == "True") return condition;
-    }
-    return {};
-  }
+  bool Holds(std::string_view type) const { return ConditionView::In(conditions_, type).is_true(); }
 
-  void SetCondition(const char* type, const char* status, const Value& reason,
-                    const Value& message) {
-    const Value now = FormatTime(turn_.now);
-    const Value condition = Value::Object({{"type", type},
-                                           {"status", status},
-                                           {"reason", reason},
-                                           {"message", message},
-                                           {"lastProbeTime", now},
-                                           {"lastTransitionTime", now}});
-    status_ = status_.With("conditions", WithCondition(status_["conditions"], condition));
+  void SetCondition(const Condition& condition) {
+    conditions_ = WithCondition(
+        conditions_, condition.Since(turn_.now).With("lastProbeTime", FormatTime(turn_.now)));
   }
 
   void NoteSuspension() {
-    const bool was = Holds(turn_.object, "Suspended");
-    if (suspended_ && !was) SetCondition("Suspended", "True", "JobSuspended", "It is suspended");
-    if (suspended_) return;
-    if (was) SetCondition("Suspended", "False", "JobResumed", "It is resumed");
-    if (was || !status_.has("startTime"))
-      status_ = status_.With("startTime", FormatTime(turn_.now));
+    const bool was = Holds("Suspended");
+    if (job_.suspended() && !was)
+      SetCondition({"Suspended", true, "JobSuspended", "It is suspended"});
+    if (job_.suspended()) return;
+    if (was) SetCondition({"Suspended", false, "JobResumed", "It is resumed"});
+    if (started_ && !was) return;
+    started_ = std::chrono::floor<std::chrono::seconds>(turn_.now);
+    status_ = status_.With("startTime", FormatTime(turn_.now));
   }
 
   bool IsPastDeadline() {
-    const Value& seconds = turn_.spec["activeDeadlineSeconds"];
-    if (seconds.is_null() || suspended_) return false;
+    const std::optional<int64_t> seconds = job_.deadline_seconds();
+    if (!seconds || job_.suspended()) return false;
     constexpr int64_t kLongest = std::chrono::floor<std::chrono::seconds>(Duration::max()).count();
     const Time deadline =
-        SaturatingAdd(ParseTime(status_["startTime"].str()).value_or(turn_.now),
-                      std::chrono::seconds(std::clamp<int64_t>(seconds.integer(), 0, kLongest)));
+        SaturatingAdd(started_.value_or(turn_.now),
+                      std::chrono::seconds(std::clamp<int64_t>(*seconds, 0, kLongest)));
     if (turn_.now < deadline) turn_.RevisitBy(deadline);
     return turn_.now >= deadline;
   }
 
   void Judge() {
-    const int64_t limit = turn_.spec["backoffLimit"].integer();
-    const bool restarts = turn_.spec["template"]["spec"]["restartPolicy"].str() == "OnFailure";
-    const int64_t needed = completions_.is_null() ? 1 : completions_.integer();
+    const int64_t limit = job_.backoff_limit();
+    const bool restarts = job_.pod_template().pod_spec().restart_policy() == "OnFailure";
+    const int64_t needed = job_.completions().value_or(1);
     if (failed_ > limit || (restarts && family_.restarts() >= std::max<int64_t>(limit, 1))) {
-      SetCondition("FailureTarget", "True", "BackoffLimitExceeded", "Its pods failed too often");
+      SetCondition({"FailureTarget", true, "BackoffLimitExceeded", "Its pods failed too often"});
     } else if (IsPastDeadline()) {
-      SetCondition("FailureTarget", "True", "DeadlineExceeded", "It ran past its deadline");
+      SetCondition({"FailureTarget", true, "DeadlineExceeded", "It ran past its deadline"});
     } else if (succeeded_ >= needed && family_.active() == 0) {
-      SetCondition("SuccessCriteriaMet", "True", "CompletionsReached", "Enough pods succeeded");
+      SetCondition({"SuccessCriteriaMet", true, "CompletionsReached", "Enough pods succeeded"});
     }
   }
 
   // The pods that are deleted here count as failed.
-  void WindDown(const Value& failure, const Value& success) {
+  void WindDown() {
     for (const PodFacts* pod : family_.LeastWorth(family_.active())) turn_.DeletePod(*pod);
     if (family_.active() + family_.terminating() > 0 || !family_.uncounted().empty()) return;
-    if (!failure.is_null()) {
-      return SetCondition("Failed", "True", failure["reason"], failure["message"]);
-    }
-    SetCondition("Complete", "True", success["reason"], success["message"]);
-    status_ = status_.With("completionTime", FormatTime(turn_.now));
+    const bool failed = Holds("FailureTarget");
+    const ConditionView cause =
+        ConditionView::In(conditions_, failed ? "FailureTarget" : "SuccessCriteriaMet");
+    SetCondition({failed ? "Failed" : "Complete", true, cause.reason(), cause.message()});
+    if (!failed) status_ = status_.With("completionTime", FormatTime(turn_.now));
   }
 
   int64_t Wanted() const {
-    const int64_t parallelism = std::max<int64_t>(turn_.spec["parallelism"].integer(), 0);
-    if (suspended_) return 0;
-    if (completions_.is_null()) {
+    const int64_t parallelism = std::max<int64_t>(job_.parallelism(), 0);
+    if (job_.suspended()) return 0;
+    if (!job_.completions()) {
       return succeeded_ > 0 ? std::min(family_.active(), parallelism) : parallelism;
     }
-    return std::clamp<int64_t>(completions_.integer() - succeeded_, 0, parallelism);
+    return std::clamp<int64_t>(job_.completions().value_or(0) - succeeded_, 0, parallelism);
   }
 
   void Staff() {
@@ -221,29 +219,29 @@ class JobTurn {
   }
 
   void CreatePods(int64_t count) {
-    Value pod = NewPod(turn_.object, turn_.spec["template"]);
+    Value pod = NewPod(turn_.object, job_.pod_template());
     pod = pod.WithPath({"metadata", "finalizers"},
-                       pod["metadata"]["finalizers"].Appended(kJobFinalizer));
-    const int64_t size = std::max(completions_.integer(), turn_.spec["parallelism"].integer());
+                       Value::Array(PodView(pod).finalizers()).Appended(kJobFinalizer));
+    const int64_t size = std::max(job_.completions().value_or(0), job_.parallelism());
     for (int64_t index = 0; count > 0 && turn_.MayCreatePod(size); --count) {
-      if (!indexed_) {
+      if (!job_.indexed()) {
         turn_.CreatePod(pod);
         continue;
       }
       index = done_.NextMissing(index);
       while (family_.HasOrdinal(index)) index = done_.NextMissing(index + 1);
-      if (index >= completions_.integer()) return;
+      if (index >= job_.completions().value_or(0)) return;
       turn_.CreatePod(WithIndex(pod, turn_.view.name(), index++));
     }
   }
 
   Turn& turn_;
+  JobView job_;
   const Family& family_;
-  Jobs::Streak& streak_;
-  const Value& completions_;
-  bool indexed_;
-  bool suspended_;
+  Streak& streak_;
   Value status_;
+  Value conditions_;
+  std::optional<Time> started_;
   IndexRanges done_;
   // With those that are listed and not yet counted.
   int64_t succeeded_ = 0;
@@ -251,8 +249,6 @@ class JobTurn {
 };
 
 }  // namespace
-
-bool JobHasFinished(const Value& job) { return Holds(job, "Complete") || Holds(job, "Failed"); }
 
 Write RemoveJobFinalizer(const ObjectKey& pod, const Value& uid) {
   return {.action = Write::Action::kFinalizers,
@@ -262,19 +258,11 @@ Write RemoveJobFinalizer(const ObjectKey& pod, const Value& uid) {
           .body = Value::Object({{"remove", Value::Array({kJobFinalizer})}})};
 }
 
-Jobs::Jobs(Runtime& runtime, const std::shared_ptr<Collection>& jobs, Pods& pods)
-    : pods_(pods),
-      controller_(runtime, jobs, std::bind_front(&Jobs::Reconcile, this)),
-      jobs_(jobs, {.on_change = [this](const ObjectKey&, const Value& before, const Value& after) {
-              if (after.is_null()) streaks_.erase(ObjectView(before).uid());
-            }}) {}
-
-void Jobs::Reconcile(Turn& turn) {
-  const std::string_view manager = turn.spec["managedBy"].str();
-  if (turn.view.terminating()) return;
-  if (JobHasFinished(turn.object)) return ExpireIfDue(turn);
-  if (!manager.empty() && manager != "kubernetes.io/job-controller") return;
-  JobTurn(turn, pods_.families.Of(turn.object, turn.reader), streaks_[turn.view.uid()]).Run();
+void ReconcileJob(Turn& turn, Pods& pods) {
+  const JobView job(turn.object);
+  if (job.terminating()) return;
+  if (job.finished()) return ExpireIfDue(turn);
+  if (!job.managed_elsewhere()) JobTurn(turn, pods.FamilyOf(job, turn.reader)).Run();
 }
 
 }  // namespace kstage::stand_ins

@@ -8,8 +8,6 @@
 #include <optional>
 #include <utility>
 
-#include "controllers/stand_ins/pod_facts.h"
-
 namespace kstage::stand_ins {
 namespace {
 
@@ -65,7 +63,7 @@ void NodeLedger::SetNode(const Value& name, const Value& shape) {
   present_ += (shape.is_null() ? 0 : 1) - (node.shape.is_null() ? 0 : 1);
   node.shape = shape;
   for (auto& [resource, account] : node.accounts) account.allocatable = {};
-  for (const auto& [resource, amount] : shape["allocatable"].members()) {
+  for (const auto& [resource, amount] : NodeShape(shape).allocatable().members()) {
     node.accounts[Value(resource)].allocatable = Quantity::FromValue(amount).value_or(Quantity());
   }
   NoteOpening(number);
@@ -83,8 +81,8 @@ void NodeLedger::Refund(const Value& node_name, const Value& pod) {
 
 void NodeLedger::Book(size_t number, const Value& pod, int sign) {
   if (known_requests_.size() > kMostKnownRequests) known_requests_.clear();
-  const auto [known, is_new] = known_requests_.try_emplace(RequestsKeyOf(pod["spec"]));
-  if (is_new) known->second = RequestsOf(pod["spec"]);
+  const auto [known, is_new] = known_requests_.try_emplace(RequestsKeyOf(PodView(pod).pod_spec()));
+  if (is_new) known->second = RequestsOf(PodView(pod).pod_spec());
 
   Node& node = nodes_[number];
   for (const auto& [resource, amount] : known->second) {
@@ -92,7 +90,7 @@ void NodeLedger::Book(size_t number, const Value& pod, int sign) {
     requested = sign > 0 ? requested + amount : requested - amount;
   }
   node.pods += sign;
-  const Value& owner = ControllerOf(pod)["uid"];
+  const Value& owner = PodView(pod).controller().uid();
   if (owner.is_null()) return;
   const int64_t siblings = node.pods_by_owner[owner] += sign;
   if (siblings == 0) node.pods_by_owner.erase(owner);
@@ -100,17 +98,18 @@ void NodeLedger::Book(size_t number, const Value& pod, int sign) {
 
 Value NodeLedger::Refusal(const Search& search, const Node& node) const {
   checks_.Increment();
-  if (node.shape.is_null()) return Value::Array();
+  const NodeShape shape(node.shape);
+  if (!shape.exists()) return Value::Array();
   const Constraints& constraints = search.constraints_;
-  if (node.shape["cordoned"].boolean() &&
+  if (shape.cordoned() &&
       !constraints.Tolerates(
           Value::Object({{"key", "node.kubernetes.io/unschedulable"}, {"effect", "NoSchedule"}}))) {
     return Value::Array({"node(s) were unschedulable"});
   }
-  if (constraints.IsRepelled(node.shape, Constraints::Purpose::kToStart)) {
+  if (constraints.IsRepelled(shape, Constraints::Purpose::kToStart)) {
     return Value::Array({"node(s) had untolerated taint(s)"});
   }
-  if (!constraints.Selects(node.shape)) {
+  if (!constraints.Selects(shape)) {
     return Value::Array({"node(s) didn't match Pod's node affinity/selector"});
   }
   Value reasons;
@@ -142,7 +141,7 @@ Value NodeLedger::Choose(Search& search, const Value& pod) {
   }
   search.openings_seen_ = last_opening_;
 
-  const Value& owner = ControllerOf(pod)["uid"];
+  const Value& owner = PodView(pod).controller().uid();
   const auto load = [&](size_t number) {
     const Node& node = nodes_[number];
     const auto siblings = node.pods_by_owner.find(owner);

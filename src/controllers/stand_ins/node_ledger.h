@@ -21,7 +21,7 @@ class NodeLedger {
   // one again only after that has changed or a pod has left it.
   class Search {
    public:
-    explicit Search(const Value& pod_spec)
+    explicit Search(PodSpecView pod_spec)
         : constraints_(pod_spec), requests_(RequestsOf(pod_spec)), pin_(PinnedNode(pod_spec)) {}
 
    private:

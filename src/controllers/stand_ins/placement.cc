@@ -4,7 +4,7 @@
 #include <map>
 #include <string_view>
 
-#include "value/object.h"
+#include "kube/node.h"
 
 namespace kstage::stand_ins {
 namespace {
@@ -12,10 +12,6 @@ namespace {
 constexpr std::string_view kRequired = "requiredDuringSchedulingIgnoredDuringExecution";
 
 using Amounts = std::map<std::string_view, Quantity>;
-
-const Value& RequiredAffinity(const Value& pod_spec) {
-  return pod_spec["affinity"]["nodeAffinity"][kRequired];
-}
 
 Result<LabelSelector> SelectorOf(const Value& expressions) {
   if (expressions.empty()) return LabelSelector();
@@ -35,24 +31,21 @@ void Raise(Amounts& peak, const Amounts& amounts) {
 
 }  // namespace
 
-Value ShapeOf(const Value& node) {
-  if (node.is_null()) return {};
-  const ObjectView view(node);
-  Value taints = view.spec()["taints"];
-  if (const std::string_view ready = view.condition("Ready")["status"].str(); ready != "True") {
-    const char* key =
-        ready == "Unknown" ? "node.kubernetes.io/unreachable" : "node.kubernetes.io/not-ready";
+Value NodeShape::Of(const Value& node) {
+  const NodeView view(node);
+  if (!view.exists()) return {};
+  Value taints = view.taints();
+  if (!view.ready()) {
+    const char* key = view.readiness().status() == "Unknown" ? "node.kubernetes.io/unreachable"
+                                                             : "node.kubernetes.io/not-ready";
     taints = taints.Appended(Value::Object({{"key", key}, {"effect", "NoSchedule"}}));
   }
-  return Value::Object({{"name", view.metadata()["name"]},
-                        {"labels", view.labels()},
-                        {"taints", taints},
-                        {"cordoned", view.spec()["unschedulable"].boolean()},
-                        {"allocatable", view.status()["allocatable"]}});
+  return Value::Array(
+      {view.key().name, view.labels(), taints, view.cordoned(), view.allocatable()});
 }
 
-const Value& PinnedNode(const Value& pod_spec) {
-  const Value& terms = RequiredAffinity(pod_spec)["nodeSelectorTerms"];
+const Value& PinnedNode(PodSpecView pod_spec) {
+  const Value& terms = pod_spec.required_node_affinity()["nodeSelectorTerms"];
   const Value& field = terms.at(0)["matchFields"].at(0);
   const bool pinned = terms.size() == 1 && field["key"].str() == "metadata.name" &&
                       field["operator"].str() == "In" && field["values"].size() == 1;
@@ -66,9 +59,9 @@ Value PinnedTo(const Value& pod_spec, const Value& node_name) {
                            Value::Array({Value::Object({{"matchFields", Value::Array({field})}})}));
 }
 
-Constraints::Constraints(const Value& pod_spec)
-    : node_selector_(pod_spec["nodeSelector"]), tolerations_(pod_spec["tolerations"]) {
-  const Value& required = RequiredAffinity(pod_spec);
+Constraints::Constraints(PodSpecView pod_spec)
+    : node_selector_(pod_spec.node_selector()), tolerations_(pod_spec.tolerations()) {
+  const Value& required = pod_spec.required_node_affinity();
   if (required.is_null()) return;
   terms_.emplace();
   for (const Value& term : required["nodeSelectorTerms"].items()) {
@@ -80,37 +73,30 @@ Constraints::Constraints(const Value& pod_spec)
   }
 }
 
-Value Constraints::KeyOf(const Value& pod_spec) {
+Value Constraints::KeyOf(PodSpecView pod_spec) {
   return Value::Array(
-      {pod_spec["nodeSelector"], pod_spec["tolerations"], RequiredAffinity(pod_spec)});
+      {pod_spec.node_selector(), pod_spec.tolerations(), pod_spec.required_node_affinity()});
 }
 
-bool Constraints::Selects(const Value& shape) const {
-  const Value& labels = shape["labels"];
+bool Constraints::Selects(NodeShape shape) const {
+  const Value& labels = shape.labels();
   for (const auto& [key, value] : node_selector_.members()) {
     if (labels[key] != value) return false;
   }
   return !terms_ || std::ranges::any_of(*terms_, [&](const Term& term) {
     return term.labels.Matches(labels) &&
            (term.fields.empty() ||
-            term.fields.Matches(Value::Object({{"metadata.name", shape["name"]}})));
+            term.fields.Matches(Value::Object({{"metadata.name", shape.name()}})));
   });
 }
 
 bool Constraints::Tolerates(const Value& taint) const {
-  return std::ranges::any_of(tolerations_.items(), [&](const Value& toleration) {
-    const auto covers = [&](std::string_view field) {
-      return toleration[field].str().empty() || toleration[field] == taint[field];
-    };
-    return covers("effect") && covers("key") &&
-           (toleration["operator"].str() == "Exists" ||
-            toleration["value"].str() == taint["value"].str());
-  });
+  return TaintView(taint).IsToleratedBy(tolerations_);
 }
 
-bool Constraints::IsRepelled(const Value& shape, Purpose purpose) const {
-  for (const Value& taint : shape["taints"].items()) {
-    const std::string_view effect = taint["effect"].str();
+bool Constraints::IsRepelled(NodeShape shape, Purpose purpose) const {
+  for (const Value& taint : shape.taints().items()) {
+    const std::string_view effect = TaintView(taint).effect();
     const bool applies =
         effect == "NoExecute" || (effect == "NoSchedule" && purpose == Purpose::kToStart);
     if (applies && !Tolerates(taint)) return true;
@@ -118,34 +104,34 @@ bool Constraints::IsRepelled(const Value& shape, Purpose purpose) const {
   return false;
 }
 
-Requests RequestsOf(const Value& pod_spec) {
+Requests RequestsOf(PodSpecView pod_spec) {
   // An init container runs alone, but for the sidecars that have started before it.
   Amounts running;
   Amounts peak;
-  for (const Value& container : pod_spec["initContainers"].items()) {
-    const Amounts with_it = Plus(running, container["resources"]["requests"]);
+  for (const Value& container : pod_spec.init_containers().items()) {
+    const Amounts with_it = Plus(running, ContainerView(container).requests());
     Raise(peak, with_it);
-    if (container["restartPolicy"].str() == "Always") running = with_it;
+    if (ContainerView(container).is_sidecar()) running = with_it;
   }
-  for (const Value& container : pod_spec["containers"].items()) {
-    running = Plus(std::move(running), container["resources"]["requests"]);
+  for (const Value& container : pod_spec.containers().items()) {
+    running = Plus(std::move(running), ContainerView(container).requests());
   }
   Raise(peak, running);
-  for (const auto& [name, amount] : Plus({}, pod_spec["resources"]["requests"])) {
+  for (const auto& [name, amount] : Plus({}, pod_spec.requests())) {
     peak[name] = amount;
   }
   peak["pods"] = Quantity::FromInt(1);
 
   Requests requests;
-  for (const auto& [name, amount] : Plus(std::move(peak), pod_spec["overhead"])) {
+  for (const auto& [name, amount] : Plus(std::move(peak), pod_spec.overhead())) {
     if (amount > Quantity()) requests.emplace_back(name, amount);
   }
   return requests;
 }
 
-Value RequestsKeyOf(const Value& pod_spec) {
-  return Value::Array({pod_spec["containers"], pod_spec["initContainers"], pod_spec["overhead"],
-                       pod_spec["resources"]});
+Value RequestsKeyOf(PodSpecView pod_spec) {
+  return Value::Array({pod_spec.containers(), pod_spec.init_containers(), pod_spec.overhead(),
+                       pod_spec.requests()});
 }
 
 }  // namespace kstage::stand_ins

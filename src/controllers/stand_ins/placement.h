@@ -4,20 +4,34 @@
 #include <utility>
 #include <vector>
 
-#include "value/label_selector.h"
-#include "value/quantity.h"
+#include "kube/label_selector.h"
+#include "kube/pod.h"
+#include "kube/quantity.h"
 #include "value/value.h"
 
 // Where a pod may run, and what it takes there.
 namespace kstage::stand_ins {
 
-// All that placement reads of a node, so it outlasts heartbeats: {name, labels, taints, cordoned,
-// allocatable}. A node that is not Ready has the taint that a real control plane would give it.
-// Null for null.
-Value ShapeOf(const Value& node);
+// All that placement reads of a node, so it outlasts heartbeats.
+class NodeShape {
+ public:
+  // Null for null. A node that is not Ready has the taint that a real control plane would give it.
+  static Value Of(const Value& node);
+  explicit NodeShape(const Value& shape) : shape_(shape) {}
+
+  bool exists() const { return !shape_.is_null(); }
+  const Value& name() const { return shape_.at(0); }
+  const Value& labels() const { return shape_.at(1); }
+  const Value& taints() const { return shape_.at(2); }
+  bool cordoned() const { return shape_.at(3).boolean(); }
+  const Value& allocatable() const { return shape_.at(4); }
+
+ private:
+  const Value& shape_;
+};
 
 // The one node that a pod's required affinity names, as a DaemonSet's pods do; or null.
-const Value& PinnedNode(const Value& pod_spec);
+const Value& PinnedNode(PodSpecView pod_spec);
 Value PinnedTo(const Value& pod_spec, const Value& node_name);
 
 // A pod's node selector, required node affinity and tolerations.
@@ -25,14 +39,14 @@ class Constraints {
  public:
   enum class Purpose { kToStart, kToStay };
 
-  explicit Constraints(const Value& pod_spec);
+  explicit Constraints(PodSpecView pod_spec);
   // Equal for specs whose constraints are.
-  static Value KeyOf(const Value& pod_spec);
+  static Value KeyOf(PodSpecView pod_spec);
 
-  bool Selects(const Value& shape) const;
+  bool Selects(NodeShape shape) const;
   bool Tolerates(const Value& taint) const;
   // Whether a taint keeps the pod off the node.
-  bool IsRepelled(const Value& shape, Purpose purpose) const;
+  bool IsRepelled(NodeShape shape, Purpose purpose) const;
 
  private:
   struct Term {
@@ -47,8 +61,8 @@ class Constraints {
 
 // Amounts above zero by resource name, in order. The pod itself is one of "pods".
 using Requests = std::vector<std::pair<Value, Quantity>>;
-Requests RequestsOf(const Value& pod_spec);
+Requests RequestsOf(PodSpecView pod_spec);
 // Equal for specs whose containers, and so whose requests, are.
-Value RequestsKeyOf(const Value& pod_spec);
+Value RequestsKeyOf(PodSpecView pod_spec);
 
 }  // namespace kstage::stand_ins

@@ -1,22 +1,12 @@
 #include "controllers/stand_ins/pod_facts.h"
 
-#include <algorithm>
 #include <charconv>
+#include <utility>
 
 #include "controllers/stand_ins/placement.h"
-#include "value/object.h"
 
 namespace kstage::stand_ins {
 namespace {
-
-PodFacts::Phase PhaseOf(const Value& pod) {
-  using enum PodFacts::Phase;
-  const std::string_view phase = pod["status"]["phase"].str();
-  if (phase == "Running") return kRunning;
-  if (phase == "Succeeded") return kSucceeded;
-  if (phase == "Failed") return kFailed;
-  return phase == "Unknown" ? kUnknown : kPending;
-}
 
 int64_t NumberOr(std::string_view text, int32_t fallback) {
   int32_t number = 0;
@@ -24,58 +14,59 @@ int64_t NumberOr(std::string_view text, int32_t fallback) {
   return error == std::errc() && end == text.end() ? number : fallback;
 }
 
-int64_t OrdinalOf(const Value& pod) {
-  const ObjectView view(pod);
-  if (ControllerOf(pod)["kind"].str() == "StatefulSet") {
-    return NumberOr(view.name().substr(view.name().rfind('-') + 1), -1);
+int64_t OrdinalOf(PodView pod) {
+  if (pod.controller().kind() == kStatefulSet.kind) {
+    return NumberOr(pod.name().substr(pod.name().rfind('-') + 1), -1);
   }
-  return NumberOr(view.annotations()[kCompletionIndex].str(), -1);
+  return NumberOr(pod.annotation(kCompletionIndex), -1);
+}
+
+// Times are packed as whole microseconds, which a value holds without allocating.
+Value PackTime(Time time) {
+  return std::chrono::floor<std::chrono::microseconds>(time.time_since_epoch()).count();
+}
+
+Time UnpackTime(const Value& packed) { return Time(std::chrono::microseconds(packed.integer())); }
+
+Value FamilyKey(ObjectView member, const Value& owner_uid) {
+  return Value::Array({member.key().ns, owner_uid});
 }
 
 }  // namespace
 
-const Value& ControllerOf(const Value& object) {
-  for (const Value& owner : ObjectView(object).owners()) {
-    if (owner["controller"].boolean()) return owner;
-  }
-  return Value::Null();
+Value PodFacts::Pack(const Value& pod) {
+  const PodView view(pod);
+  const Value& owner = view.controller().uid();
+  if (owner.is_null()) return {};
+  const Time created = view.created();
+  const bool ready = !view.ended() && view.ready();
+  return Value::Array(
+      {FamilyKey(view, owner), view.key().name, view.uid(), view.labels(),
+       view.bound() ? view.node_name() : PinnedNode(view.pod_spec()), PackTime(created),
+       ready ? PackTime(view.readiness().since().value_or(created)) : Value(), OrdinalOf(view),
+       view.restarts(), NumberOr(view.annotation("controller.kubernetes.io/pod-deletion-cost"), 0),
+       std::to_underlying(view.phase()), view.bound(), view.terminating(),
+       view.has_finalizer(kJobFinalizer)});
 }
 
-bool HasEnded(const Value& pod) { return PhaseOf(pod) >= PodFacts::Phase::kSucceeded; }
-
-bool HasJobFinalizer(const Value& pod) {
-  return std::ranges::contains(ObjectView(pod).finalizers(), kJobFinalizer, &Value::str);
+PodFacts PodFacts::Unpack(const Value& packed) {
+  const Value& ready_since = packed.at(6);
+  return {
+      .name = packed.at(1),
+      .uid = packed.at(2),
+      .labels = packed.at(3),
+      .home = packed.at(4),
+      .created = UnpackTime(packed.at(5)),
+      .ready_since = ready_since.is_null() ? std::nullopt : std::optional(UnpackTime(ready_since)),
+      .ordinal = packed.at(7).integer(),
+      .restarts = packed.at(8).integer(),
+      .deletion_cost = packed.at(9).integer(),
+      .phase = static_cast<PodPhase>(packed.at(10).integer()),
+      .bound = packed.at(11).boolean(),
+      .terminating = packed.at(12).boolean(),
+      .has_job_finalizer = packed.at(13).boolean()};
 }
 
-const Value& HomeOf(const Value& pod) {
-  const Value& node = pod["spec"]["nodeName"];
-  return node.is_null() ? PinnedNode(pod["spec"]) : node;
-}
-
-PodFacts PodFacts::Of(const Value& pod) {
-  const ObjectView view(pod);
-  PodFacts facts{.name = view.metadata()["name"],
-                 .uid = view.uid(),
-                 .labels = view.labels(),
-                 .home = HomeOf(pod),
-                 .created = ParseTime(view.metadata()["creationTimestamp"].str()).value_or(Time()),
-                 .ordinal = OrdinalOf(pod),
-                 .deletion_cost = NumberOr(
-                     view.annotations()["controller.kubernetes.io/pod-deletion-cost"].str(), 0),
-                 .phase = PhaseOf(pod),
-                 .bound = view.spec().has("nodeName"),
-                 .terminating = view.terminating(),
-                 .has_job_finalizer = HasJobFinalizer(pod)};
-  const Value& ready = view.condition("Ready");
-  if (!facts.ended() && ready["status"].str() == "True") {
-    facts.ready_since = ParseTime(ready["lastTransitionTime"].str()).value_or(facts.created);
-  }
-  for (const char* list : {"initContainerStatuses", "containerStatuses"}) {
-    for (const Value& container : view.status()[list].items()) {
-      facts.restarts += container["restartCount"].integer();
-    }
-  }
-  return facts;
-}
+Value PodFacts::FamilyUnder(ObjectView owner) { return FamilyKey(owner, owner.uid()); }
 
 }  // namespace kstage::stand_ins

@@ -5,37 +5,31 @@
 #include <string_view>
 
 #include "base/time.h"
-#include "schema/resource.h"
+#include "kube/pod.h"
 #include "value/value.h"
 
 namespace kstage::stand_ins {
 
-inline const KindRef kPod{"v1", "Pod"};
 inline constexpr std::string_view kRevisionLabel = "controller-revision-hash";
 inline constexpr std::string_view kJobFinalizer = "batch.kubernetes.io/job-tracking";
 inline constexpr std::string_view kCompletionIndex = "batch.kubernetes.io/job-completion-index";
 
-// The owner reference that has `controller: true`, or null.
-const Value& ControllerOf(const Value& object);
-// Whether the pod has succeeded or failed.
-bool HasEnded(const Value& pod);
-bool HasJobFinalizer(const Value& pod);
-// Where the pod is, or else the one node that it can go to; or null.
-const Value& HomeOf(const Value& pod);
-
 // All that an owner reads of a pod. It sleeps through changes that leave these the same.
 struct PodFacts {
-  enum class Phase { kPending, kUnknown, kRunning, kSucceeded, kFailed };
+  // The facts as a value, to be kept in a collection; null for a pod without a controller.
+  static Value Pack(const Value& pod);
+  static PodFacts Unpack(const Value& packed);
+  // The key of the family that packed facts belong to, and of the one that a workload has.
+  static const Value& FamilyOf(const Value& packed) { return packed.at(0); }
+  static Value FamilyUnder(ObjectView owner);
 
-  static PodFacts Of(const Value& pod);
-
-  bool ended() const { return phase >= Phase::kSucceeded; }
+  bool ended() const { return HasEnded(phase); }
   bool active() const { return !ended() && !terminating; }
-  bool operator==(const PodFacts&) const = default;
 
   Value name;
   Value uid;
   Value labels;
+  // Where the pod is, or else the one node that it can go to; or null.
   Value home;
   Time created;
   // Rises with each pod that joins a family. It settles ties, and is not read from the pod.
@@ -46,7 +40,7 @@ struct PodFacts {
   int64_t ordinal = -1;
   int64_t restarts = 0;
   int64_t deletion_cost = 0;
-  Phase phase = Phase::kPending;
+  PodPhase phase = PodPhase::kPending;
   bool bound = false;
   bool terminating = false;
   bool has_job_finalizer = false;

@@ -1,6 +1,5 @@
 #include "controllers/stand_ins/pod_releaser.h"
 
-#include <algorithm>
 #include <utility>
 
 #include "controllers/stand_ins/jobs.h"
@@ -8,58 +7,45 @@
 namespace kstage::stand_ins {
 namespace {
 
-bool CountsPods(const Value& job) {
-  return ObjectView(job).kind() == "Job" && !ObjectView(job).terminating() && !JobHasFinished(job);
+std::vector<Value> UidIfCounting(const Value& object, const Index& /*index*/) {
+  const JobView job(object);
+  return job.terminating() || job.finished() ? std::vector<Value>() : std::vector{job.uid()};
+}
+
+Value Ties(const Value& pod) {
+  return Value::Array({PodView(pod).labels(), PodView(pod).controller().value()});
 }
 
 }  // namespace
 
-PodReleaser::PodReleaser(Runtime& runtime, Pods& pods,
+PodReleaser::PodReleaser(Runtime& runtime, std::shared_ptr<Collection> pods,
                          std::vector<std::shared_ptr<Collection>> owners,
                          std::shared_ptr<Collection> jobs)
-    : families_(pods.families),
+    : pods_(std::move(pods)),
       owners_(std::move(owners)),
+      counting_jobs_(std::move(jobs), {.keys = UidIfCounting}),
       controller_(runtime, "pod releaser", Priority::kNormal,
-                  [this](const Visit& visit) { return Plan{Releases(pods_->Find(visit.key))}; }),
-      pods_(pods.all, {.on_change = std::bind_front(&PodReleaser::OnPodChange, this)}),
-      jobs_(std::move(jobs), {.on_change = std::bind_front(&PodReleaser::OnJobChange, this)}) {
-  for (const ObjectKey& key : pods_->Keys()) OnPodChange(key, {}, pods_->Find(key));
-}
+                  std::bind_front(&PodReleaser::Reconcile, this)),
+      trigger_(controller_, pods_, Ties) {}
 
-void PodReleaser::OnPodChange(const ObjectKey& key, const Value& before, const Value& after) {
-  const bool changed = ObjectView(before).labels() != ObjectView(after).labels() ||
-                       ControllerOf(before) != ControllerOf(after);
-  if (changed && !Releases(after).empty()) controller_.Wake(key);
-}
-
-void PodReleaser::OnJobChange(const ObjectKey& key, const Value& before, const Value& after) {
-  if (!CountsPods(before) || CountsPods(after)) return;
-  PassingReader reader;
-  std::vector<std::string_view> names;
-  for (const auto& [name, pod] : families_.Of(before, reader).pods()) {
-    if (pod.has_job_finalizer) names.push_back(name.str());
-  }
-  std::ranges::sort(names);
-  for (const std::string_view name : names) controller_.Wake({key.ns.str(), name});
-}
-
-const Value& PodReleaser::OwnerOf(const Value& pod) const {
-  const Value& reference = ControllerOf(pod);
+WorkloadView PodReleaser::ControllerOf(PodView pod) const {
+  const OwnerView reference = pod.controller();
   for (const auto& collection : owners_) {
-    if (collection->kind().kind != reference["kind"].str()) continue;
-    const Value& owner = collection->Find({ObjectView(pod).ns(), reference["name"].str()});
-    if (ObjectView(owner).uid() == reference["uid"]) return owner;
+    if (collection->kind().kind != reference.kind()) continue;
+    const WorkloadView owner(collection->Find({pod.ns(), reference.name()}));
+    if (owner.uid() == reference.uid()) return owner;
   }
-  return Value::Null();
+  return WorkloadView(Value::Null());
 }
 
-std::vector<Write> PodReleaser::Releases(const Value& pod) const {
-  const Value& owner = OwnerOf(pod);
-  if (!owner.is_null() && !ObjectView(owner).terminating() && !Selects(owner, pod)) {
-    return {Release(pod)};
+Plan PodReleaser::Reconcile(const Visit& visit) {
+  const PodView pod(pods_->Find(visit.key));
+  const WorkloadView owner = ControllerOf(pod);
+  if (owner.exists() && !owner.terminating() && !owner.Selects(pod.labels())) {
+    return {.writes = {Release(pod.object())}};
   }
-  if (!HasJobFinalizer(pod) || CountsPods(owner)) return {};
-  return {RemoveJobFinalizer(ObjectKey::Of(pod), ObjectView(pod).uid())};
+  if (!pod.has_finalizer(kJobFinalizer) || counting_jobs_.Has(owner.uid(), visit.reader)) return {};
+  return {.writes = {RemoveJobFinalizer(visit.key, pod.uid())}};
 }
 
 }  // namespace kstage::stand_ins

@@ -12,20 +12,19 @@ namespace kstage::stand_ins {
 class PodReleaser {
  public:
   // `owners` are the synced collections of the workloads that control pods.
-  PodReleaser(Runtime& runtime, Pods& pods, std::vector<std::shared_ptr<Collection>> owners,
-              std::shared_ptr<Collection> jobs);
+  PodReleaser(Runtime& runtime, std::shared_ptr<Collection> pods,
+              std::vector<std::shared_ptr<Collection>> owners, std::shared_ptr<Collection> jobs);
 
  private:
-  void OnPodChange(const ObjectKey& key, const Value& before, const Value& after);
-  void OnJobChange(const ObjectKey& key, const Value& before, const Value& after);
-  const Value& OwnerOf(const Value& pod) const;
-  std::vector<Write> Releases(const Value& pod) const;
+  Plan Reconcile(const Visit& visit);
+  WorkloadView ControllerOf(PodView pod) const;
 
-  Families& families_;
+  std::shared_ptr<Collection> pods_;
   std::vector<std::shared_ptr<Collection>> owners_;
+  // By UID, the Jobs that still count their pods.
+  Index counting_jobs_;
   Controller controller_;
-  Collection::Listener pods_;
-  Collection::Listener jobs_;
+  Trigger trigger_;
 };
 
 }  // namespace kstage::stand_ins

@@ -4,11 +4,11 @@ namespace kstage::stand_ins {
 namespace {
 
 void Scale(Turn& turn, const Family& family) {
-  const int64_t wanted = turn.spec["replicas"].integer();
+  const int64_t wanted = turn.view.replicas();
   if (family.active() > wanted) {
     for (const PodFacts* pod : family.LeastWorth(family.active() - wanted)) turn.DeletePod(*pod);
   } else if (family.active() < wanted) {
-    const Value pod = NewPod(turn.object, turn.spec["template"]);
+    const Value pod = NewPod(turn.object, turn.view.pod_template());
     for (int64_t n = family.active(); n < wanted && turn.MayCreatePod(wanted); ++n) {
       turn.CreatePod(pod);
     }
@@ -16,20 +16,20 @@ void Scale(Turn& turn, const Family& family) {
 }
 
 int64_t CountAvailable(Turn& turn, const Family& family) {
-  if (turn.min_ready() == 0s) return family.ready();
-  const auto [fresh, first] = family.ReadyAfter(turn.now - turn.min_ready());
-  if (fresh > 0) turn.RevisitBy(SaturatingAdd(first, turn.min_ready()));
+  if (turn.view.min_ready() == 0s) return family.ready();
+  const auto [fresh, first] = family.ReadyAfter(turn.now - turn.view.min_ready());
+  if (fresh > 0) turn.RevisitBy(SaturatingAdd(first, turn.view.min_ready()));
   return family.ready() - fresh;
 }
 
 }  // namespace
 
 void ReconcileReplicaSet(Turn& turn, Pods& pods) {
-  if (turn.AddAll(pods.orphans.Adoptions(turn.object, turn.reader))) return;
-  const Family& family = pods.families.Of(turn.object, turn.reader);
+  if (turn.AddAll(pods.orphans.Adoptions(turn.view, turn.reader))) return;
+  const Family& family = pods.FamilyOf(turn.view, turn.reader);
   if (!turn.view.terminating()) Scale(turn, family);
-  const Value& labels = turn.spec["template"]["metadata"]["labels"];
-  turn.SetStatus(Value::Object({{"observedGeneration", turn.view.metadata()["generation"]},
+  const Value& labels = turn.view.pod_template().labels();
+  turn.SetStatus(Value::Object({{"observedGeneration", turn.view.generation()},
                                 {"replicas", family.active()},
                                 {"fullyLabeledReplicas", family.CountWithLabels(labels)},
                                 {"readyReplicas", family.ready()},

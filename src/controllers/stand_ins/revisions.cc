@@ -20,16 +20,15 @@ Value TemplateIn(const Value& revision) { return Plain(revision["data"]["spec"][
 int64_t NumberOf(const Value& revision) { return revision["revision"].integer(); }
 
 Value NewRevision(const Turn& turn, std::string_view hash, int64_t number) {
-  const Value& pod_template = turn.spec["template"];
+  const PodView pod_template = turn.view.pod_template();
   const std::string_view label =
-      turn.view.kind() == "DaemonSet" ? kRevisionLabel : "controller.kubernetes.io/hash";
-  const Value metadata =
-      Value::Object({{"name", fmt::format("{}-{}", turn.view.name(), hash)},
-                     {"labels", pod_template["metadata"]["labels"].With(label, hash)}});
+      turn.view.kind() == kDaemonSet.kind ? kRevisionLabel : "controller.kubernetes.io/hash";
+  const Value metadata = Value::Object({{"name", fmt::format("{}-{}", turn.view.name(), hash)},
+                                        {"labels", pod_template.labels().With(label, hash)}});
   // The data is the patch that `kubectl rollout undo` sends.
-  return NewDependent(turn.object, {"apps/v1", "ControllerRevision"}, metadata)
+  return NewDependent(turn.object, kControllerRevision, metadata)
       .With("revision", number)
-      .WithPath({"data", "spec", "template"}, pod_template.With("$patch", "replace"));
+      .WithPath({"data", "spec", "template"}, pod_template.object().With("$patch", "replace"));
 }
 
 }  // namespace
@@ -38,8 +37,8 @@ Revisions::Revisions(std::shared_ptr<Collection> revisions)
     : revisions_(std::move(revisions)), owned_(revisions_, ByController()), orphans_(revisions_) {}
 
 Value Revisions::Latest(Turn& turn, std::string_view hash) {
-  if (turn.AddAll(orphans_.Adoptions(turn.object, turn.reader))) return {};
-  const Value wanted = Plain(turn.spec["template"]);
+  if (turn.AddAll(orphans_.Adoptions(turn.view, turn.reader))) return {};
+  const Value wanted = Plain(turn.view.pod_template().object());
   Value latest;
   int64_t highest = 0;
   for (const auto& [key, revision] : owned_.Lookup(turn.view.uid(), turn.reader)) {
@@ -51,7 +50,7 @@ Value Revisions::Latest(Turn& turn, std::string_view hash) {
     const std::string word = !hash.empty() && revisions_->Find(key).is_null()
                                  ? std::string(hash)
                                  : FreshHash(wanted, ObjectKey::Of(turn.object), *revisions_);
-    turn.Add(Create(NewRevision(turn, word, highest + 1)));
+    turn.Add(Write::Create(NewRevision(turn, word, highest + 1)));
   } else if (NumberOf(latest) < highest) {
     turn.Add(Write::To(latest, Write::Action::kPatch, Value::Object({{"revision", highest + 1}})));
   }
@@ -69,7 +68,7 @@ void Revisions::Trim(Turn& turn, const absl::flat_hash_set<Value>& in_use) {
     if (!in_use.contains(key.name)) unused.push_back(revision);
   }
   std::ranges::stable_sort(unused, {}, NumberOf);
-  const int64_t kept = std::max<int64_t>(turn.spec["revisionHistoryLimit"].integer(), 0);
+  const int64_t kept = turn.view.history_limit();
   for (int64_t i = 0; i < std::ssize(unused) - kept; ++i) {
     turn.Add(Write::To(unused[i], Write::Action::kDelete));
   }

@@ -3,9 +3,8 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <functional>
 #include <utility>
-
-#include "controllers/stand_ins/workload.h"
 
 namespace kstage::stand_ins {
 namespace {
@@ -32,28 +31,27 @@ void ScaleInProportion(std::vector<Set*> sets, int64_t total, int64_t allowed) {
 
 }  // namespace
 
-Set::Set(Value replica_set)
-    : object(std::move(replica_set)), size(object["spec"]["replicas"].integer()) {}
+Set::Set(Value replica_set) : object(std::move(replica_set)), size(view().replicas()) {}
 
 int64_t Set::note(std::string_view key) const {
-  const std::string_view text = ObjectView(object).annotations()[key].str();
+  const std::string_view text = view().annotation(key);
   int32_t number = 0;
   std::from_chars(text.begin(), text.end(), number);
   return number;
 }
 
-int64_t Set::available() const { return std::min(size, status("availableReplicas")); }
+int64_t Set::available() const { return std::min(size, view().counts().available()); }
 
-Rollout::Rollout(const Value& spec, Set current, std::vector<Set> old)
-    : replicas(spec["replicas"].integer()),
-      recreates(spec["strategy"]["type"].str() == "Recreate"),
+Rollout::Rollout(WorkloadView deployment, Set current, std::vector<Set> old)
+    : replicas(deployment.replicas()),
+      recreates(deployment.strategy().type() == "Recreate"),
       current(std::move(current)),
       old(std::move(old)) {
   if (recreates || replicas == 0) return;
-  const Value& limits = spec["strategy"]["rollingUpdate"];
-  max_surge = Portion(limits["maxSurge"], replicas, /*round_up=*/true);
+  const StrategyView limits = deployment.strategy();
+  max_surge = Portion(limits.max_surge(), replicas, /*round_up=*/true);
   max_unavailable =
-      std::min(Portion(limits["maxUnavailable"], replicas, /*round_up=*/false), replicas);
+      std::min(Portion(limits.max_unavailable(), replicas, /*round_up=*/false), replicas);
   if (max_surge == 0 && max_unavailable == 0) max_unavailable = 1;
 }
 
@@ -63,15 +61,15 @@ int64_t Rollout::TotalSize() const {
   return total;
 }
 
-int64_t Rollout::TotalStatus(std::string_view field) const {
-  int64_t total = current.status(field);
-  for (const Set& set : old) total += set.status(field);
+int64_t Rollout::Total(int64_t (ReplicaCounts::*count)() const) const {
+  int64_t total = std::invoke(count, current.view().counts());
+  for (const Set& set : old) total += std::invoke(count, set.view().counts());
   return total;
 }
 
 bool Rollout::IsRescaled() const {
   const auto is_behind = [&](const Set& set) {
-    return set.size > 0 && ObjectView(set.object).annotations().has(kDesiredNote) &&
+    return set.size > 0 && set.view().annotations().has(kDesiredNote) &&
            set.note(kDesiredNote) != replicas;
   };
   return is_behind(current) || std::ranges::any_of(old, is_behind);

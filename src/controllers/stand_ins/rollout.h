@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "value/value.h"
+#include "kube/workload.h"
 
 // How many replicas each ReplicaSet of a Deployment should have next.
 namespace kstage::stand_ins {
@@ -19,7 +19,7 @@ struct Rollout {
 
     // The number in an annotation, or 0.
     int64_t note(std::string_view key) const;
-    int64_t status(std::string_view field) const { return object["status"][field].integer(); }
+    WorkloadView view() const { return WorkloadView(object); }
     // Without the pods that it is about to delete.
     int64_t available() const;
 
@@ -28,7 +28,7 @@ struct Rollout {
   };
 
   // `old` is in order of age.
-  Rollout(const Value& spec, Set current, std::vector<Set> old);
+  Rollout(WorkloadView deployment, Set current, std::vector<Set> old);
 
   // Whether the Deployment's replicas have changed since the sets were last sized.
   bool IsRescaled() const;
@@ -37,7 +37,8 @@ struct Rollout {
   void RollOn();
 
   int64_t TotalSize() const;
-  int64_t TotalStatus(std::string_view field) const;
+  // The sum of one count over all sets.
+  int64_t Total(int64_t (ReplicaCounts::*count)() const) const;
 
   int64_t replicas;
   bool recreates;

@@ -1,6 +1,5 @@
 #include "controllers/stand_ins/stand_ins.h"
 
-#include <algorithm>
 #include <list>
 #include <optional>
 #include <utility>
@@ -19,90 +18,73 @@ namespace kstage {
 namespace stand_ins {
 namespace {
 
-const KindRef kNode{"v1", "Node"};
-const KindRef kClaim{"v1", "PersistentVolumeClaim"};
-const KindRef kDeployment{"apps/v1", "Deployment"};
-const KindRef kReplicaSet{"apps/v1", "ReplicaSet"};
-const KindRef kStatefulSet{"apps/v1", "StatefulSet"};
-const KindRef kDaemonSet{"apps/v1", "DaemonSet"};
-const KindRef kRevision{"apps/v1", "ControllerRevision"};
-const KindRef kJob{"batch/v1", "Job"};
-
-// All the controllers. Every collection that they open must be synced already.
+// The controllers that need every pod. The collections that they open must be synced already.
 class Controllers {
  public:
   Controllers(Runtime& runtime, Cache& cache)
-      : pods_(cache.Open(kPod)),
-        claims_(cache.Open(kClaim)),
-        revisions_(cache.Open(kRevision)),
-        releaser_(runtime, pods_,
+      : pods_(runtime, cache.Open(kPod)),
+        shapes_(
+            runtime, "node shapes", cache.Open(kNode),
+            [](const Value& node, const Visit&) { return Derived::Entry{NodeShape::Of(node)}; }),
+        claims_(cache.Open(kPersistentVolumeClaim)),
+        revisions_(cache.Open(kControllerRevision)),
+        releaser_(runtime, pods_.all,
                   {cache.Open(kReplicaSet), cache.Open(kStatefulSet), cache.Open(kDaemonSet),
                    cache.Open(kJob)},
                   cache.Open(kJob)),
-        deployments_(runtime, cache.Open(kDeployment), cache.Open(kReplicaSet), pods_.families),
+        deployments_(runtime, cache.Open(kDeployment), cache.Open(kReplicaSet), pods_),
         replica_sets_(runtime, cache.Open(kReplicaSet),
                       [this](Turn& turn) { ReconcileReplicaSet(turn, pods_); }),
         stateful_sets_(
             runtime, cache.Open(kStatefulSet),
             [this](Turn& turn) { ReconcileStatefulSet(turn, pods_, revisions_, *claims_); }),
-        daemon_sets_(runtime, cache.Open(kDaemonSet), cache.Open(kNode), pods_, revisions_),
-        jobs_(runtime, cache.Open(kJob), pods_),
-        binder_(runtime, cache.Open(kNode), pods_.all),
-        collector_(runtime, cache.Open(kNode), pods_.all) {}
-
-  PodCollector& collector() { return collector_; }
+        daemon_sets_(runtime, cache.Open(kDaemonSet),
+                     [this](Turn& turn) {
+                       ReconcileDaemonSet(turn, pods_, revisions_, shapes_.collection());
+                     }),
+        jobs_(runtime, cache.Open(kJob), [this](Turn& turn) { ReconcileJob(turn, pods_); }),
+        binder_(runtime, shapes_.collection(), pods_.all) {}
 
  private:
   Pods pods_;
+  Derived shapes_;
   std::shared_ptr<Collection> claims_;
   Revisions revisions_;
   PodReleaser releaser_;
   Deployments deployments_;
   WorkloadController replica_sets_;
   WorkloadController stateful_sets_;
-  DaemonSets daemon_sets_;
-  Jobs jobs_;
+  WorkloadController daemon_sets_;
+  WorkloadController jobs_;
   Binder binder_;
-  PodCollector collector_;
 };
 
 }  // namespace
 }  // namespace stand_ins
 
-using namespace stand_ins;
-
 // Waits for a first piece of work, then for the caches to fill, and then starts the controllers.
 class StandIns::Parts {
  public:
   Parts(Executor& executor, Cluster& cluster, Metrics& metrics, uint64_t seed)
-      : runtime_(executor, cluster, metrics, {.seed = seed}) {
+      : runtime_(executor, cluster, metrics, {.seed = seed}),
+        starter_(runtime_, "stand-ins", Priority::kNormal, std::bind_front(&Parts::Start, this)) {
     for (const KindRef& kind : {kDeployment, kReplicaSet, kStatefulSet, kDaemonSet, kJob}) {
-      Follow(kind, [this](const ObjectKey&, const Value&, const Value&) { Rouse(); });
+      collections_.push_back(runtime_.cache().Open(kind));
+      workloads_.emplace_back(starter_, collections_.back());
     }
-    Follow(kNode, [this](const ObjectKey& node, const Value&, const Value& after) {
-      if (!after.is_null()) return;
-      controllers_ ? controllers_->collector().OnNodeDeleted(node) : deleted_nodes_.push_back(node);
-      Rouse();
-    });
+    collector_.emplace(runtime_, [this] { Rouse(); });
     runtime_.discovery().Resolve(kPod, lifetime_.Guard([this](const ApiResult<ResourcePtr>& pods) {
-      pods ? AwaitUnboundPod({.resource = *pods, .field_selector = "spec.nodeName="}) : Rouse();
+      if (!pods) return Rouse();
+      AwaitUnboundPod({.resource = *pods, .field_selector = "spec.nodeName="});
     }));
   }
 
  private:
-  void Follow(const KindRef& kind, decltype(Collection::Callbacks::on_change) on_change) {
-    const auto on_state = [this] {
-      runtime_.executor().Post(lifetime_.Guard([this] { StartIfSynced(); }));
-    };
-    collections_.emplace_back(runtime_.cache().Open(kind),
-                              Collection::Callbacks{std::move(on_change), on_state});
-  }
-
   // If anything goes wrong with this, the pods are simply cached.
   void AwaitUnboundPod(const Query& query) {
     runtime_.cluster().List(
         query, 1, "", lifetime_.Guard([this, query](const ApiResult<Page>& page) {
-          if (roused_ || !page || !page->items.empty() || !page->continue_token.empty())
+          if (listed_ || !page || !page->items.empty() || !page->continue_token.empty())
             return Rouse();
           unbound_pods_ = runtime_.cluster().StartWatch(
               query, page->resource_version,
@@ -113,31 +95,31 @@ class StandIns::Parts {
         }));
   }
 
-  void Rouse() {
-    if (std::exchange(roused_, true)) return;
-    runtime_.executor().Post(lifetime_.Guard([this] {
-      unbound_pods_.reset();
-      for (const KindRef& kind : {kPod, kClaim, kRevision}) Follow(kind, nullptr);
-      follows_all_ = true;
-    }));
-  }
+  void Rouse() { starter_.Wake({"", "work"}); }
 
-  void StartIfSynced() {
-    const auto synced = [](const Collection::Listener& collection) { return collection->synced(); };
-    if (controllers_ || !follows_all_ || !std::ranges::all_of(collections_, synced)) return;
-    controllers_.emplace(runtime_, runtime_.cache());
-    for (const ObjectKey& node : std::exchange(deleted_nodes_, {})) {
-      controllers_->collector().OnNodeDeleted(node);
+  // Any key is a piece of work.
+  Plan Start(const Visit& visit) {
+    if (!listed_) {
+      workloads_.clear();
+      unbound_pods_.reset();
+      for (const KindRef& kind : {kNode, kPod, kPersistentVolumeClaim, kControllerRevision}) {
+        collections_.push_back(runtime_.cache().Open(kind));
+      }
+      listed_.emplace("the work of the stand-ins", collections_);
     }
+    if (!controllers_ && listed_->Met(visit.reader))
+      controllers_.emplace(runtime_, runtime_.cache());
+    return {};
   }
 
   Runtime runtime_;
-  std::list<Collection::Listener> collections_;
+  Controller starter_;
+  std::vector<std::shared_ptr<Collection>> collections_;
+  std::list<Trigger> workloads_;
   std::unique_ptr<Watch> unbound_pods_;
-  std::vector<ObjectKey> deleted_nodes_;
-  bool roused_ = false;
-  bool follows_all_ = false;
-  std::optional<Controllers> controllers_;
+  std::optional<stand_ins::PodCollector> collector_;
+  std::optional<Prerequisites> listed_;
+  std::optional<stand_ins::Controllers> controllers_;
   Lifetime lifetime_;
 };
 

@@ -29,13 +29,14 @@ class StatefulSetTurn {
       : turn_(turn),
         revisions_(revisions),
         claims_(claims),
-        first_(turn.spec["ordinals"]["start"].integer()),
-        end_(first_ + turn.spec["replicas"].integer()),
-        partition_(first_ + turn.spec["updateStrategy"]["rollingUpdate"]["partition"].integer()),
-        ordered_(turn.spec["podManagementPolicy"].str() != "Parallel"),
-        rolls_(turn.spec["updateStrategy"]["type"].str() != "OnDelete"),
-        update_(latest["metadata"]["name"]),
-        current_(turn.view.status()["currentRevision"]) {
+        set_(turn.object),
+        first_(set_.first_ordinal()),
+        end_(first_ + set_.replicas()),
+        partition_(first_ + set_.strategy().partition()),
+        ordered_(set_.ordered()),
+        rolls_(set_.strategy().type() != "OnDelete"),
+        update_(ObjectView(latest).name()),
+        current_(set_.current_revision()) {
     if (revisions.TemplateOf(turn, current_.str()).is_null()) current_ = update_;
     for (const auto& [name, pod] : family.pods()) {
       if (pod.ordinal >= 0 && IsMemberName(name.str(), turn.view.name())) pods_.push_back(&pod);
@@ -97,39 +98,38 @@ class StatefulSetTurn {
   void CreatePod(int64_t ordinal) {
     const Value& revision = rolls_ && ordinal < partition_ ? current_ : update_;
     const std::string name = fmt::format("{}-{}", turn_.view.name(), ordinal);
-    Value pod = NewPod(turn_.object, revisions_.TemplateOf(turn_, revision.str()));
+    Value pod = NewPod(turn_.object, PodView(revisions_.TemplateOf(turn_, revision.str())));
     const Value labels = Value::Object({{kRevisionLabel, revision},
                                         {"statefulset.kubernetes.io/pod-name", name},
                                         {"apps.kubernetes.io/pod-index", std::to_string(ordinal)}});
     pod = pod.WithPath({"metadata", "name"}, name)
               .WithPath({"metadata", "labels"}, Merged(ObjectView(pod).labels(), labels))
               .WithPath({"spec", "hostname"}, name)
-              .WithPath({"spec", "subdomain"}, turn_.spec["serviceName"].str());
-    turn_.CreatePod(pod.WithPath({"spec", "volumes"}, ClaimVolumes(name, pod["spec"]["volumes"])));
+              .WithPath({"spec", "subdomain"}, set_.service_name());
+    turn_.CreatePod(
+        pod.WithPath({"spec", "volumes"}, ClaimVolumes(name, PodView(pod).pod_spec().volumes())));
   }
 
   // Makes the claims that the pod lacks. Their volumes replace namesakes among the template's.
   Value ClaimVolumes(const std::string& pod_name, const Value& given) {
     std::vector<Value> volumes;
-    for (const Value& claim : turn_.spec["volumeClaimTemplates"].items()) {
+    for (const Value& claim : set_.claim_templates()) {
       const ObjectView view(claim);
       const std::string name = fmt::format("{}-{}", view.name(), pod_name);
       volumes.push_back(Value::Object({{"name", view.name()}})
                             .WithPath({"persistentVolumeClaim", "claimName"}, name));
       if (!claims_.Find({turn_.view.ns(), name}).is_null()) continue;
-      const Value metadata =
-          Value::Object({{"name", name},
-                         {"namespace", turn_.view.ns()},
-                         {"labels", Merged(view.labels(), turn_.spec["selector"]["matchLabels"])},
-                         {"annotations", view.annotations()}});
-      turn_.Add(Create(Value::Object({{"apiVersion", "v1"},
-                                      {"kind", "PersistentVolumeClaim"},
-                                      {"metadata", metadata},
-                                      {"spec", view.spec()}})));
+      const Value metadata = Value::Object({{"name", name},
+                                            {"namespace", turn_.view.ns()},
+                                            {"labels", Merged(view.labels(), set_.match_labels())},
+                                            {"annotations", view.annotations()}});
+      turn_.Add(Write::Create(Value::Object({{"apiVersion", "v1"},
+                                             {"kind", "PersistentVolumeClaim"},
+                                             {"metadata", metadata},
+                                             {"spec", view.spec()}})));
     }
     for (const Value& volume : given.items()) {
-      const auto name_of = [](const Value& v) { return v["name"]; };
-      if (!std::ranges::contains(volumes, volume["name"], name_of)) volumes.push_back(volume);
+      if (FindBy(volumes, "name", volume["name"]).is_null()) volumes.push_back(volume);
     }
     return Value::Array(volumes);
   }
@@ -152,7 +152,7 @@ class StatefulSetTurn {
     const bool rolled =
         rolls_ && std::ssize(pods_) == wanted && updated == wanted && ready == wanted;
     revisions_.Trim(turn_, in_use);
-    turn_.SetStatus(Value::Object({{"observedGeneration", turn_.view.metadata()["generation"]},
+    turn_.SetStatus(Value::Object({{"observedGeneration", turn_.view.generation()},
                                    {"collisionCount", 0},
                                    {"replicas", pods_.size()},
                                    {"readyReplicas", ready},
@@ -166,6 +166,7 @@ class StatefulSetTurn {
   Turn& turn_;
   Revisions& revisions_;
   const Collection& claims_;
+  StatefulSetView set_;
   int64_t first_;
   int64_t end_;
   int64_t partition_;
@@ -183,17 +184,16 @@ void ReconcileStatefulSet(Turn& turn, Pods& pods, Revisions& revisions, const Co
   const std::string_view name = turn.view.name();
   const auto is_member = [&](std::string_view pod) { return IsMemberName(pod, name); };
   if (turn.view.terminating() ||
-      turn.AddAll(pods.orphans.Adoptions(turn.object, turn.reader, is_member))) {
+      turn.AddAll(pods.orphans.Adoptions(turn.view, turn.reader, is_member))) {
     return;
   }
   // A set that was loaded without its revisions keeps the one that its pods are labelled with.
-  const Value& status = turn.view.status();
-  const bool observed = status["observedGeneration"] == turn.view.metadata()["generation"];
+  const StatefulSetView set(turn.object);
+  const bool observed = set.observed_generation() == set.generation();
   const Value latest =
-      revisions.Latest(turn, observed ? SuffixOf(status["updateRevision"].str(), name) : "");
+      revisions.Latest(turn, observed ? SuffixOf(set.update_revision().str(), name) : "");
   if (latest.is_null()) return;
-  StatefulSetTurn(turn, pods.families.Of(turn.object, turn.reader), revisions, claims, latest)
-      .Run();
+  StatefulSetTurn(turn, pods.FamilyOf(turn.view, turn.reader), revisions, claims, latest).Run();
 }
 
 }  // namespace kstage::stand_ins

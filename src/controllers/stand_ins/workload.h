@@ -2,15 +2,20 @@
 
 #include <absl/container/flat_hash_map.h>
 
+#include <any>
 #include <cstdint>
 #include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
 
-#include "controllers/stand_ins/families.h"
+#include "controllers/stand_ins/family.h"
+#include "kube/workload.h"
 #include "runtime/controller.h"
+#include "runtime/derived.h"
 #include "runtime/index.h"
+#include "runtime/totals.h"
+#include "runtime/trigger.h"
 
 // What the controllers of all workload kinds have in common.
 namespace kstage::stand_ins {
@@ -21,7 +26,7 @@ class Orphans {
   explicit Orphans(std::shared_ptr<Collection> collection);
 
   // The writes by which `owner` takes the orphans that it selects and, if given, `wants`.
-  std::vector<Write> Adoptions(const Value& owner, Reader& reader,
+  std::vector<Write> Adoptions(WorkloadView owner, Reader& reader,
                                const std::function<bool(std::string_view name)>& wants = nullptr);
 
  private:
@@ -31,26 +36,42 @@ class Orphans {
 
 // The pods of the cluster, as workloads see them.
 struct Pods {
-  explicit Pods(const std::shared_ptr<Collection>& pods)
-      : all(pods), families(pods), orphans(pods) {}
+  Pods(Runtime& runtime, const std::shared_ptr<Collection>& pods);
+
+  // The reader is woken when a pod joins or leaves, or its facts change. Valid until then.
+  const Family& FamilyOf(ObjectView owner, Reader& reader) {
+    return families.Lookup(PodFacts::FamilyUnder(owner), reader);
+  }
 
   std::shared_ptr<Collection> all;
-  Families families;
+  // The packed PodFacts of each pod that has a controller.
+  Derived facts;
+  Totals<Family> families;
   Orphans orphans;
 };
 
 // One reconciliation of a workload: what it reads, and the plan that it makes.
 class Turn {
  public:
-  // How many pods a workload has made lately.
-  struct Pace {
+  // What is kept from one turn of a workload to the next, for as long as it exists.
+  struct Memory {
+    Value uid;
+    // It has made `made` pods of this generation in the time that ends at `until`.
     Value generation;
     Time until;
     int64_t made = 0;
+    std::any own;
   };
 
-  Turn(const Value& object, Reader& reader, Time now, Pace& pace)
-      : object(object), view(object), spec(object["spec"]), reader(reader), now(now), pace_(pace) {}
+  Turn(const Value& object, Reader& reader, Time now, Memory& memory)
+      : object(object), view(object), reader(reader), now(now), memory_(memory) {}
+
+  // The reconciler's own part of that memory.
+  template <typename T>
+  T& Remembered() {
+    if (!memory_.own.has_value()) memory_.own = T();
+    return std::any_cast<T&>(memory_.own);
+  }
 
   void Add(Write write) { plan_.writes.push_back(std::move(write)); }
   // Returns whether there are any.
@@ -67,18 +88,16 @@ class Turn {
 
   // Whether the pod has been Ready for minReadySeconds. If it soon will, the workload is revisited.
   bool IsAvailable(const PodFacts& pod);
-  Duration min_ready() const { return std::chrono::seconds(spec["minReadySeconds"].integer()); }
 
   Plan TakePlan() { return std::move(plan_); }
 
   const Value& object;
-  const ObjectView view;
-  const Value& spec;
+  const WorkloadView view;
   Reader& reader;
   const Time now;
 
  private:
-  Pace& pace_;
+  Memory& memory_;
   Plan plan_;
 };
 
@@ -88,36 +107,29 @@ class WorkloadController {
   WorkloadController(Runtime& runtime, std::shared_ptr<Collection> workloads,
                      std::function<void(Turn&)> reconciler);
 
-  void Wake(const ObjectKey& key) { controller_.Wake(key); }
-
  private:
   Plan Reconcile(const Visit& visit);
 
   Runtime& runtime_;
   std::function<void(Turn&)> reconciler_;
-  absl::flat_hash_map<ObjectKey, Turn::Pace> paces_;
+  std::shared_ptr<Collection> workloads_;
+  absl::flat_hash_map<ObjectKey, Turn::Memory> memories_;
   Controller controller_;
-  Collection::Listener workloads_;
+  Trigger trigger_;
 };
 
 // Files objects under the UID of their controller.
 Index::Definition ByController();
-bool Selects(const Value& owner, const Value& object);
 // Takes the reference to its controller off an object.
 Write Release(const Value& object);
 
 // An object of this kind that `owner` controls, in its namespace.
 Value NewDependent(const Value& owner, const KindRef& kind, const Value& metadata);
 // A pod whose name is to be generated from its owner's.
-Value NewPod(const Value& owner, const Value& pod_template);
-Write Create(const Value& object);
+Value NewPod(const Value& owner, PodView pod_template);
 
 // The members of both; those of `top` win.
 Value Merged(Value base, const Value& top);
-// The list with `condition` in place of the one of its type, or else at the end.
-Value WithCondition(const Value& conditions, const Value& condition);
-// A number, or a percentage of `total`.
-int64_t Portion(const Value& amount, int64_t total, bool round_up);
 // A word for a template, such that PREFIX-WORD names nothing in `taken`.
 std::string FreshHash(const Value& pod_template, const ObjectKey& prefix, const Collection& taken);
 

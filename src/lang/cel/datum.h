@@ -12,8 +12,8 @@
 
 #include "base/result.h"
 #include "base/time.h"
+#include "kube/quantity.h"
 #include "schema/type.h"
-#include "value/quantity.h"
 #include "value/value.h"
 
 namespace kstage::cel {

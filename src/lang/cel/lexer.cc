@@ -2,8 +2,8 @@
 
 #include <absl/strings/ascii.h>
 
+#include "base/unicode.h"
 #include "lang/text/number.h"
-#include "lang/text/utf8.h"
 #include "lang/text/wording.h"
 
 namespace kstage::cel {
@@ -26,7 +26,7 @@ class Lexer {
     for (const std::string_view pair : {"&&", "||", "==", "!=", "<=", ">="}) {
       if (Accept(pair)) return Finish(Token::Kind::kSymbol);
     }
-    lang::NextCharacter(source_, at_);
+    NextCharacter(source_, at_);
     if (std::string_view("()[]{}.,:?+-*/%!<>").contains(c)) return Finish(Token::Kind::kSymbol);
     const bool half = c == '=' || c == '&' || c == '|';
     return FailAt(start_, "unexpected character {}{}", lang::Excerpt(Text()),
@@ -139,13 +139,12 @@ class Lexer {
     const size_t length = octal ? 3 : letter == 'u' ? 4 : letter == 'U' ? 8 : 2;
     const std::string_view digits = source_.substr(at_, length);
     const auto code = lang::ParseInteger<uint32_t>(digits, octal ? 8 : 16);
-    if (digits.size() < length || digits[0] == '+' || !code || !lang::IsCodePoint(*code))
-      return false;
+    if (digits.size() < length || digits[0] == '+' || !code || !IsCodePoint(*code)) return false;
     at_ += length;
     if (bytes) {
       text += static_cast<char>(*code);
     } else {
-      lang::AppendCharacter(*code, text);
+      AppendCharacter(*code, text);
     }
     return true;
   }

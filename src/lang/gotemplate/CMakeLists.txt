@@ -1,3 +1,3 @@
-kstage_library(gotemplate RECURSE
+kstage_library(gotemplate RECURSE ONE_BY_ONE
   PUBLIC kstage_value
   PRIVATE kstage_lang Threads::Threads kstage_lang_text OpenSSL::Crypto ZLIB::ZLIB)

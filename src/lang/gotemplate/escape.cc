@@ -3,8 +3,8 @@
 #include <absl/strings/ascii.h>
 #include <fmt/format.h>
 
+#include "base/unicode.h"
 #include "lang/text/number.h"
-#include "lang/text/utf8.h"
 
 namespace kstage::gotemplate {
 
@@ -41,7 +41,7 @@ std::string EscapeInJson(std::string_view json, bool (*escapes)(char32_t)) {
   size_t copied = 0;
   for (size_t position = 0; position < json.size();) {
     const size_t start = position;
-    const char32_t code = lang::NextCharacter(json, position);
+    const char32_t code = NextCharacter(json, position);
     if (!escapes(code)) continue;
     out.append(json.substr(copied, start - copied)).append(fmt::format("\\u{:04x}", +code));
     copied = position;

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "base/unicode.h"
 #include "lang/text/number.h"
-#include "lang/text/utf8.h"
 #include "lang/text/wording.h"
 
 namespace kstage::gotemplate {
@@ -155,11 +155,10 @@ class Lexer {
     const size_t length = octal ? 3 : letter == 'u' ? 4 : letter == 'U' ? 8 : 2;
     const std::string_view digits = source_.substr(at_, length);
     const auto code = lang::ParseInteger<uint32_t>(digits, octal ? 8 : 16);
-    if (digits.size() < length || digits[0] == '+' || !code || !lang::IsCodePoint(*code))
-      return false;
+    if (digits.size() < length || digits[0] == '+' || !code || !IsCodePoint(*code)) return false;
     at_ += length;
     if (unicode || quote == '\'') {
-      lang::AppendCharacter(*code, value);
+      AppendCharacter(*code, value);
     } else {
       value += static_cast<char>(*code);
     }

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <ranges>
 
+#include "base/unicode.h"
 #include "lang/gotemplate/convert.h"
 #include "lang/gotemplate/parser.h"
 #include "lang/text/number.h"
-#include "lang/text/utf8.h"
 #include "lang/text/wording.h"
 
 namespace kstage::gotemplate {
@@ -139,7 +139,7 @@ Expression Parser::ParseConstant(const Token& token) {
   } else if (token.kind == Token::Kind::kWord) {
     constant.constant = token.text == "nil" ? Datum::Nil() : Datum::Bool(token.text == "true");
   } else if (token.kind == Token::Kind::kCharacter) {
-    const std::u32string characters = lang::Decode(token.value);
+    const std::u32string characters = DecodeUtf8(token.value);
     if (characters.size() != 1)
       Stop(token.offset, "single quotes hold one character; use double quotes");
     constant.constant = Datum::Int(characters[0]);

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "lang/text/utf8.h"
+#include "base/unicode.h"
 #include "lang/text/wording.h"
 
 namespace kstage::gotemplate {
@@ -13,7 +13,7 @@ using Kind = Statement::Kind;
 // A blank definition gives way to any other of the same name.
 bool IsBlank(const Block& block) {
   return std::ranges::all_of(block, [](const Statement& statement) {
-    return statement.kind == Kind::kText && lang::TrimSpace(statement.text).empty();
+    return statement.kind == Kind::kText && TrimSpace(statement.text).empty();
   });
 }
 

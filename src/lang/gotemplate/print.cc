@@ -1,11 +1,10 @@
 #include "lang/gotemplate/print.h"
 
 #include "base/time.h"
+#include "base/unicode.h"
 #include "lang/gotemplate/semantic_version.h"
 #include "lang/gotemplate/time_layout.h"
-#include "lang/text/letters.h"
 #include "lang/text/number.h"
-#include "lang/text/utf8.h"
 #include "value/json.h"
 
 namespace kstage::gotemplate {
@@ -90,14 +89,14 @@ std::string GoQuote(std::string_view text, char quote, bool ascii_only) {
   std::string out(1, quote);
   for (size_t position = 0; position < text.size();) {
     const size_t start = position;
-    const char32_t code = lang::NextCharacter(text, position);
+    const char32_t code = NextCharacter(text, position);
     const size_t escape = kEscaped.find(code);
     if (escape != std::u32string_view::npos || text[start] == quote) {
       out += '\\';
       out += text[start] == quote ? quote : kLetters[escape];
     } else if (position == start + 1 && (code < ' ' || code >= 0x7F)) {
       out += fmt::format("\\x{:02x}", static_cast<unsigned char>(text[start]));
-    } else if (code < 0x80 || (!ascii_only && lang::IsPrintable(code))) {
+    } else if (code < 0x80 || (!ascii_only && IsPrintable(code))) {
       out += text.substr(start, position - start);
     } else {
       out += code < 0x10000 ? fmt::format("\\u{:04x}", +code) : fmt::format("\\U{:08x}", +code);

@@ -3,9 +3,9 @@
 
 #include <cmath>
 
+#include "base/unicode.h"
 #include "lang/gotemplate/print.h"
 #include "lang/text/number.h"
-#include "lang/text/utf8.h"
 
 namespace kstage::gotemplate {
 namespace {
@@ -32,7 +32,7 @@ struct Clause {
 std::string Repeated(int64_t count, char c) { return std::string(std::max<int64_t>(count, 0), c); }
 
 std::string Padded(const std::string& text, const Clause& clause, bool zeros) {
-  const int64_t room = clause.width - static_cast<int64_t>(lang::CountCharacters(text));
+  const int64_t room = clause.width - static_cast<int64_t>(CountCharacters(text));
   const std::string padding = Repeated(room, zeros ? '0' : ' ');
   return clause.has('-') ? text + padding : padding + text;
 }
@@ -44,7 +44,7 @@ std::optional<std::string> FormatString(std::string_view text, const Clause& cla
     out = (clause.has('#') ? "0x" : "") + absl::BytesToHexString(text.substr(0, clause.precision));
     if (clause.verb == 'X') absl::AsciiStrToUpper(&out);
   } else if (clause.precision >= 0) {
-    out = lang::Encode(lang::Decode(text).substr(0, clause.precision));
+    out = EncodeUtf8(DecodeUtf8(text).substr(0, clause.precision));
   }
   if (clause.verb == 'q' && clause.has('#') && out.find_first_of("`\n\r") == std::string::npos) {
     out = '`' + out + '`';
@@ -57,8 +57,7 @@ std::optional<std::string> FormatString(std::string_view text, const Clause& cla
 std::optional<std::string> FormatInteger(int64_t value, const Clause& clause) {
   if (clause.is("cqU")) {
     std::string text;
-    lang::AppendCharacter(value < 0 || value > 0x10FFFF ? lang::kReplacementCharacter : value,
-                          text);
+    AppendCharacter(value < 0 || value > 0x10FFFF ? kReplacementCharacter : value, text);
     if (clause.verb == 'q') text = GoQuote(text, '\'', clause.has('+'));
     if (clause.verb == 'U') text = fmt::format("U+{:04X}", static_cast<uint64_t>(value));
     return Padded(text, clause, false);

@@ -2,6 +2,7 @@
 #include <cmath>
 #include <compare>
 
+#include "base/unicode.h"
 #include "lang/jq/filter.h"
 #include "lang/ration.h"
 #include "value/json.h"
@@ -164,9 +165,7 @@ class Evaluator {
     if (input.is_int() && input.integer() != INT64_MIN) return Emit(std::abs(input.integer()), out);
     if (input.is_number()) return Emit(std::abs(input.number()), out);
     if (!input.is_string()) return Emit(input.size(), out);
-    const auto starts_character = [](char byte) { return (byte & 0xC0) != 0x80; };
-    return Spend(input.str().size() / kBytesPerStep) &&
-           Emit(std::ranges::count_if(input.str(), starts_character), out);
+    return Spend(input.str().size() / kBytesPerStep) && Emit(CountCharacters(input.str()), out);
   }
 
   bool ToString(const Value& input, Outputs& out) {

@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "lang/text/utf8.h"
+#include "base/unicode.h"
 
 namespace kstage::lang {
 

@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "lang/text/utf8.h"
+#include "base/unicode.h"
 
 namespace kstage::lang {
 

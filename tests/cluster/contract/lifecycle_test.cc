@@ -1,8 +1,8 @@
 #include <gtest/gtest.h>
 
+#include "kube/object.h"
 #include "objects.h"
 #include "transcript.h"
-#include "value/object.h"
 
 namespace kstage::testing {
 namespace {

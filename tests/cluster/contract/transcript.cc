@@ -8,8 +8,8 @@
 
 #include "base/virtual_executor.h"
 #include "cluster/embedded/embedded_cluster.h"
+#include "kube/object.h"
 #include "real/real_cluster.h"
-#include "value/object.h"
 
 namespace kstage::testing {
 namespace {

@@ -9,8 +9,8 @@
 
 #include "base/virtual_executor.h"
 #include "cluster/embedded/embedded_cluster.h"
+#include "kube/object.h"
 #include "support/values.h"
-#include "value/object.h"
 
 namespace kstage::testing {
 

@@ -149,7 +149,7 @@ TEST(IntegrationController, AsksForNothingBeyondItsRules) {
         {kGet, "get"}, {kCreate, "create"}, {kPatch, "patch"}, {kDelete, "delete"}};
     const Value resource =
         request.resource->plural + (request.subresource.empty() ? "" : "/" + request.subresource);
-    const Value group = schema::GroupOf(call.api_version);
+    const Value group = GroupOf(call.api_version);
     ++checked;
     EXPECT_TRUE(std::ranges::any_of(rules.items(), [&](const Value& rule) {
       return rule["apiGroups"].at(0) == group &&
@@ -324,9 +324,8 @@ TEST(IntegrationOnARealCluster, KubectlScalesAndListsIt) {
   const auto settled = [&] {
     return w.Metric("kstage_integration_pods_read_total") > 0 && w.engine().runtime().idle();
   };
-  ASSERT_TRUE(w.Eventually([&] {
-    return ObjectView(w.Get(kIntegration, "hello")).condition("Ready").is_object() && settled();
-  }));
+  ASSERT_TRUE(w.Eventually(
+      [&] { return ObjectView(w.Get(kIntegration, "hello")).readiness().exists() && settled(); }));
   w.Start(WithBuilder());
   ASSERT_TRUE(w.Eventually(settled));
   EXPECT_EQ(w.Metric("kstage_write_duration_seconds_count"), 0);

@@ -19,7 +19,6 @@ namespace {
 using kata::kConfigKind, kata::kPoolKind;
 
 const KindRef kMachineConfig{kPoolKind.api_version, "MachineConfig"};
-const KindRef kDaemonSet{"apps/v1", "DaemonSet"};
 const EngineSetup kWithMco{.packs = {"machine-config"}, .controllers = {"kata-config"}};
 constexpr std::string_view kOurConfig = "50-enable-sandboxed-containers-extension";
 

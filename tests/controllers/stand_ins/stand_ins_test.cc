@@ -14,9 +14,6 @@
 namespace kstage::testing {
 namespace {
 
-const KindRef kDeployment{"apps/v1", "Deployment"};
-const KindRef kJob{"batch/v1", "Job"};
-
 // Pods turn Ready one by one, and not all in an instant.
 const std::string kSlowStart = StageText("pod-ready", "Pod", R"(
   selector: {matchCEL: [{expression: "self.status.phase == 'Pending'"}]}

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "base/unicode.h"
 #include "lang/cel/library.h"
 #include "lang/cel/to_text.h"
 #include "lang/text/number.h"
-#include "lang/text/utf8.h"
 
 namespace kstage::cel {
 namespace {
@@ -56,7 +56,7 @@ Datum ParseBool(const Args& a) {
 Datum ToString(const Args& a) {
   const std::optional<std::string> text = ToText(a[0]);
   if (!text) return Unconvertible(a[0], "string");
-  return lang::IsUtf8(*text) ? Datum::String(*text) : Failed("the bytes are not UTF-8");
+  return IsUtf8(*text) ? Datum::String(*text) : Failed("the bytes are not UTF-8");
 }
 
 Datum DecodeBase64(const Args& a) {

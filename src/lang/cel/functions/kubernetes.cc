@@ -1,9 +1,9 @@
 #include <algorithm>
 
+#include "kube/label_selector.h"
+#include "kube/object.h"
 #include "lang/cel/arithmetic.h"
 #include "lang/cel/library.h"
-#include "value/label_selector.h"
-#include "value/object.h"
 
 namespace kstage::cel {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "base/unicode.h"
 #include "lang/cel/library.h"
 #include "lang/text/split.h"
-#include "lang/text/utf8.h"
 
 namespace kstage::cel {
 namespace {
@@ -16,14 +16,14 @@ constexpr size_t kNotFound = std::string_view::npos;
 // The byte at which the character with this index starts; the end counts as one.
 std::optional<size_t> ByteOf(std::string_view text, int64_t index) {
   size_t position = 0;
-  for (; index > 0 && position < text.size(); --index) lang::NextCharacter(text, position);
+  for (; index > 0 && position < text.size(); --index) NextCharacter(text, position);
   return index == 0 ? std::optional(position) : std::nullopt;
 }
 
 Datum OutOfRange(const Datum& index) { return Failed("index {} is out of range", index.integer()); }
 
 Datum Length(std::string_view text) {
-  return Datum::Int(static_cast<int64_t>(lang::CountCharacters(text)));
+  return Datum::Int(static_cast<int64_t>(CountCharacters(text)));
 }
 
 Datum CharAt(const Args& a) {
@@ -31,7 +31,7 @@ Datum CharAt(const Args& a) {
   const auto begin = ByteOf(text, a[1].integer());
   if (!begin) return OutOfRange(a[1]);
   size_t end = *begin;
-  if (end < text.size()) lang::NextCharacter(text, end);
+  if (end < text.size()) NextCharacter(text, end);
   return Datum::String(text.substr(*begin, end - *begin));
 }
 
@@ -97,9 +97,9 @@ Datum Join(const Args& a) {
 }
 
 Datum Reverse(const Args& a) {
-  std::u32string characters = lang::Decode(a[0].str());
+  std::u32string characters = DecodeUtf8(a[0].str());
   std::ranges::reverse(characters);
-  return Datum::String(lang::Encode(characters));
+  return Datum::String(EncodeUtf8(characters));
 }
 
 Datum Quote(const Args& a) {
@@ -155,8 +155,7 @@ constexpr Function kFunctions[] = {
      [](const Args& a) { return Datum::String(absl::AsciiStrToLower(a[0].str())); }},
     {"upperAscii", kMethod, "s",
      [](const Args& a) { return Datum::String(absl::AsciiStrToUpper(a[0].str())); }},
-    {"trim", kMethod, "s",
-     [](const Args& a) { return Datum::String(lang::TrimSpace(a[0].str())); }},
+    {"trim", kMethod, "s", [](const Args& a) { return Datum::String(TrimSpace(a[0].str())); }},
     {"replace", kMethod, "sss", Replace},
     {"replace", kMethod, "sssi", Replace},
     {"split", kMethod, "ss", Split},

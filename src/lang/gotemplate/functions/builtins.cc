@@ -1,11 +1,10 @@
 #include <algorithm>
 
+#include "base/unicode.h"
 #include "lang/gotemplate/convert.h"
 #include "lang/gotemplate/escape.h"
 #include "lang/gotemplate/library.h"
 #include "lang/gotemplate/print.h"
-#include "lang/text/letters.h"
-#include "lang/text/utf8.h"
 
 namespace kstage::gotemplate {
 namespace {
@@ -108,13 +107,13 @@ Datum EscapeHtml(const Args& a) {
 
 Datum EscapeJavaScript(const Args& a) {
   std::string out;
-  for (const char32_t code : lang::Decode(Print(a, "<no value>"))) {
-    if (code == '=' || IsUnsafeInHtml(code) || (code != 0x7F && !lang::IsPrintable(code))) {
+  for (const char32_t code : DecodeUtf8(Print(a, "<no value>"))) {
+    if (code == '=' || IsUnsafeInHtml(code) || (code != 0x7F && !IsPrintable(code))) {
       out += fmt::format("\\u{:04X}", +code);
       continue;
     }
     if (code == '\\' || code == '\'' || code == '"') out += '\\';
-    lang::AppendCharacter(code, out);
+    AppendCharacter(code, out);
   }
   return a.String(out);
 }

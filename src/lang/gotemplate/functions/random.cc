@@ -1,9 +1,9 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/escaping.h>
 
+#include "base/unicode.h"
 #include "lang/gotemplate/library.h"
 #include "lang/gotemplate/template.h"
-#include "lang/text/utf8.h"
 
 namespace kstage::gotemplate {
 namespace {
@@ -31,11 +31,11 @@ Datum RandomInteger(const Args& a) {
 }
 
 Datum Shuffle(const Args& a) {
-  std::u32string characters = lang::Decode(a[0].str());
+  std::u32string characters = DecodeUtf8(a[0].str());
   for (size_t count = characters.size(); count > 1; --count) {
     std::swap(characters[count - 1], characters[a.context.host().random().Below(count)]);
   }
-  return a.String(lang::Encode(characters));
+  return a.String(EncodeUtf8(characters));
 }
 
 constexpr Function kFunctions[] = {

@@ -1,9 +1,9 @@
 #include <algorithm>
 
+#include "base/unicode.h"
 #include "lang/gotemplate/library.h"
 #include "lang/gotemplate/print.h"
 #include "lang/text/split.h"
-#include "lang/text/utf8.h"
 
 namespace kstage::gotemplate {
 namespace {
@@ -35,11 +35,11 @@ Datum Substring(const Args& a) {
 }
 
 Datum TrimAll(const Args& a) {
-  const std::u32string cut = lang::Decode(a[0].str());
-  std::u32string text = lang::Decode(a[1].str());
+  const std::u32string cut = DecodeUtf8(a[0].str());
+  std::u32string text = DecodeUtf8(a[1].str());
   if (!a.context.Spend(cut.size() * text.size() / kBytesPerStep)) return {};
   text.erase(text.find_last_not_of(cut) + 1);
-  return a.String(lang::Encode(text.erase(0, text.find_first_not_of(cut))));
+  return a.String(EncodeUtf8(text.erase(0, text.find_first_not_of(cut))));
 }
 
 Datum TrimPrefix(const Args& a) {
@@ -134,7 +134,7 @@ constexpr Function kFunctions[] = {
     {"hello", "", [](const Args&) { return Datum::View("Hello!"); }},
     {"trunc", "is", Truncate},
     {"substr", "iis", Substring},
-    {"trim", "s", [](const Args& a) { return Datum::View(lang::TrimSpace(a[0].str())); }},
+    {"trim", "s", [](const Args& a) { return Datum::View(TrimSpace(a[0].str())); }},
     {"trimAll", "ss", TrimAll},
     {"trimall", "ss", TrimAll},
     {"trimPrefix", "ss", TrimPrefix},

@@ -1,21 +1,15 @@
 #include <algorithm>
 
+#include "base/unicode.h"
 #include "lang/gotemplate/library.h"
-#include "lang/text/letters.h"
-#include "lang/text/utf8.h"
 
 namespace kstage::gotemplate {
 namespace {
 
-using lang::IsSpace;
-using lang::IsUpper;
-using lang::ToLower;
-using lang::ToUpper;
-
 constexpr char32_t kDropped = 0xFFFFFFFF;
 
 bool IsDigit(char32_t code) { return code >= '0' && code <= '9'; }
-bool IsLower(char32_t code) { return lang::IsLetter(code) && !IsUpper(code); }
+bool IsLower(char32_t code) { return IsLetter(code) && !IsUpper(code); }
 bool IsConnector(char32_t code) { return code == '_' || code == '-' || IsSpace(code); }
 
 // Rewrites each character, knowing the one before it; the first follows a space.
@@ -23,9 +17,9 @@ template <char32_t (*kRewrite)(char32_t code, char32_t before)>
 Datum Rewrite(const Args& a) {
   std::string out;
   char32_t before = ' ';
-  for (const char32_t code : lang::Decode(a[0].str())) {
+  for (const char32_t code : DecodeUtf8(a[0].str())) {
     const char32_t rewritten = kRewrite(code, std::exchange(before, code));
-    if (rewritten != kDropped) lang::AppendCharacter(rewritten, out);
+    if (rewritten != kDropped) AppendCharacter(rewritten, out);
   }
   return a.String(out);
 }
@@ -40,7 +34,7 @@ char32_t Initial(char32_t code, char32_t before) {
 }
 char32_t Title(char32_t code, char32_t before) {
   const bool in_word =
-      before < 0x80 ? lang::IsLetter(before) || IsDigit(before) || before == '_' : !IsSpace(before);
+      before < 0x80 ? IsLetter(before) || IsDigit(before) || before == '_' : !IsSpace(before);
   return in_word ? code : ToUpper(code);
 }
 
@@ -52,13 +46,13 @@ bool NumberLeadsWord(std::u32string_view text, size_t at) {
 
 template <char32_t kConnector>
 Datum Connected(const Args& a) {
-  const std::u32string text = lang::Decode(a[0].str());
+  const std::u32string text = DecodeUtf8(a[0].str());
   std::u32string out;
   bool word_has_number = false;
   for (size_t i = 0; i < text.size(); ++i) {
     const char32_t code = text[i];
     const char32_t before = i > 0 ? text[i - 1] : ' ';
-    const bool follows_word = lang::IsLetter(before) || IsDigit(before);
+    const bool follows_word = IsLetter(before) || IsDigit(before);
     const bool ends_acronym = i + 1 < text.size() && IsLower(text[i + 1]);
     const bool starts_word = IsUpper(code)
                                  ? !IsUpper(before) || ends_acronym
@@ -67,7 +61,7 @@ Datum Connected(const Args& a) {
     word_has_number = IsDigit(code) || (word_has_number && IsLower(code));
     out += IsConnector(code) ? kConnector : ToLower(code);
   }
-  return a.String(lang::Encode(out));
+  return a.String(EncodeUtf8(out));
 }
 
 // One connector between two words goes; others stay. A word that starts in capitals keeps one.
@@ -76,14 +70,14 @@ Datum CamelCase(const Args& a) {
   char32_t before = '_';
   bool in_capitals = false;
   bool seen_word = false;
-  for (const char32_t code : lang::Decode(a[0].str())) {
+  for (const char32_t code : DecodeUtf8(a[0].str())) {
     const bool starts_word = IsConnector(std::exchange(before, code)) && !IsConnector(code);
     if (starts_word && seen_word) out.pop_back();
     in_capitals = IsUpper(code) && (starts_word || in_capitals);
     seen_word = seen_word || starts_word;
     out += starts_word ? ToUpper(code) : in_capitals ? ToLower(code) : code;
   }
-  return a.String(lang::Encode(out));
+  return a.String(EncodeUtf8(out));
 }
 
 std::string Abbreviated(std::string_view text, int64_t width) {

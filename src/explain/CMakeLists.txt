@@ -1,0 +1,1 @@
+kstage_library(explain PUBLIC kstage_engine PRIVATE kstage_patch)

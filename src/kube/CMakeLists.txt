@@ -1,0 +1,1 @@
+kstage_library(kube PUBLIC kstage_value)

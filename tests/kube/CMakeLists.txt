@@ -1,0 +1,1 @@
+kstage_test(kube kstage_kube)
