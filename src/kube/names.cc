@@ -37,6 +37,10 @@ bool IsLabelValue(std::string_view text) {
   return text.empty() || (text.size() <= 63 && IsWord(text, IsAlphanumeric, "-_."));
 }
 
+bool IsDnsLabel(std::string_view text) {
+  return text.size() <= 63 && IsWord(text, IsLowerOrDigit, "-");
+}
+
 bool IsPortName(std::string_view text) {
   return text.size() <= 15 && IsWord(text, IsLowerOrDigit, "-") && !text.contains("--") &&
          std::ranges::any_of(text, IsLower);

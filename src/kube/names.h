@@ -9,6 +9,8 @@ namespace kstage {
 bool IsQualifiedName(std::string_view text);
 // It may be empty.
 bool IsLabelValue(std::string_view text);
+// Of DNS: lower case, and at most 63 characters.
+bool IsDnsLabel(std::string_view text);
 // The name of a container's port.
 bool IsPortName(std::string_view text);
 

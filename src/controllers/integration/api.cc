@@ -4,6 +4,7 @@
 #include <openssl/sha.h>
 
 #include <algorithm>
+#include <vector>
 
 #include "value/json.h"
 
@@ -16,11 +17,11 @@ Settings::Settings(const Value& options)
               options["camelRuntimeProvider"]} {}
 
 bool Settings::Handles(const Value& object) const {
-  const Value& id = ObjectView(object).annotations()[kOperatorAnnotation];
-  return id.str().empty() || id == operator_id;
+  const std::string_view id = ObjectView(object).annotation(kOperatorAnnotation);
+  return id.empty() || id == operator_id.str();
 }
 
-CamelRuntime Settings::RuntimeFrom(std::initializer_list<Value> layers) const {
+CamelRuntime Settings::RuntimeFrom(std::initializer_list<CamelRuntime> layers) const {
   CamelRuntime found;
   const auto offer = [&](const Value& version, const Value& provider) {
     found.provider = FirstOf({found.provider, provider});
@@ -29,7 +30,7 @@ CamelRuntime Settings::RuntimeFrom(std::initializer_list<Value> layers) const {
       found.provider = "quarkus";
     }
   };
-  for (const Value& layer : layers) offer(layer["runtimeVersion"], layer["runtimeProvider"]);
+  for (const CamelRuntime& layer : layers) offer(layer.version, layer.provider);
   offer(runtime.version, runtime.provider);
   offer({}, "plain-quarkus");
   return found;

@@ -3,10 +3,9 @@
 #include <initializer_list>
 #include <string>
 #include <string_view>
-#include <vector>
 
+#include "kube/kind.h"
 #include "kube/object.h"
-#include "schema/resource.h"
 
 // Camel K's kinds and keys, and what all parts of its controller share.
 namespace kstage::camel {
@@ -21,6 +20,14 @@ constexpr std::string_view kOperatorAnnotation = "camel.apache.org/operator.id";
 constexpr std::string_view kDigestVariable = "CAMEL_K_DIGEST";
 
 struct CamelRuntime {
+  // From `runtimeVersion` and `runtimeProvider`.
+  static CamelRuntime In(const Value& fields) {
+    return {fields["runtimeVersion"], fields["runtimeProvider"]};
+  }
+
+  // Whether it is Camel Quarkus alone, rather than Camel K's own runtime on top of that.
+  bool plain() const { return provider != "quarkus"; }
+
   Value version;
   Value provider;
 };
@@ -30,8 +37,8 @@ struct Settings {
 
   // False for another operator's object.
   bool Handles(const Value& object) const;
-  // Takes `runtimeVersion` and `runtimeProvider` each from the first layer that has it.
-  CamelRuntime RuntimeFrom(std::initializer_list<Value> layers) const;
+  // Takes the version and the provider each from the first layer that has it.
+  CamelRuntime RuntimeFrom(std::initializer_list<CamelRuntime> layers) const;
 
   Value operator_id;
   Value operator_namespace;  // May be null.

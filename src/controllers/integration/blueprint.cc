@@ -13,28 +13,26 @@
 namespace kstage::camel {
 namespace {
 
-Value NormalSpec(const Value& integration, const Value& platform) {
-  const Value& spec = integration["spec"];
-  const Value traits =
-      WithTraitAnnotations(WithTraits(WithTraits({}, platform["traits"]), spec["traits"]),
-                           ObjectView(integration).annotations());
-  std::vector<Value> configuration(std::from_range, platform["configuration"].items());
-  configuration.append_range(spec["configuration"].items());
-  const Value kit = FirstOf({spec["integrationKit"]["name"], spec["kit"]});
-  const Value kit_namespace = FirstOf({spec["integrationKit"]["namespace"]});
-  return spec.With("traits", traits)
+Value NormalSpec(IntegrationView integration, PlatformSpecView platform) {
+  const SpecView spec = integration.written();
+  const Value traits = WithTraitAnnotations(
+      WithTraits(WithTraits({}, platform.traits()), spec.traits()), integration.annotations());
+  std::vector<Value> configuration(std::from_range, platform.configuration());
+  configuration.append_range(spec.configuration());
+  const Value kit = FirstOf({spec.kit().name(), spec.kit_name()});
+  return integration.spec()
+      .With("traits", traits)
       .With("configuration", Value::Array(configuration))
-      .With("integrationKit",
-            kit.is_null() ? kit : Fields({{"name", kit}, {"namespace", kit_namespace}}))
+      .With("integrationKit", kit.is_null() ? kit : KitReference::To(spec.kit().ns(), kit))
       .Without("kit")
       .Without("replicas");
 }
 
 }  // namespace
 
-Blueprint::Blueprint(const Value& integration, const Value& platform, const Settings& settings,
+Blueprint::Blueprint(const Value& integration, PlatformSpecView platform, const Settings& settings,
                      const ConfigMapNamed& config_map_named)
-    : integration_(integration), spec_(NormalSpec(integration, platform)) {
+    : integration_(integration), spec_(NormalSpec(IntegrationView(integration), platform)) {
   sources_read_ = ReadSources(config_map_named);
   Value covered = Value::Array({spec_, settings.operator_id});
   // A text may come from a ConfigMap, and change while the spec does not.
@@ -43,8 +41,8 @@ Blueprint::Blueprint(const Value& integration, const Value& platform, const Sett
 }
 
 Result<> Blueprint::ReadSources(const ConfigMapNamed& config_map_named) {
-  Value all = spec_["sources"];
-  if (!spec_["flows"].empty()) all = all.Appended(SourceOfFlows(spec_["flows"]));
+  Value all = spec().sources();
+  if (!spec().flows().empty()) all = all.Appended(SourceOfFlows(spec().flows()));
   for (const Value& written : all.items()) {
     KSTAGE_ASSIGN(const SourceFile source, SourceFile::Read(written, config_map_named));
     if (std::ranges::contains(sources_, source.name, &SourceFile::name)) {
@@ -57,15 +55,14 @@ Result<> Blueprint::ReadSources(const ConfigMapNamed& config_map_named) {
 }
 
 Result<> Blueprint::Check(Strategy strategy, bool knative_served) const {
-  KSTAGE_TRY(CheckTraits(spec_["traits"]));
+  KSTAGE_TRY(CheckTraits(spec().traits()));
   KSTAGE_TRY(sources_read_);
   KSTAGE_TRY(CheckConfiguration());
-  if (!spec_["git"].is_null()) return Fail("spec.git is not supported; give sources or an image");
-  if (!image().is_null() && !named_kit().is_null()) {
+  if (spec().builds_from_git()) return Fail("spec.git is not supported; give sources or an image");
+  if (!image().is_null() && named_kit().exists()) {
     return Fail("trait container.image and spec.integrationKit exclude each other; remove one");
   }
-  const bool forces_knative =
-      trait("knative-service")["enabled"].boolean() && !trait("deployer").has("kind");
+  const bool forces_knative = traits().knative().switched_on() && traits().deployer_kind().empty();
   if (!knative_served && (forces_knative || strategy == Strategy::kKnative)) {
     return Fail("trait {} asks for Knative Serving, which is not installed",
                 forces_knative ? "knative-service.enabled" : "deployer.kind");
@@ -77,9 +74,9 @@ Result<> Blueprint::Check(Strategy strategy, bool knative_served) const {
 }
 
 Result<> Blueprint::CheckConfiguration() const {
-  for (const Value& item : spec_["configuration"].items()) {
-    const std::string_view type = item["type"].str();
-    const std::string_view value = item["value"].str();
+  for (const Value& item : spec().configuration()) {
+    const std::string_view type = ConfigurationView(item).type();
+    const std::string_view value = ConfigurationView(item).value().str();
     const bool pair = value.contains('=') && !value.starts_with('=');
     const bool mount = MountRef::Parse(fmt::format("{}:{}", type, value)).has_value();
     if (!(type == "property" || type == "env" ? pair : mount)) {
@@ -89,8 +86,8 @@ Result<> Blueprint::CheckConfiguration() const {
           ToJson(item));
     }
   }
-  for (const Value& resource : spec_["resources"].items()) {
-    if (resource["name"].str().empty()) return Fail("a resource has no name");
+  for (const Value& resource : spec().resources()) {
+    if (DataView(resource).name().empty()) return Fail("a resource has no name");
   }
   return {};
 }
@@ -109,50 +106,51 @@ Result<> Blueprint::CheckName(Strategy strategy) const {
 }
 
 Strategy Blueprint::ChooseStrategy(const Value& profile, bool knative_served) const {
-  const Value& kind = trait("deployer")["kind"];
+  const std::string_view kind = traits().deployer_kind();
   if (kind == "deployment") return Strategy::kDeployment;
   if (kind == "cron-job") return Strategy::kCronJob;
   if (kind == "knative-service") return Strategy::kKnative;
 
-  const bool suits_knative = routes_.ServeHttp() || routes_.Passive();
+  const KnativeTrait knative = traits().knative();
+  const bool suits_knative = !knative.switched_off() && (routes_.ServeHttp() || routes_.Passive());
   if (knative_served && absl::EqualsIgnoreCase(profile.str(), "Knative") &&
-      FirstOf({trait("knative-service")["enabled"], suits_knative}).boolean()) {
+      (knative.switched_on() || suits_knative)) {
     return Strategy::kKnative;
   }
-  const Value& cron = trait("cron");
-  const bool cron_allowed = cron["enabled"] != false && !cron["fallback"].boolean();
+  const CronTrait cron = traits().cron();
+  const bool cron_allowed = !cron.switched_off() && !cron.fallback();
   return cron_allowed && !Schedule().empty() ? Strategy::kCronJob : Strategy::kDeployment;
 }
 
 Value Blueprint::Dependencies() const {
   std::vector<Value> all = routes_.Dependencies();
-  all.append_range(spec_["dependencies"].items());
+  all.append_range(spec().dependencies());
   return SortedSet(Value::Array(all));
 }
 
 Value Blueprint::BuildModes() const {
-  const Value& modes = trait("quarkus")["buildMode"];
+  const Value& modes = traits().build_modes();
   return modes.empty() ? Value::Array({"jvm"}) : SortedSet(modes);
 }
 
 std::vector<Value> Blueprint::Configured(std::string_view type) const {
   std::vector<Value> values;
-  for (const Value& item : spec_["configuration"].items()) {
-    if (item["type"].str() == type) values.push_back(item["value"]);
+  for (const Value& item : spec().configuration()) {
+    if (const ConfigurationView view(item); view.type() == type) values.push_back(view.value());
   }
   return values;
 }
 
 std::string Blueprint::Schedule() const {
-  const Value& cron = trait("cron");
-  if (cron.has("schedule")) return std::string(cron["schedule"].str());
-  return cron["auto"] == false ? "" : routes_.Schedule();
+  const CronTrait cron = traits().cron();
+  if (!cron.schedule().empty()) return std::string(cron.schedule());
+  return cron.automatic() ? routes_.Schedule() : "";
 }
 
 bool Blueprint::WantsService() const {
-  const Value& service = trait("service");
-  if (service["enabled"] == false) return false;
-  return routes_.ServeHttp() || (service["enabled"].boolean() && service["auto"] == false);
+  const TraitView service = traits().service();
+  if (service.switched_off()) return false;
+  return routes_.ServeHttp() || (service.switched_on() && !service.automatic());
 }
 
 }  // namespace kstage::camel

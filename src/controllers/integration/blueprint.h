@@ -6,6 +6,8 @@
 #include "controllers/integration/api.h"
 #include "controllers/integration/routes.h"
 #include "controllers/integration/sources.h"
+#include "controllers/integration/trait_views.h"
+#include "controllers/integration/views.h"
 
 namespace kstage::camel {
 
@@ -15,25 +17,24 @@ enum class Strategy { kDeployment, kCronJob, kKnative };
 // blueprint and a digest; only one that passes Check may be built.
 class Blueprint {
  public:
-  // `platform` is a platform's spec, or null.
-  Blueprint(const Value& integration, const Value& platform, const Settings& settings,
+  Blueprint(const Value& integration, PlatformSpecView platform, const Settings& settings,
             const ConfigMapNamed& config_map_named);
 
   Result<> Check(Strategy strategy, bool knative_served) const;
   Strategy ChooseStrategy(const Value& profile, bool knative_served) const;
 
-  const Value& integration() const { return integration_; }
-  std::string_view name() const { return ObjectView(integration_).name(); }
+  IntegrationView integration() const { return IntegrationView(integration_); }
+  std::string_view name() const { return integration().name(); }
   // Without `replicas`. The platform's traits and configuration are merged in.
-  const Value& spec() const { return spec_; }
-  const Value& trait(std::string_view id) const { return spec_["traits"][id]; }
+  SpecView spec() const { return SpecView(spec_); }
+  TraitsView traits() const { return TraitsView(spec().traits()); }
   const std::vector<SourceFile>& sources() const { return sources_; }
   const Value& digest() const { return digest_; }
 
-  int64_t replicas() const { return FirstOf({integration_["spec"]["replicas"], 1}).integer(); }
-  // Null unless it brings its own image, or names its kit.
-  const Value& image() const { return trait("container")["image"]; }
-  const Value& named_kit() const { return spec_["integrationKit"]; }
+  int64_t replicas() const { return integration().written().replicas(); }
+  // Null unless it brings its own image.
+  const Value& image() const { return traits().container().image(); }
+  KitReference named_kit() const { return spec().kit(); }
   // Sorted sets.
   Value Dependencies() const;
   Value BuildModes() const;

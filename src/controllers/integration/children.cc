@@ -11,13 +11,6 @@ namespace {
 // The hash of what was last applied. It shows that a field is no longer wanted.
 constexpr std::string_view kAppliedAnnotation = "kstage.dev/applied";
 
-const Value& ControllerOf(const Value& object) {
-  for (const Value& owner : ObjectView(object).owners()) {
-    if (owner["controller"].boolean()) return owner;
-  }
-  return Value::Null();
-}
-
 // Whether `live` has all of `wanted`, given that a server adds defaults and drops zeros.
 bool Covers(const Value& live, const Value& wanted, bool quantities = false) {
   if (live == wanted) return true;
@@ -52,9 +45,9 @@ Children::Kind::Kind(const std::shared_ptr<Collection>& collection)
       by_owner(collection,
                {.keys =
                     [](const Value& object, const Index&) {
-                      const Value& owner = ControllerOf(object);
-                      return owner["kind"].str() == kIntegration.kind ? std::vector{owner["uid"]}
-                                                                      : std::vector<Value>();
+                      const OwnerView owner = ObjectView(object).controller();
+                      return owner.is(kIntegration) ? std::vector{owner.uid()}
+                                                    : std::vector<Value>();
                     },
                 .projection = [](const Value& object) { return ObjectView(object).uid(); }}) {}
 
@@ -81,22 +74,21 @@ const Value& Children::Get(const KindRef& kind, const ObjectKey& key, Reader& re
   return kinds_.at(kind).objects->Get(key, reader);
 }
 
-Children::Upkeep Children::Keep(const Value& integration, const std::vector<Value>& wanted,
+Children::Upkeep Children::Keep(ObjectView owner, const std::vector<Value>& wanted,
                                 Reader& reader) {
-  const ObjectView owner(integration);
   Upkeep upkeep;
   for (const Value& plain : wanted) {
     const Value manifest =
         plain.WithPath({"metadata", "annotations", kAppliedAnnotation}, ShortHash(plain));
-    const Value& live = Get(KindRef::Of(manifest), ObjectKey::Of(manifest), reader);
-    const Value& controller = ControllerOf(live);
-    if (!live.is_null() && controller["uid"] != owner.uid() &&
-        ObjectView(live).labels()[kIntegrationLabel].str() != owner.name()) {
-      return {.obstacle = ObjectView(live).Describe()};
+    const ObjectView live(Get(KindRef::Of(manifest), ObjectKey::Of(manifest), reader));
+    const OwnerView controller = live.controller();
+    if (live.exists() && controller.uid() != owner.uid() &&
+        live.label(kIntegrationLabel) != owner.name()) {
+      return {.obstacle = live.Describe()};
     }
     // Such as the Service of a Knative Service that is about to go.
-    const bool borrowed = !controller.is_null() && controller["kind"].str() != kIntegration.kind;
-    if (!borrowed && !Covers(live, manifest)) upkeep.writes.push_back(Apply(manifest));
+    const bool borrowed = controller.exists() && !controller.is(kIntegration);
+    if (!borrowed && !Covers(live.object(), manifest)) upkeep.writes.push_back(Apply(manifest));
   }
   for (auto& [kind, cached] : kinds_) {
     for (const auto& [key, uid] : cached.by_owner.Lookup(owner.uid(), reader)) {

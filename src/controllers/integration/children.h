@@ -30,7 +30,7 @@ class Children {
   bool knative_served() const { return knative_->synced(); }
 
   const Value& Get(const KindRef& kind, const ObjectKey& key, Reader& reader);
-  Upkeep Keep(const Value& integration, const std::vector<Value>& wanted, Reader& reader);
+  Upkeep Keep(ObjectView owner, const std::vector<Value>& wanted, Reader& reader);
 
  private:
   struct Kind {

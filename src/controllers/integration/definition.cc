@@ -32,7 +32,7 @@ constexpr std::string_view kRules = R"(
 
 Value WhatAStepReads(const Value& integration) {
   const ObjectView view(integration);
-  return Value::Array({view.metadata()["generation"], view.annotations(), view.status()});
+  return Value::Array({view.generation(), view.annotations(), view.status()});
 }
 
 class Leader final : public RunningController {
@@ -42,13 +42,12 @@ class Leader final : public RunningController {
         settings_(context.options),
         integrations_(Open(kIntegration)),
         prerequisites_("the Integration controller",
-                       {integrations_, Open(kKit), Open(kPlatform), Open({"v1", "Pod"}),
-                        Open({"batch/v1", "Job"})}),
+                       {integrations_, Open(kKit), Open(kPlatform), Open(kPod), Open(kJob)}),
         platforms_(runtime_, settings_),
         kits_(runtime_, settings_, platforms_, prerequisites_),
         children_(runtime_.cache()),
-        pods_(Open({"v1", "Pod"}), PodsByIntegration()),
-        jobs_(Open({"batch/v1", "Job"}), JobsByIntegration()),
+        pods_(Open(kPod), PodsByIntegration()),
+        jobs_(Open(kJob), JobsByIntegration()),
         pods_read_(
             runtime_.metrics().AddCounter("kstage_integration_pods_read_total",
                                           "Pods looked at to count Integrations' replicas.")),
@@ -61,9 +60,8 @@ class Leader final : public RunningController {
 
   Plan Reconcile(const Visit& visit) {
     const Value& integration = integrations_->Find(visit.key);
-    const ObjectView view(integration);
-    const bool imported = view.annotations()["camel.apache.org/is-synthetic"] == "true";
-    if (integration.is_null() || view.terminating() || imported ||
+    const IntegrationView view(integration);
+    if (!view.exists() || view.terminating() || view.imported() ||
         !settings_.Handles(integration) || !prerequisites_.Met(visit.reader) ||
         !children_.Complete(visit.reader)) {
       return {};

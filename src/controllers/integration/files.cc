@@ -28,18 +28,17 @@ Mount SourceMount(const Blueprint& blueprint, size_t index, Strategy strategy) {
 }
 
 Mount ResourceMount(const Blueprint& blueprint, size_t index) {
-  const Value& resource = blueprint.spec()["resources"].at(index);
-  const std::string path(FirstOf({resource["mountPath"], resource["path"],
-                                  fmt::format("/etc/camel/resources/{}", resource["name"].str())})
-                             .str());
-  const Value key = FirstOf({resource["contentKey"], "content"});
-  if (!resource["contentRef"].str().empty()) {
-    return {.path = path, .name = resource["contentRef"], .key = key};
-  }
+  const DataView resource(blueprint.spec().resources()[index]);
+  const std::string path(
+      FirstOf({resource.mount_path(), fmt::format("/etc/camel/resources/{}", resource.name())})
+          .str());
+  const Value key = resource.key();
+  if (!resource.config_map().is_null())
+    return {.path = path, .name = resource.config_map(), .key = key};
   const Value name = fmt::format("{}-resource-{:03}", blueprint.name(), index);
-  return resource.has("rawContent")
-             ? OwnFile(path, name, key.str(), resource["rawContent"], "binaryData")
-             : OwnFile(path, name, key.str(), resource["content"].str());
+  return resource.raw_content().is_null()
+             ? OwnFile(path, name, key.str(), resource.content())
+             : OwnFile(path, name, key.str(), resource.raw_content(), "binaryData");
 }
 
 Mount UserMount(std::string_view text, std::string_view folder) {
@@ -53,9 +52,9 @@ Mount UserMount(std::string_view text, std::string_view folder) {
 }
 
 std::string ApplicationProperties(const Blueprint& blueprint, Strategy strategy,
-                                  const Value& provider) {
+                                  const CamelRuntime& runtime) {
   std::string text = strategy == Strategy::kCronJob ? "camel.main.durationMaxMessages=1\n" : "";
-  if (provider != "quarkus") {
+  if (runtime.plain()) {
     return text + "camel.main.routes-include-pattern=file:/etc/camel/sources/**\n";
   }
   for (size_t i = 0; i < blueprint.sources().size(); ++i) {
@@ -73,7 +72,7 @@ std::string ApplicationProperties(const Blueprint& blueprint, Strategy strategy,
 
 std::string UserProperties(const Blueprint& blueprint) {
   std::vector<Value> lines = blueprint.Configured("property");
-  lines.append_range(blueprint.trait("camel")["properties"].items());
+  lines.append_range(blueprint.traits().camel().properties());
   std::string text;
   for (const Value& line : lines) text.append(line.str()).push_back('\n');
   return text;
@@ -81,27 +80,26 @@ std::string UserProperties(const Blueprint& blueprint) {
 
 }  // namespace
 
-std::vector<Mount> Mounts(const Blueprint& blueprint, Strategy strategy, const Value& provider) {
+std::vector<Mount> Mounts(const Blueprint& blueprint, Strategy strategy,
+                          const CamelRuntime& runtime) {
   std::vector<Mount> mounts;
   const auto add = [&](const Mount& mount) {
     if (!std::ranges::contains(mounts, mount.path, &Mount::path)) mounts.push_back(mount);
   };
   for (size_t i = 0; i < blueprint.sources().size(); ++i) add(SourceMount(blueprint, i, strategy));
   add(OwnFile(kApplicationProperties, fmt::format("{}-application-properties", blueprint.name()),
-              "application.properties", ApplicationProperties(blueprint, strategy, provider)));
+              "application.properties", ApplicationProperties(blueprint, strategy, runtime)));
   add(OwnFile(kUserProperties, fmt::format("{}-user-properties", blueprint.name()),
               "application.properties", UserProperties(blueprint)));
-  for (size_t i = 0; i < blueprint.spec()["resources"].size(); ++i)
-    add(ResourceMount(blueprint, i));
+  for (size_t i = 0; i < blueprint.spec().resources().size(); ++i) add(ResourceMount(blueprint, i));
   for (const std::string_view type : {"configmap", "secret"}) {
     for (const Value& name : blueprint.Configured(type)) {
       add(UserMount(fmt::format("{}:{}", type, name.str()), "/etc/camel/conf.d"));
     }
   }
-  const Value& trait = blueprint.trait("mount");
-  for (const Value& item : trait["configs"].items())
-    add(UserMount(item.str(), "/etc/camel/conf.d"));
-  for (const Value& item : trait["resources"].items()) {
+  const MountTrait trait = blueprint.traits().mount();
+  for (const Value& item : trait.configs()) add(UserMount(item.str(), "/etc/camel/conf.d"));
+  for (const Value& item : trait.resources()) {
     add(UserMount(item.str(), "/etc/camel/resources.d"));
   }
   return mounts;

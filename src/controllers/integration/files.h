@@ -21,6 +21,7 @@ struct Mount {
 };
 
 // The sources, properties and resources, and what the user mounts. No two have the same path.
-std::vector<Mount> Mounts(const Blueprint& blueprint, Strategy strategy, const Value& provider);
+std::vector<Mount> Mounts(const Blueprint& blueprint, Strategy strategy,
+                          const CamelRuntime& runtime);
 
 }  // namespace kstage::camel

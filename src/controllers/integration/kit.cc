@@ -5,8 +5,6 @@
 
 #include <set>
 
-#include "controllers/integration/traits.h"
-
 namespace kstage::camel {
 namespace {
 
@@ -17,10 +15,10 @@ constexpr std::string_view kVersion = "camel.apache.org/runtime.version";
 constexpr std::string_view kProvider = "camel.apache.org/runtime.provider";
 constexpr int64_t kNativePriority = 2000;
 
-Value BuildInputs(const Value& builder) {
-  return Fields({{"baseImage", builder["baseImage"]},
-                 {"properties", builder["properties"]},
-                 {"tasks", builder["tasks"]}});
+Value BuildInputs(BuilderTrait builder) {
+  return Fields({{"baseImage", builder.base_image()},
+                 {"properties", builder.properties()},
+                 {"tasks", builder.tasks()}});
 }
 
 // Camel K 1.7's CRD demands `configuration`, and later ones keep both forms.
@@ -36,36 +34,42 @@ int64_t KitView::priority() const {
 }
 
 Value KitView::mode() const {
-  const bool native =
-      label(kLayout).is_null()
-          ? WithTraits({}, kit_["spec"]["traits"])["quarkus"]["buildMode"].at(0) == "native"
-          : label(kLayout).str().starts_with("native");
+  const bool native = label(kLayout).is_null() ? TraitsView(traits()).native()
+                                               : label(kLayout).str().starts_with("native");
   return native ? "native" : "jvm";
 }
 
 CamelRuntime KitView::runtime() const { return {label(kVersion), label(kProvider)}; }
 
+std::vector<std::string_view> KitView::targets() const {
+  std::vector<std::string_view> targets;
+  for (const Value& artifact : view().status()["artifacts"].items()) {
+    if (const std::string_view target = artifact["target"].str(); !target.empty())
+      targets.push_back(target);
+  }
+  return targets;
+}
+
 Value KitView::ClassPath() const {
   std::set<std::string> folders;
-  for (const Value& artifact : kit_["status"]["artifacts"].items()) {
-    const std::string_view target = artifact["target"].str();
-    if (!target.empty())
-      folders.insert(fmt::format("{}*", target.substr(0, target.rfind('/') + 1)));
+  for (const std::string_view target : targets()) {
+    folders.insert(fmt::format("{}*", target.substr(0, target.rfind('/') + 1)));
   }
   return FirstOf({absl::StrJoin(folders, ":")});
 }
 
 Value KitView::MatchKey() const {
   if (label(kType) != "platform" && label(kType) != "external") return {};
-  const Value builder = WithTraits({}, kit_["spec"]["traits"])["builder"];
+  const Value all = traits();
+  const BuilderTrait builder = TraitsView(all).builder();
   return Value::Array({key().ns, label(kVersion), label(kProvider), mode(),
-                       SortedSet(kit_["spec"]["dependencies"]), builder["baseImage"],
-                       SortedSet(builder["properties"]), SortedSet(builder["tasks"])});
+                       SortedSet(dependencies()), builder.base_image(),
+                       SortedSet(builder.properties()), SortedSet(builder.tasks())});
 }
 
 bool KitView::FitsSourcesOf(const Blueprint& blueprint) const {
   Value embedded;
-  for (const Value& written : kit_["spec"]["sources"].items()) {
+  for (const Value& written : sources()) {
     const Result<SourceFile> source =
         SourceFile::Read(written, [](std::string_view) { return Value(); });
     if (!source) return false;
@@ -78,7 +82,7 @@ bool KitView::FitsSourcesOf(const Blueprint& blueprint) const {
 
 Value KitManifest(const Blueprint& blueprint, const CamelRuntime& runtime, const Value& mode,
                   const Value& ns) {
-  const ObjectView creator(blueprint.integration());
+  const IntegrationView creator = blueprint.integration();
   const bool native = mode == "native";
   const Value labels =
       Fields({{kType, "platform"},
@@ -93,14 +97,14 @@ Value KitManifest(const Blueprint& blueprint, const CamelRuntime& runtime, const
   const Value annotations =
       Fields({{kOperatorAnnotation, creator.annotations()[kOperatorAnnotation]}});
   const Value quarkus = Fields({{"buildMode", native ? Value::Array({mode}) : Value()}});
-  const Value traits = Fields({{"builder", InBothForms(BuildInputs(blueprint.trait("builder")))},
+  const Value traits = Fields({{"builder", InBothForms(BuildInputs(blueprint.traits().builder()))},
                                {"quarkus", InBothForms(quarkus)}});
   return Fields(
       {{"apiVersion", kKit.api_version},
        {"kind", kKit.kind},
        {"metadata", Fields({{"namespace", ns}, {"labels", labels}, {"annotations", annotations}})},
        {"spec", Fields({{"dependencies", blueprint.Dependencies()},
-                        {"repositories", blueprint.spec()["repositories"]},
+                        {"repositories", blueprint.spec().repositories()},
                         {"traits", traits}})}});
 }
 

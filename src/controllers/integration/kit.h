@@ -1,9 +1,12 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "controllers/integration/blueprint.h"
+#include "controllers/integration/traits.h"
 
 namespace kstage::camel {
 
@@ -14,11 +17,15 @@ class KitView {
 
   bool exists() const { return !kit_.is_null(); }
   ObjectKey key() const { return ObjectKey::Of(kit_); }
-  std::string_view phase() const { return kit_["status"]["phase"].str(); }
-  bool ready() const { return phase() == "Ready" && !image().str().empty(); }
-  bool failed() const { return phase() == "Error"; }
-  std::string_view failure() const { return kit_["status"]["failure"]["reason"].str(); }
-  const Value& image() const { return kit_["status"]["image"]; }
+  // The image that it is made from, if it needs no build; or else null.
+  Value given_image() const { return FirstOf({view().spec()["image"]}); }
+  // In normal form.
+  Value traits() const { return WithTraits({}, view().spec()["traits"]); }
+
+  bool ready() const { return status().phase() == "Ready" && !image().str().empty(); }
+  bool failed() const { return status().phase() == "Error"; }
+  std::string_view failure() const { return view().status()["failure"]["reason"].str(); }
+  const Value& image() const { return status().image(); }
   int64_t priority() const;
   // "jvm" or "native".
   Value mode() const;
@@ -34,7 +41,13 @@ class KitView {
   bool FitsSourcesOf(const Blueprint& blueprint) const;
 
  private:
-  const Value& label(std::string_view key) const { return kit_["metadata"]["labels"][key]; }
+  ObjectView view() const { return ObjectView(kit_); }
+  StatusView status() const { return StatusView(view().status()); }
+  const Value& label(std::string_view key) const { return view().labels()[key]; }
+  const Value& dependencies() const { return view().spec()["dependencies"]; }
+  std::span<const Value> sources() const { return view().spec()["sources"].items(); }
+  // Where its artifacts are in the image.
+  std::vector<std::string_view> targets() const;
 
   Value kit_;
 };

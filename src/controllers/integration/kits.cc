@@ -5,7 +5,6 @@
 
 #include "base/version.h"
 #include "controllers/integration/status.h"
-#include "controllers/integration/traits.h"
 
 namespace kstage::camel {
 namespace {
@@ -57,21 +56,21 @@ Value Kits::Named(const Value& manifest, Reader& reader) {
 Plan Kits::Reconcile(const Visit& visit) {
   const Value& kit = kits_->Find(visit.key);
   if (kit.is_null() || !settings_.Handles(kit) || !prerequisites_.Met(visit.reader)) return {};
+  const KitView view(kit);
   Status status(kit, runtime_.executor().Now());
-  const Value image = FirstOf({kit["spec"]["image"]});
+  const Value image = view.given_image();
   const bool fresh = status.phase().empty() || status.phase() == "Initialization";
-  if (!fresh && (image.is_null() || image == status["image"])) return {};
+  if (!fresh && (image.is_null() || image == status.image())) return {};
 
   const PlatformView platform = platforms_.For(kit, visit.reader);
-  const CamelRuntime labelled = KitView(kit).runtime();
+  const Value traits = view.traits();
   const CamelRuntime runtime = settings_.RuntimeFrom(
-      {Fields({{"runtimeVersion", labelled.version}, {"runtimeProvider", labelled.provider}}),
-       WithTraits({}, kit["spec"]["traits"])["camel"], platform.spec()["build"]});
+      {view.runtime(), TraitsView(traits).camel().runtime(), platform.spec().runtime()});
   status.Set("runtimeVersion", runtime.version);
   status.Set("runtimeProvider", runtime.provider);
   status.Set("platform", platform.name());
   status.Set("version", Version());
-  status.Set("observedGeneration", kit["metadata"]["generation"]);
+  status.Set("observedGeneration", ObjectView(kit).generation());
   status.Set("image", image);
   const char* next = status.phase().empty() ? "Initialization" : "Build Submitted";
   status.Set("phase", image.is_null() ? next : "Ready");

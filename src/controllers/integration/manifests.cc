@@ -11,15 +11,10 @@ Value OwnLabel(const Blueprint& blueprint) {
 }
 
 Value Child(const Blueprint& blueprint, const KindRef& kind, const Value& name, const Value& body) {
-  const ObjectView owner(blueprint.integration());
-  const Value reference = Fields({{"apiVersion", kIntegration.api_version},
-                                  {"kind", kIntegration.kind},
-                                  {"name", owner.name()},
-                                  {"uid", owner.uid()},
-                                  {"controller", true},
-                                  {"blockOwnerDeletion", true}});
+  const IntegrationView owner = blueprint.integration();
+  const Value reference = OwnerReference(owner.object(), Ownership::kBlockingController);
   Value labels = OwnLabel(blueprint).With("camel.apache.org/generation",
-                                          std::to_string(owner.metadata()["generation"].integer()));
+                                          std::to_string(owner.generation().integer()));
   if (kind == kKnativeService) labels = labels.With("bindings.knative.dev/include", "true");
   return body.With("apiVersion", kind.api_version)
       .With("kind", kind.kind)
@@ -31,7 +26,7 @@ Value Child(const Blueprint& blueprint, const KindRef& kind, const Value& name, 
 
 // Without the generation, which would roll the pods at each scaling.
 Value PodTemplate(const Blueprint& blueprint, const Value& pod_spec) {
-  const Value& all = ObjectView(blueprint.integration()).annotations();
+  const Value& all = blueprint.integration().annotations();
   Value annotations = all;
   for (const Value& key : all.keys()) {
     if (key.str().starts_with("kubectl.kubernetes.io"))
@@ -43,36 +38,34 @@ Value PodTemplate(const Blueprint& blueprint, const Value& pod_spec) {
 }
 
 Value DeploymentSpec(const Blueprint& blueprint, const Value& pod_template) {
-  const Value& trait = blueprint.trait("deployment");
-  const Value type = FirstOf({trait["strategy"], "RollingUpdate"});
+  const DeploymentTrait trait = blueprint.traits().deployment();
+  const Value type = trait.strategy();
   // The defaults are spelt out, so that they are ours to remove on a change to Recreate.
   const Value rolling =
-      Fields({{"maxSurge", FirstOf({trait["rollingUpdateMaxSurge"], "25%"})},
-              {"maxUnavailable", FirstOf({trait["rollingUpdateMaxUnavailable"], "25%"})}});
+      Fields({{"maxSurge", trait.max_surge()}, {"maxUnavailable", trait.max_unavailable()}});
   return Fields({{"replicas", blueprint.replicas()},
                  {"selector", Fields({{"matchLabels", OwnLabel(blueprint)}})},
-                 {"progressDeadlineSeconds", FirstOf({trait["progressDeadlineSeconds"], 60})},
+                 {"progressDeadlineSeconds", trait.progress_deadline()},
                  {"strategy", Fields({{"type", type},
                                       {"rollingUpdate", type == "Recreate" ? Value() : rolling}})},
                  {"template", pod_template}});
 }
 
 Value CronJobSpec(const Blueprint& blueprint, const Value& pod_template) {
-  const Value& trait = blueprint.trait("cron");
-  const Value job =
-      Fields({{"activeDeadlineSeconds", FirstOf({trait["activeDeadlineSeconds"], 60})},
-              {"backoffLimit", FirstOf({trait["backoffLimit"], 2})},
-              {"template", pod_template}});
+  const CronTrait trait = blueprint.traits().cron();
+  const Value job = Fields({{"activeDeadlineSeconds", trait.active_deadline()},
+                            {"backoffLimit", trait.backoff_limit()},
+                            {"template", pod_template}});
   return Fields({{"schedule", blueprint.Schedule()},
-                 {"timeZone", trait["timeZone"]},
-                 {"startingDeadlineSeconds", trait["startingDeadlineSeconds"]},
-                 {"concurrencyPolicy", FirstOf({trait["concurrencyPolicy"], "Forbid"})},
+                 {"timeZone", trait.time_zone()},
+                 {"startingDeadlineSeconds", trait.starting_deadline()},
+                 {"concurrencyPolicy", trait.concurrency_policy()},
                  {"jobTemplate", Fields({{"metadata", Fields({{"labels", OwnLabel(blueprint)}})},
                                          {"spec", job}})}});
 }
 
 Value KnativeSpec(const Blueprint& blueprint, Value pod_template) {
-  const Value& trait = blueprint.trait("knative-service");
+  const KnativeTrait trait = blueprint.traits().knative();
   const auto annotate = [&](const std::string& key, const Value& value) {
     if (value.is_null() || value == 0) return;
     pod_template =
@@ -81,11 +74,11 @@ Value KnativeSpec(const Blueprint& blueprint, Value pod_template) {
   };
   // One replica cannot be told from the default, so it pins nothing.
   const bool pinned = blueprint.replicas() > 1;
-  annotate("minScale", pinned ? blueprint.replicas() : trait["minScale"]);
-  annotate("maxScale", pinned ? blueprint.replicas() : trait["maxScale"]);
-  annotate("class", trait["class"]);
-  annotate("metric", trait["autoscalingMetric"]);
-  annotate("target", trait["autoscalingTarget"]);
+  annotate("minScale", pinned ? blueprint.replicas() : trait.min_scale());
+  annotate("maxScale", pinned ? blueprint.replicas() : trait.max_scale());
+  annotate("class", trait.autoscaler());
+  annotate("metric", trait.metric());
+  annotate("target", trait.target());
   return Fields({{"template", pod_template}});
 }
 
@@ -97,7 +90,7 @@ Value WorkloadSpec(const Blueprint& blueprint, Strategy strategy, const Value& p
 
 Value ServiceSpec(const Blueprint& blueprint) {
   const Value port = Fields({{"name", "http"},
-                             {"port", FirstOf({blueprint.trait("container")["servicePort"], 80})},
+                             {"port", blueprint.traits().container().service_port()},
                              {"protocol", "TCP"},
                              {"targetPort", "http"}});
   return Fields({{"selector", OwnLabel(blueprint)}, {"ports", Value::Array({port})}});
@@ -111,8 +104,8 @@ const KindRef& WorkloadKind(Strategy strategy) {
 }
 
 Result<std::vector<Value>> Manifests(const Blueprint& blueprint, Strategy strategy,
-                                     const Status& status) {
-  const std::vector<Mount> mounts = Mounts(blueprint, strategy, status["runtimeProvider"]);
+                                     StatusView status) {
+  const std::vector<Mount> mounts = Mounts(blueprint, strategy, status.runtime());
   KSTAGE_ASSIGN(const Value pod_spec, PodSpec(blueprint, strategy, status, mounts));
   std::vector<Value> children;
   for (const Mount& mount : mounts) {

@@ -3,7 +3,6 @@
 #include <vector>
 
 #include "controllers/integration/blueprint.h"
-#include "controllers/integration/status.h"
 
 namespace kstage::camel {
 
@@ -11,6 +10,6 @@ const KindRef& WorkloadKind(Strategy strategy);
 
 // All the objects that an Integration is to own. The workload is last, after what it needs.
 Result<std::vector<Value>> Manifests(const Blueprint& blueprint, Strategy strategy,
-                                     const Status& status);
+                                     StatusView status);
 
 }  // namespace kstage::camel

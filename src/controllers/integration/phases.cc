@@ -3,6 +3,7 @@
 #include "base/version.h"
 #include "controllers/integration/manifests.h"
 #include "controllers/integration/readiness.h"
+#include "controllers/integration/status.h"
 #include "controllers/integration/traits.h"
 #include "kube/names.h"
 
@@ -15,10 +16,10 @@ bool IsStarting(std::string_view phase) {
 
 // Once it has started, an Integration stays with its platform, or without one.
 PlatformView PlatformOf(const Value& integration, const Surroundings& around) {
-  const Value& status = integration["status"];
-  return IsStarting(status["phase"].str())
+  const StatusView status = IntegrationView(integration).reported();
+  return IsStarting(status.phase())
              ? around.platforms.For(integration, around.reader)
-             : around.platforms.Named(integration, status["platform"], around.reader);
+             : around.platforms.Named(integration, status.platform(), around.reader);
 }
 
 class Step {
@@ -34,7 +35,7 @@ class Step {
 
   std::vector<Write> Take() {
     Advance();
-    status_.Set("observedGeneration", view_.metadata()["generation"]);
+    status_.Set("observedGeneration", view_.generation());
     status_.Set("replicas", CountReplicas(around_.pods));
     status_.Set("selector", fmt::format("{}={}", kIntegrationLabel, view_.name()));
     before_status_.append_range(status_.Patch());
@@ -44,18 +45,19 @@ class Step {
 
  private:
   void Advance() {
-    const std::string_view phase = view_.status()["phase"].str();
+    const std::string_view phase = view_.reported().phase();
     if (IsStarting(phase)) {
       if (!TakePlatform()) return Enter("Waiting For Platform");
       return phase == "Initialization" ? Initialize() : Enter("Initialization");
     }
-    if (status_["digest"] != blueprint_.digest()) return StartOver();
-    if (status_.condition("Ready")["reason"] == "InitializationFailed") return;
+    if (status_.digest() != blueprint_.digest()) return StartOver();
+    if (status_.condition("Ready").reason() == "InitializationFailed") return;
     if (phase == "Building Kit") return AwaitKit();
     if (phase == "Build Complete") return Release();
     if (phase == "Deploying") return Deploy();
     if (phase != "Running" && phase != "Error") return StartOver();
-    status_["image"].is_null() ? AwaitBetterNews() : Monitor();
+    if (status_.image().is_null()) return AwaitBetterNews();
+    Monitor();
   }
 
   void Enter(std::string_view phase) { status_.Set("phase", phase); }
@@ -68,7 +70,7 @@ class Step {
   void Reject(const Error& error) { Report(Failure("InitializationFailed", error.message)); }
 
   void StartOver() {
-    const Value profile = status_["profile"];
+    const Value profile = status_.profile();
     status_.Clear();
     status_.Set("profile", profile);
     status_.Set("digest", blueprint_.digest());
@@ -87,14 +89,14 @@ class Step {
       status_.RemoveCondition(kType);
     }
     status_.Set("profile",
-                FirstOf({view_.spec()["profile"], status_["profile"], platform_.spec()["profile"],
+                FirstOf({view_.written().profile(), status_.profile(), platform_.spec().profile(),
                          around_.children.knative_served() ? "Knative" : "Kubernetes"}));
     return true;
   }
 
   void Initialize() {
-    const CamelRuntime runtime =
-        around_.settings.RuntimeFrom({blueprint_.trait("camel"), platform_.spec()["build"]});
+    const CamelRuntime runtime = around_.settings.RuntimeFrom(
+        {blueprint_.traits().camel().runtime(), platform_.spec().runtime()});
     status_.Set("digest", blueprint_.digest());
     status_.Set("version", Version());
     status_.Stamp("lastInitTimestamp");
@@ -103,13 +105,13 @@ class Step {
     status_.Set("runtimeVersion", runtime.version);
     status_.Set("runtimeProvider", runtime.provider);
     if (const Value all = blueprint_.Dependencies(); !all.empty()) status_.Set("dependencies", all);
-    if (const Value& flows = view_.spec()["flows"]; !flows.empty()) {
+    if (const Value& flows = view_.written().flows(); !flows.empty()) {
       status_.Set("generatedSources", Value::Array({SourceOfFlows(flows)}));
     }
     status_.SetCondition(
-        {"TraitInfo", true, "TraitConfiguration", DescribeTraits(blueprint_.spec()["traits"])});
-    if (const Value& kit = blueprint_.named_kit(); !kit.is_null()) {
-      ReferTo({FirstOf({kit["namespace"], KitNamespace()}).str(), kit["name"].str()});
+        {"TraitInfo", true, "TraitConfiguration", DescribeTraits(blueprint_.spec().traits())});
+    if (const KitReference kit = blueprint_.named_kit(); kit.exists()) {
+      ReferTo({FirstOf({kit.ns(), KitNamespace()}).str(), kit.name().str()});
     }
     status_.Set("image", blueprint_.image());
     Enter(blueprint_.image().is_null() ? "Building Kit" : "Build Complete");
@@ -127,8 +129,8 @@ class Step {
 
   void AwaitKit() {
     const KitView own = OwnKit();
-    const KitView best = blueprint_.named_kit().is_null() ? Best(MatchingKits()) : own;
-    if (!own.exists() && blueprint_.named_kit().is_null() && OrderMissingKits(best)) return;
+    const KitView best = blueprint_.named_kit().exists() ? own : Best(MatchingKits());
+    if (!own.exists() && !blueprint_.named_kit().exists() && OrderMissingKits(best)) return;
     if (best.ready() || own.ready()) {
       Adopt(best.ready() ? best : own);
       status_.Stamp("lastBuildTimestamp");
@@ -146,11 +148,7 @@ class Step {
     for (const Value& manifest : WantedKits()) {
       if (!around_.kits.Matching(manifest, blueprint_, around_.reader).empty()) continue;
       const Value kit = around_.kits.Named(manifest, around_.reader);
-      (best.exists() ? before_status_ : after_status_)
-          .push_back({.action = Write::Action::kCreate,
-                      .kind = kKit,
-                      .key = ObjectKey::Of(kit),
-                      .body = kit});
+      (best.exists() ? before_status_ : after_status_).push_back(Write::Create(kit));
     }
     if (best.exists()) return false;
     ReferTo(after_status_.back().key);
@@ -169,11 +167,11 @@ class Step {
   void ReportFailed(const KitView& kit) {
     DescribeKit(false, fmt::format("failed: {}",
                                    kit.failure().empty() ? "no reason given" : kit.failure()));
-    Report(Failure("Error", status_.condition("IntegrationKitAvailable")["message"]));
+    Report(Failure("Error", status_.condition("IntegrationKitAvailable").message()));
   }
 
   void Release() {
-    if (view_.annotations()["camel.apache.org/dont-run-after-build"] != "true") Enter("Deploying");
+    if (!view_.held_after_build()) Enter("Deploying");
   }
 
   void Deploy() {
@@ -193,7 +191,7 @@ class Step {
     }
     if (!KeepChildren(after_status_)) return;
     const Value& workload =
-        around_.children.Get(WorkloadKind(strategy()), {view_.ns(), view_.name()}, around_.reader);
+        around_.children.Get(WorkloadKind(strategy()), view_.key(), around_.reader);
     Report(JudgeReadiness(blueprint_, strategy(), workload, around_.pods, around_.jobs));
   }
 
@@ -204,8 +202,7 @@ class Step {
       Reject(wanted.error());
       return false;
     }
-    const Children::Upkeep upkeep =
-        around_.children.Keep(blueprint_.integration(), *wanted, around_.reader);
+    const Children::Upkeep upkeep = around_.children.Keep(view_, *wanted, around_.reader);
     if (!upkeep.obstacle.empty()) {
       Report(Failure("Error", upkeep.obstacle + " exists, and is not this Integration's"));
       return false;
@@ -218,8 +215,8 @@ class Step {
   void DescribeChildren() {
     const Strategy chosen = strategy();
     const auto describe = [&](bool wanted, std::string_view type, std::string_view reason) {
-      wanted ? status_.SetCondition({type, true, reason, view_.name()})
-             : status_.RemoveCondition(type);
+      if (!wanted) return status_.RemoveCondition(type);
+      status_.SetCondition({type, true, reason, view_.name()});
     };
     const bool deployment = chosen == Strategy::kDeployment;
     status_.SetCondition({"DeploymentAvailable", deployment, "DeploymentAvailable",
@@ -231,27 +228,23 @@ class Step {
   }
 
   Strategy strategy() const {
-    return blueprint_.ChooseStrategy(status_["profile"], around_.children.knative_served());
+    return blueprint_.ChooseStrategy(status_.profile(), around_.children.knative_served());
   }
 
   Value KitNamespace() const {
-    return FirstOf({status_["integrationKit"]["namespace"], platform_.ns(),
-                    around_.settings.operator_namespace, view_.ns()});
+    return FirstOf(
+        {status_.kit().ns(), platform_.ns(), around_.settings.operator_namespace, view_.ns()});
   }
 
-  KitView OwnKit() const {
-    const Value& kit = status_["integrationKit"];
-    return around_.kits.Get({kit["namespace"].str(), kit["name"].str()}, around_.reader);
-  }
+  KitView OwnKit() const { return around_.kits.Get(status_.kit().key(), around_.reader); }
 
   // One for each build mode, by rising priority; none if it names its kit.
   std::vector<Value> WantedKits() const {
-    if (!blueprint_.named_kit().is_null()) return {};
-    const CamelRuntime runtime{status_["runtimeVersion"], status_["runtimeProvider"]};
+    if (blueprint_.named_kit().exists()) return {};
     const Value modes = blueprint_.BuildModes();
     std::vector<Value> kits;
     for (const Value& mode : modes.items())
-      kits.push_back(KitManifest(blueprint_, runtime, mode, KitNamespace()));
+      kits.push_back(KitManifest(blueprint_, status_.runtime(), mode, KitNamespace()));
     return kits;
   }
 
@@ -264,13 +257,12 @@ class Step {
   }
 
   void ReferTo(const ObjectKey& kit) {
-    status_.Set("integrationKit", Fields({{"name", kit.name}, {"namespace", kit.ns}}));
+    status_.Set("integrationKit", KitReference::To(kit.ns, kit.name));
   }
 
   void DescribeKit(bool available, std::string_view state) {
-    status_.SetCondition(
-        {"IntegrationKitAvailable", available, "IntegrationKitAvailable",
-         fmt::format("kit {} {}", status_["integrationKit"]["name"].str(), state)});
+    status_.SetCondition({"IntegrationKitAvailable", available, "IntegrationKitAvailable",
+                          fmt::format("kit {} {}", status_.kit().name().str(), state)});
   }
 
   // The status keeps all that the pods need of the kit, so that its deletion changes nothing.
@@ -283,7 +275,7 @@ class Step {
   }
 
   const Surroundings& around_;
-  ObjectView view_;
+  IntegrationView view_;
   Status status_;
   PlatformView platform_;
   Blueprint blueprint_;

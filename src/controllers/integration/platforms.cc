@@ -10,7 +10,7 @@ Value Summary(const Value& platform) {
   const ObjectView view(platform);
   return Fields({{"name", view.name()},
                  {"namespace", view.ns()},
-                 {"ready", view.status()["phase"] == "Ready"},
+                 {"ready", StatusView(view.status()).phase() == "Ready"},
                  {"spec", view.spec()}});
 }
 
@@ -39,15 +39,15 @@ PlatformView Platforms::Named(const Value& object, const Value& name, Reader& re
 
 PlatformView Platforms::For(const Value& object, Reader& reader) {
   const ObjectView view(object);
-  return Search(
-      object,
-      FirstOf({view.annotations()["camel.apache.org/platform.id"], view.status()["platform"]}),
-      reader);
+  return Search(object,
+                FirstOf({view.annotation("camel.apache.org/platform.id"),
+                         StatusView(view.status()).platform()}),
+                reader);
 }
 
 // Of several, the first that is ready.
 PlatformView Platforms::Search(const Value& object, const Value& name, Reader& reader) {
-  for (const Value& ns : {object["metadata"]["namespace"], settings_.operator_namespace}) {
+  for (const Value& ns : {ObjectKey::Of(object).ns, settings_.operator_namespace}) {
     const Index::Bucket& found = index_.Lookup(Value::Array({ns, name}), reader);
     for (const auto& [key, summary] : found) {
       if (PlatformView(summary).ready()) return PlatformView(summary);
@@ -60,20 +60,21 @@ PlatformView Platforms::Search(const Value& object, const Value& name, Reader& r
 Plan Platforms::Reconcile(const Visit& visit) {
   const Value& platform = platforms_->Find(visit.key);
   if (platform.is_null() || !settings_.Handles(platform)) return {};
-  const Value& spec = platform["spec"];
-  const CamelRuntime runtime = settings_.RuntimeFrom({spec["build"]});
+  const ObjectView view(platform);
+  const PlatformSpecView spec(view.spec());
+  const CamelRuntime runtime = settings_.RuntimeFrom({spec.runtime()});
   Status status(platform, runtime_.executor().Now());
   for (const char* field : {"cluster", "configuration", "kamelet", "profile", "traits"}) {
-    status.Set(field, spec[field]);
+    status.Set(field, view.spec()[field]);
   }
-  status.Set("build", spec["build"]
+  status.Set("build", spec.build()
                           .With("runtimeVersion", runtime.version)
                           .With("runtimeProvider", runtime.provider));
   status.Set("version", Version());
-  status.Set("observedGeneration", platform["metadata"]["generation"]);
+  status.Set("observedGeneration", view.generation());
   status.Set("phase", status.phase().empty() ? "Creating" : "Ready");
   if (status.phase() == "Ready") {
-    const Value registry = FirstOf({spec["build"]["registry"]["address"]});
+    const Value registry = spec.registry();
     status.SetCondition({"Created", true, "IntegrationPlatformCreated", {}});
     status.SetCondition({"RegistryAvailable", !registry.is_null(),
                          "IntegrationPlatformRegistryAvailable",

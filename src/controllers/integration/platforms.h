@@ -1,6 +1,7 @@
 #pragma once
 
 #include "controllers/integration/api.h"
+#include "controllers/integration/views.h"
 #include "runtime/controller.h"
 #include "runtime/index.h"
 #include "runtime/trigger.h"
@@ -16,7 +17,7 @@ class PlatformView {
   bool ready() const { return summary_["ready"].boolean(); }
   const Value& name() const { return summary_["name"]; }
   const Value& ns() const { return summary_["namespace"]; }
-  const Value& spec() const { return summary_["spec"]; }
+  PlatformSpecView spec() const { return PlatformSpecView(summary_["spec"]); }
 
  private:
   Value summary_;

@@ -4,13 +4,12 @@
 
 #include "controllers/integration/blueprint.h"
 #include "controllers/integration/files.h"
-#include "controllers/integration/status.h"
 
 namespace kstage::camel {
 
 // The spec of an Integration's pods. The image, the runtime and the way to start them are those of
 // the status. It fails if `spec.template` cannot be merged in.
-Result<Value> PodSpec(const Blueprint& blueprint, Strategy strategy, const Status& status,
+Result<Value> PodSpec(const Blueprint& blueprint, Strategy strategy, StatusView status,
                       const std::vector<Mount>& mounts);
 
 }  // namespace kstage::camel

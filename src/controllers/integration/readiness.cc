@@ -3,73 +3,93 @@
 #include <algorithm>
 #include <optional>
 
+#include "kube/pod.h"
+#include "kube/workload.h"
+
 namespace kstage::camel {
 namespace {
 
 std::vector<Value> IntegrationKeys(const Value& object, const Index& /*index*/) {
   const ObjectView view(object);
-  const Value& name = view.labels()[kIntegrationLabel];
-  if (name.str().empty()) return {};
+  const std::string_view name = view.label(kIntegrationLabel);
+  if (name.empty()) return {};
   return {Value::Array({view.ns(), name})};
 }
 
-bool IsTrue(const Value& condition) { return condition["status"] == "True"; }
-bool IsPending(ObjectView pod) { return pod.status()["phase"] == "Pending"; }
-bool IsRunning(ObjectView pod) { return pod.status()["phase"] == "Running" && !pod.terminating(); }
+bool IsPending(PodView pod) { return pod.phase() == PodPhase::kPending; }
+bool IsRunning(PodView pod) { return pod.phase() == PodPhase::kRunning && !pod.terminating(); }
 
 // A pending pod counts even while it terminates; a running one does not.
-bool CountsAsReplica(ObjectView pod) { return IsPending(pod) || IsRunning(pod); }
+bool CountsAsReplica(PodView pod) { return IsPending(pod) || IsRunning(pod); }
 
-Value DigestOf(ObjectView pod) {
-  for (const Value& container : pod.spec()["containers"].items()) {
-    for (const Value& variable : container["env"].items()) {
-      if (variable["name"].str() == kDigestVariable) return variable["value"];
-    }
+Value DigestOf(PodView pod) {
+  for (const Value& container : pod.pod_spec().containers().items()) {
+    const Value variable = FindBy(ContainerView(container).env().items(), "name", kDigestVariable);
+    if (!variable.is_null()) return VariableView(variable).value();
   }
   return {};
 }
 
 // Why the pod will not get ready by itself; null if it may.
-Value TroubleOf(ObjectView pod) {
-  const auto told = [](const Value& state) { return FirstOf({state["message"], state["reason"]}); };
-  const Value& scheduled = pod.condition("PodScheduled").value();
-  if (IsPending(pod) && scheduled["status"] == "False" && scheduled["reason"] == "Unschedulable") {
+Value TroubleOf(PodView pod) {
+  const auto told = [](const auto& state) { return FirstOf({state.message(), state.reason()}); };
+  const ConditionView scheduled = pod.condition("PodScheduled");
+  if (IsPending(pod) && scheduled.is_false() && scheduled.reason() == "Unschedulable") {
     return told(scheduled);
   }
-  for (const char* list : {"initContainerStatuses", "containerStatuses"}) {
-    for (const Value& container : pod.status()[list].items()) {
-      const Value& waiting = container["state"]["waiting"];
-      const Value& terminated = container["state"]["terminated"];
-      if (IsPending(pod) && waiting["reason"] == "ImagePullBackOff") return told(waiting);
-      if (IsRunning(pod) && waiting["reason"] == "CrashLoopBackOff") return told(waiting);
-      if (IsRunning(pod) && terminated["reason"] == "Error") return told(terminated);
+  for (const auto statuses : {pod.init_container_statuses(), pod.container_statuses()}) {
+    for (const Value& container : statuses) {
+      const StateView waiting(ContainerStatusView(container).waiting());
+      const StateView terminated(ContainerStatusView(container).terminated());
+      if (IsPending(pod) && waiting.reason() == "ImagePullBackOff") return told(waiting);
+      if (IsRunning(pod) && waiting.reason() == "CrashLoopBackOff") return told(waiting);
+      if (IsRunning(pod) && terminated.reason() == "Error") return told(terminated);
     }
   }
   return {};
 }
 
-Value PodSummary(const Value& object) {
-  const ObjectView pod(object);
-  const bool ready = IsRunning(pod) && IsTrue(pod.condition("Ready").value());
-  return Fields({{"counts", CountsAsReplica(pod)},
-                 {"readyAt", ready ? DigestOf(pod) : Value()},
-                 {"trouble", TroubleOf(pod)}});
-}
+// What the index keeps of a pod.
+struct PodSummary {
+  static Value Of(const Value& object) {
+    const PodView pod(object);
+    return Fields({{"counts", CountsAsReplica(pod)},
+                   {"readyAt", IsRunning(pod) && pod.ready() ? DigestOf(pod) : Value()},
+                   {"trouble", TroubleOf(pod)}});
+  }
 
-Value JobSummary(const Value& object) {
-  const ObjectView job(object);
-  return Fields({{"name", job.name()},
-                 {"created", job.metadata()["creationTimestamp"]},
-                 {"complete", IsTrue(job.condition("Complete").value())},
-                 {"failed", IsTrue(job.condition("Failed").value())},
-                 {"message", job.condition("Failed").value()["message"]}});
-}
+  bool counts() const { return fields["counts"].boolean(); }
+  bool ready_at(const Value& digest) const { return fields["readyAt"] == digest; }
+  const Value& trouble() const { return fields["trouble"]; }
+
+  Value fields;
+};
+
+// What the index keeps of a Job. It may stand for none.
+struct JobSummary {
+  static Value Of(const Value& object) {
+    const JobView job(object);
+    return Fields({{"name", job.name()},
+                   {"created", FormatTime(job.created())},
+                   {"complete", job.complete()},
+                   {"failed", job.failed()},
+                   {"message", job.condition("Failed").message()}});
+  }
+
+  std::string_view name() const { return fields["name"].str(); }
+  std::string_view created() const { return fields["created"].str(); }
+  bool complete() const { return fields["complete"].boolean(); }
+  bool failed() const { return fields["failed"].boolean(); }
+  std::string_view message() const { return fields["message"].str(); }
+
+  Value fields;
+};
 
 // Of those of one second, the last by name.
-Value Newest(const Index::Bucket& jobs) {
-  Value newest;
+JobSummary Newest(const Index::Bucket& jobs) {
+  JobSummary newest;
   for (const auto& [key, job] : jobs) {
-    if (job["created"].str() >= newest["created"].str()) newest = job;
+    if (JobSummary{job}.created() >= newest.created()) newest = {job};
   }
   return newest;
 }
@@ -82,29 +102,30 @@ Readiness NotYet(const Value& reason, const Value& message) {
   return {{"Ready", false, reason, message}, {}};
 }
 
-std::optional<Readiness> WorkloadFailure(Strategy strategy, ObjectView workload, const Value& job) {
+std::optional<Readiness> WorkloadFailure(Strategy strategy, ObjectView workload,
+                                         const JobSummary& job) {
   if (strategy == Strategy::kCronJob) {
-    if (!workload.status()["active"].empty() || !job["failed"].boolean()) return std::nullopt;
+    if (CronJobView(workload.object()).active() || !job.failed()) return std::nullopt;
     return Failure("LastJobFailed",
-                   fmt::format("last job {} failed: {}", job["name"].str(), job["message"].str()));
+                   fmt::format("last job {} failed: {}", job.name(), job.message()));
   }
-  const Value& replicas = workload.condition("ReplicaFailure").value();
-  if (IsTrue(replicas)) return Failure("Error", replicas["message"]);
+  const ConditionView replicas = workload.condition("ReplicaFailure");
+  if (replicas.is_true()) return Failure("Error", replicas.message());
   const bool knative = strategy == Strategy::kKnative;
-  const Value& progress = workload.condition(knative ? "Ready" : "Progressing").value();
-  if (progress["status"] == "False" &&
-      progress["reason"] == (knative ? "RevisionFailed" : "ProgressDeadlineExceeded")) {
-    return Failure("Error", progress["message"]);
+  const ConditionView progress = workload.condition(knative ? "Ready" : "Progressing");
+  if (progress.is_false() &&
+      progress.reason() == (knative ? "RevisionFailed" : "ProgressDeadlineExceeded")) {
+    return Failure("Error", progress.message());
   }
   return std::nullopt;
 }
 
-Readiness OfDeployment(const Blueprint& blueprint, ObjectView deployment,
+Readiness OfDeployment(const Blueprint& blueprint, DeploymentView deployment,
                        const Index::Bucket& pods) {
   const int64_t wanted = blueprint.replicas();
-  const int64_t updated = deployment.status()["updatedReplicas"].integer();
+  const int64_t updated = deployment.counts().updated();
   const int64_t ready = std::ranges::count_if(
-      pods, [&](const auto& pod) { return pod.second["readyAt"] == blueprint.digest(); });
+      pods, [&](const auto& pod) { return PodSummary{pod.second}.ready_at(blueprint.digest()); });
   const std::string message = fmt::format("{}/{} ready replicas", ready, wanted);
   if (ready >= wanted) return Success("DeploymentReady", message);
   return NotYet(
@@ -113,37 +134,31 @@ Readiness OfDeployment(const Blueprint& blueprint, ObjectView deployment,
 }
 
 Readiness OfKnativeService(ObjectView service) {
-  const Value& ready = service.condition("Ready").value();
-  return IsTrue(ready) ? Success("KnativeServiceReady", {})
-                       : NotYet(ready["reason"], ready["message"]);
+  if (service.ready()) return Success("KnativeServiceReady", {});
+  return NotYet(service.readiness().reason(), service.readiness().message());
 }
 
-Readiness OfCronJob(ObjectView cron_job, const Value& job) {
-  if (cron_job.status()["lastScheduleTime"].is_null())
-    return Success("CronJobCreated", "not yet scheduled");
-  if (!cron_job.status()["active"].empty()) return Success("CronJobActive", "a job is active");
-  if (cron_job.spec()["successfulJobsHistoryLimit"] == 0 &&
-      cron_job.spec()["failedJobsHistoryLimit"] == 0) {
-    return Success("CronJobCreated", "no history of jobs is kept");
-  }
-  if (job["complete"].boolean()) {
-    return Success("LastJobSucceeded", fmt::format("last job {} completed", job["name"].str()));
-  }
-  return {.condition = {.type = "Ready"}};
+Readiness OfCronJob(CronJobView cron_job, const JobSummary& job) {
+  if (!cron_job.ever_scheduled()) return Success("CronJobCreated", "not yet scheduled");
+  if (cron_job.active()) return Success("CronJobActive", "a job is active");
+  if (!cron_job.keeps_history()) return Success("CronJobCreated", "no history of jobs is kept");
+  if (job.complete())
+    return Success("LastJobSucceeded", fmt::format("last job {} completed", job.name()));
+  return {.condition = {.type = "Ready", .status = "Unknown"}};
 }
 
 }  // namespace
 
 Index::Definition PodsByIntegration() {
-  return {.keys = IntegrationKeys, .projection = PodSummary};
+  return {.keys = IntegrationKeys, .projection = PodSummary::Of};
 }
 Index::Definition JobsByIntegration() {
-  return {.keys = IntegrationKeys, .projection = JobSummary};
+  return {.keys = IntegrationKeys, .projection = JobSummary::Of};
 }
 
 int64_t CountReplicas(const Index::Bucket& pods) {
   return std::ranges::count_if(pods,
-                               [](const auto& pod) { return pod.second["counts"].boolean(); });
+                               [](const auto& pod) { return PodSummary{pod.second}.counts(); });
 }
 
 Readiness Failure(const Value& reason, const Value& message) {
@@ -153,14 +168,15 @@ Readiness Failure(const Value& reason, const Value& message) {
 Readiness JudgeReadiness(const Blueprint& blueprint, Strategy strategy, const Value& workload,
                          const Index::Bucket& pods, const Index::Bucket& jobs) {
   const ObjectView view(workload);
-  const Value job = Newest(jobs);
+  const JobSummary job = Newest(jobs);
   if (const auto failure = WorkloadFailure(strategy, view, job)) return *failure;
   for (const auto& [key, pod] : pods) {
-    if (pod.has("trouble")) return Failure("Error", pod["trouble"]);
+    const PodSummary summary{pod};
+    if (!summary.trouble().is_null()) return Failure("Error", summary.trouble());
   }
-  if (strategy == Strategy::kCronJob) return OfCronJob(view, job);
+  if (strategy == Strategy::kCronJob) return OfCronJob(CronJobView(workload), job);
   if (strategy == Strategy::kKnative) return OfKnativeService(view);
-  return OfDeployment(blueprint, view, pods);
+  return OfDeployment(blueprint, DeploymentView(workload), pods);
 }
 
 }  // namespace kstage::camel

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "controllers/integration/blueprint.h"
-#include "controllers/integration/status.h"
+#include "kube/condition.h"
 #include "runtime/index.h"
 
 namespace kstage::camel {

@@ -50,20 +50,25 @@ Endpoint ParseUri(std::string_view uri, const Value& more_parameters = {}) {
   return endpoint;
 }
 
-Endpoint YamlEndpoint(const Value& node) {
-  return node.is_string() ? ParseUri(node.str()) : ParseUri(node["uri"].str(), node["parameters"]);
-}
+// Reads a part of a YAML route.
+struct FlowView {
+  // Of a `from`, a `to` or the like.
+  Endpoint endpoint() const {
+    return node.is_string() ? ParseUri(node.str())
+                            : ParseUri(node["uri"].str(), node["parameters"]);
+  }
+  // Of a whole route: its `from`, or null.
+  const Value& consumer() const { return node.has("route") ? node["route"]["from"] : node["from"]; }
 
-const Value& ConsumerOf(const Value& flow) {
-  return flow.has("route") ? flow["route"]["from"] : flow["from"];
-}
+  const Value& node;
+};
 
 void CollectProducers(const Value& node, std::vector<Endpoint>& producers) {
   for (const Value& item : node.items()) CollectProducers(item, producers);
   for (const auto& [step, value] : node.members()) {
     if (IsAmong(step, {"to", "toD", "to-d", "wireTap", "wire-tap", "enrich", "pollEnrich",
                        "poll-enrich", "poll"})) {
-      producers.push_back(YamlEndpoint(value));
+      producers.push_back(FlowView{value}.endpoint());
     } else if (step != "parameters") {
       CollectProducers(value, producers);
     }
@@ -88,12 +93,13 @@ std::vector<std::string_view> Scan(std::string_view text, const RE2& pattern) {
   return uris;
 }
 
-std::string TimerSchedule(const Value& parameters) {
+std::string TimerSchedule(const Endpoint& timer) {
   constexpr int64_t kMinute = 60'000;
   constexpr int64_t kHour = 60 * kMinute;
+  const Value& parameters = timer.parameters;
   int64_t period = 0;
   if (parameters.has("delay") || parameters.has("repeatCount") || parameters.has("time") ||
-      !absl::SimpleAtoi(parameters["period"].str(), &period) || period <= 0) {
+      !absl::SimpleAtoi(timer.parameter("period"), &period) || period <= 0) {
     return "";
   }
   if (period == 24 * kHour) return "0 0 * * ?";
@@ -117,9 +123,9 @@ std::string FiveFields(std::string_view expression) {
 }
 
 std::string ScheduleOf(const Endpoint& consumer) {
-  if (consumer.scheme == "timer") return TimerSchedule(consumer.parameters);
-  if (consumer.scheme == "cron") return FiveFields(consumer.parameters["schedule"].str());
-  if (consumer.scheme == "quartz") return FiveFields(consumer.parameters["cron"].str());
+  if (consumer.scheme == "timer") return TimerSchedule(consumer);
+  if (consumer.scheme == "cron") return FiveFields(consumer.parameter("schedule"));
+  if (consumer.scheme == "quartz") return FiveFields(consumer.parameter("cron"));
   return "";
 }
 
@@ -128,8 +134,8 @@ bool IsScheduled(const Endpoint& consumer) {
 }
 
 Value FlowFiringOnce(const Value& flow) {
-  const Value& consumer = ConsumerOf(flow);
-  if (!IsScheduled(YamlEndpoint(consumer))) return flow;
+  const Value& consumer = FlowView{flow}.consumer();
+  if (!IsScheduled(FlowView{consumer}.endpoint())) return flow;
   const Value once = consumer.With("uri", kOnce).Without("parameters");
   return flow.has("route") ? flow.WithPath({"route", "from"}, once) : flow.With("from", once);
 }
@@ -151,7 +157,8 @@ Result<> Routes::Add(const SourceFile& source) {
     return Fail("source {} must be a list of routes", source.name);
   }
   for (const Value& flow : flows->items()) {
-    if (!ConsumerOf(flow).is_null()) consumers_.push_back(YamlEndpoint(ConsumerOf(flow)));
+    const Value& consumer = FlowView{flow}.consumer();
+    if (!consumer.is_null()) consumers_.push_back(FlowView{consumer}.endpoint());
     if (flow.has("rest")) consumers_.push_back({.scheme = "rest"});
   }
   CollectProducers(*flows, producers_);

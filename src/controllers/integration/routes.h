@@ -8,6 +8,8 @@
 namespace kstage::camel {
 
 struct Endpoint {
+  std::string_view parameter(std::string_view name) const { return parameters[name].str(); }
+
   std::string scheme;  // Empty if the URI does not tell, as with a placeholder.
   Value parameters;    // Strings, by name.
 };

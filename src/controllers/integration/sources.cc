@@ -3,7 +3,7 @@
 #include <absl/strings/escaping.h>
 #include <zlib.h>
 
-#include "controllers/integration/api.h"
+#include "controllers/integration/views.h"
 #include "value/yaml.h"
 
 namespace kstage::camel {
@@ -32,36 +32,38 @@ Result<Value> Gunzip(const Value& packed) {
   return text;
 }
 
-Result<Value> StoredText(const Value& written, const Value& key, const ConfigMapNamed& named) {
-  const std::string_view reference = written["contentRef"].str();
-  if (reference.empty()) {
-    if (written.has("rawContent")) return FromBase64(written["rawContent"]);
-    return written["content"].str();
+Result<Value> StoredText(DataView data, const ConfigMapNamed& named) {
+  const Value reference = data.config_map();
+  if (reference.is_null()) {
+    if (!data.raw_content().is_null()) return FromBase64(data.raw_content());
+    return data.content();
   }
-  const Value config_map = named(reference);
-  if (config_map["data"].has(key.str())) return config_map["data"][key.str()];
-  if (config_map["binaryData"].has(key.str()))
-    return FromBase64(config_map["binaryData"][key.str()]);
-  return Fail("needs a ConfigMap {} with the key {}", reference, key.str());
+  const Value object = named(reference.str());
+  const ConfigMapView config_map(object);
+  const Value key = data.key();
+  if (!config_map.text(key.str()).is_null()) return config_map.text(key.str());
+  if (!config_map.base64(key.str()).is_null()) return FromBase64(config_map.base64(key.str()));
+  return Fail("needs a ConfigMap {} with the key {}", reference.str(), key.str());
 }
 
 }  // namespace
 
 Result<SourceFile> SourceFile::Read(const Value& written, const ConfigMapNamed& config_map_named) {
-  SourceFile source{.name = std::string(written["name"].str()),
-                    .language = std::string(written["language"].str()),
-                    .loader = written["loader"],
-                    .key = FirstOf({written["contentKey"], "content"})};
+  const DataView data(written);
+  SourceFile source{.name = std::string(data.name()),
+                    .language = std::string(data.language()),
+                    .loader = data.loader(),
+                    .key = data.key()};
   source.name.erase(0, source.name.find_first_not_of('/'));
   if (source.name.empty()) return Fail("a source has no name");
   if (source.language.empty()) source.language = source.name.substr(source.name.rfind('.') + 1);
   if (source.language == "yml") source.language = "yaml";
 
-  Result<Value> text = StoredText(written, source.key, config_map_named);
-  if (written["compression"].boolean()) {
+  Result<Value> text = StoredText(data, config_map_named);
+  if (data.compressed()) {
     text = text.and_then(FromBase64).and_then(Gunzip);
   } else {
-    source.config_map = FirstOf({written["contentRef"]});
+    source.config_map = data.config_map();
   }
   if (!text) return Fail("source {} {}", source.name, text.error().message);
   source.text = *text;

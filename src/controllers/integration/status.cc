@@ -1,7 +1,5 @@
 #include "controllers/integration/status.h"
 
-#include <algorithm>
-
 #include "controllers/integration/api.h"
 
 namespace kstage::camel {
@@ -19,57 +17,40 @@ Value MergePatchBetween(const Value& before, const Value& after) {
   return patch;
 }
 
-Value StatusWord(const Value& truth) {
-  if (truth.is_null()) return "Unknown";
-  return truth.boolean() ? "True" : "False";
-}
-
 }  // namespace
 
 Status::Status(const Value& object, Time now)
-    : object_(object), fields_(object["status"]), now_(FormatTime(now)) {}
-
-const Value& Status::condition(std::string_view type) const {
-  for (const Value& item : fields_["conditions"].items()) {
-    if (item["type"].str() == type) return item;
-  }
-  return Value::Null();
-}
+    : StatusView(fields_), object_(object), fields_(ObjectView(object).status()), now_(now) {}
 
 void Status::Set(std::string_view field, const Value& value) {
   fields_ = value.is_null() ? fields_.Without(field) : fields_.With(field, value);
 }
 
-void Status::SetCondition(const Condition& condition) {
-  const Value old = this->condition(condition.type);
-  const Value status = StatusWord(condition.status);
-  const Value reason = FirstOf({condition.reason});
-  const Value message = FirstOf({condition.message});
-  if (old["status"] == status && old["reason"] == reason && old["message"] == message) return;
+void Status::SetCondition(Condition wanted) {
+  wanted.reason = FirstOf({wanted.reason});
+  wanted.message = FirstOf({wanted.message});
+  const ConditionView old = condition(wanted.type.str());
+  Value fresh = wanted.After(old, now_);
+  if (old.status() == ConditionView(fresh).status() && old.reason() == wanted.reason.str() &&
+      old.message() == wanted.message.str()) {
+    return;
+  }
+  const Value now = FormatTime(now_);
   // Only an Integration's conditions have the time of their first truth.
-  const bool truthy = condition.status.boolean() && object_["kind"].str() == kIntegration.kind;
-  const Value fresh =
-      Fields({{"type", condition.type},
-              {"status", status},
-              {"reason", reason},
-              {"message", message},
-              {"lastUpdateTime", now_},
-              {"lastTransitionTime", old["status"] == status ? old["lastTransitionTime"] : now_},
-              {"firstTruthyTime", FirstOf({old["firstTruthyTime"], truthy ? now_ : Value()})}});
-  std::vector<Value> all(std::from_range, fields_["conditions"].items());
-  std::ranges::replace(all, old, fresh);
-  if (old.is_null()) all.push_back(fresh);
-  Set("conditions", Value::Array(all));
+  const bool truthy = wanted.status.boolean() && ObjectView(object_).kind() == kIntegration.kind;
+  const Value first = FirstOf({first_true(wanted.type.str()), truthy ? now : Value()});
+  if (!first.is_null()) fresh = fresh.With("firstTruthyTime", first);
+  Set("conditions", WithCondition(conditions(), fresh.With("lastUpdateTime", now)));
 }
 
 void Status::RemoveCondition(std::string_view type) {
-  std::vector<Value> all(std::from_range, fields_["conditions"].items());
-  if (std::erase(all, condition(type)) > 0) Set("conditions", Value::Array(all));
+  if (condition(type).exists()) Set("conditions", WithoutCondition(conditions(), type));
 }
 
 std::vector<Write> Status::Patch() const {
-  if (fields_ == object_["status"]) return {};
-  const Value patch = MergePatchBetween(object_["status"], fields_);
+  const Value& present = ObjectView(object_).status();
+  if (fields_ == present) return {};
+  const Value patch = MergePatchBetween(present, fields_);
   return {Write::GuardedPatch(object_, Value::Object({{"status", patch}}), "status")};
 }
 

@@ -4,31 +4,24 @@
 #include <vector>
 
 #include "base/time.h"
+#include "controllers/integration/views.h"
+#include "kube/condition.h"
 #include "runtime/write.h"
 
 namespace kstage::camel {
 
-struct Condition {
-  std::string_view type;
-  Value status;  // True, false, or null for "Unknown".
-  Value reason;
-  Value message;
-};
-
 // The next status of an object. It starts as the present one.
-class Status {
+class Status : public StatusView {
  public:
   Status(const Value& object, Time now);
-
-  const Value& operator[](std::string_view field) const { return fields_[field]; }
-  std::string_view phase() const { return fields_["phase"].str(); }
-  const Value& condition(std::string_view type) const;
+  Status(const Status&) = delete;
+  Status& operator=(const Status&) = delete;
 
   // Null removes the field.
   void Set(std::string_view field, const Value& value);
-  void Stamp(std::string_view field) { Set(field, now_); }
+  void Stamp(std::string_view field) { Set(field, FormatTime(now_)); }
   // Its times move only if it changes.
-  void SetCondition(const Condition& condition);
+  void SetCondition(Condition wanted);
   void RemoveCondition(std::string_view type);
   void Clear() { fields_ = Value::Object(); }
 
@@ -38,7 +31,7 @@ class Status {
  private:
   Value object_;
   Value fields_;
-  Value now_;
+  Time now_;
 };
 
 }  // namespace kstage::camel

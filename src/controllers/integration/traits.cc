@@ -179,9 +179,4 @@ std::optional<MountRef> MountRef::Parse(std::string_view text) {
   return ref;
 }
 
-bool IsDnsLabel(std::string_view text) {
-  static const RE2 kLabel("[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?");
-  return RE2::FullMatch(text, kLabel);
-}
-
 }  // namespace kstage::camel

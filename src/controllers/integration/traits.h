@@ -31,7 +31,4 @@ struct MountRef {
   std::string path;
 };
 
-// Of DNS: lower case, and at most 63 characters.
-bool IsDnsLabel(std::string_view text);
-
 }  // namespace kstage::camel

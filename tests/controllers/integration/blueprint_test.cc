@@ -14,7 +14,8 @@ using testing::Yaml;
 Blueprint Of(std::string_view spec, std::string_view annotations = "{}") {
   const Value integration = Yaml(
       fmt::format("{{metadata: {{name: it, annotations: {}}}, spec: {{{}}}}}", annotations, spec));
-  return {integration, {}, Settings({}), [](std::string_view) { return Value(); }};
+  return {integration, PlatformSpecView(Value::Null()), Settings({}),
+          [](std::string_view) { return Value(); }};
 }
 
 std::string ScheduleOf(std::initializer_list<std::string_view> uris) {
@@ -26,7 +27,7 @@ std::string ScheduleOf(std::initializer_list<std::string_view> uris) {
 Result<std::vector<Value>> Build(const Blueprint& blueprint, std::string_view status = "{}") {
   const Strategy strategy = blueprint.ChooseStrategy("Kubernetes", false);
   KSTAGE_TRY(blueprint.Check(strategy, false));
-  return Manifests(blueprint, strategy, Status(Value().With("status", Yaml(status)), {}));
+  return Manifests(blueprint, strategy, StatusView(Yaml(status)));
 }
 
 Value ContainerOf(std::string_view spec, std::string_view status = "{}") {

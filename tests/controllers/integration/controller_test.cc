@@ -14,7 +14,6 @@
 namespace kstage::testing {
 namespace {
 
-using camel::kDeployment;
 using camel::kIntegration;
 using camel::kKit;
 
@@ -255,7 +254,7 @@ Value Story(Crash& crash) {
   EXPECT_EQ(w.List(kDeployment).size(), 1);
   std::vector<Value> objects;
   for (const KindRef& kind :
-       {kIntegration, kKit, camel::kPlatform, kDeployment, camel::kCronJob, kConfigMap}) {
+       {kIntegration, kKit, camel::kPlatform, kDeployment, kCronJob, kConfigMap}) {
     objects.append_range(w.List(kind));
   }
   return kAccidents.RemovedFrom(Value::Array(objects));
