@@ -3,9 +3,9 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <optional>
 
 #include "base/log.h"
+#include "cluster/client/session.h"
 
 namespace kstage::cli {
 
@@ -28,21 +28,23 @@ Result<std::unique_ptr<RemoteCluster>> Connect(EventLoop& loop, const Arguments&
                                                        .master = arguments.text("master")}));
   auto cluster = std::make_unique<RemoteCluster>(loop, std::move(config));
   const Time deadline = SaturatingAdd(loop.Now(), arguments.duration("startupTimeout", 15s));
-  for (bool first = true; !cancelled(); first = false) {
-    std::optional<ApiResult<std::vector<Resource>>> answer;
-    cluster->Discover("v1", [&](auto result) { answer = std::move(result); });
-    loop.RunUntil([&] { return answer || cancelled(); }, Time::max());
-    if (!answer) break;
-    if (*answer && (*answer)->empty())
+  const auto check = [&]() -> Result<> {
+    if (cancelled()) return Fail("stopped before the API server answered");
+    return {};
+  };
+  Session session(loop, *cluster, {.patience = Duration::max(), .check = check});
+  for (bool first = true;; first = false) {
+    const ApiResult<std::vector<ResourcePtr>> answer = session.Discover("v1");
+    if (answer && answer->empty())
       return Fail("{} is not a Kubernetes API server", cluster->server());
-    if (*answer) return cluster;
-    const ApiError& error = answer->error();
+    if (answer) return cluster;
+    KSTAGE_TRY(session.Check());
+    const ApiError& error = answer.error();
     if (!error.transient() || loop.Now() >= deadline) return Fail("{}", error.message);
     if (first && isatty(STDERR_FILENO) != 0)
       Log(LogLevel::kInfo, "waiting for {}", cluster->server());
-    loop.RunUntil(cancelled, std::min<Time>(deadline, loop.Now() + 1s));
+    KSTAGE_TRY(session.Pause(std::min<Duration>(deadline - loop.Now(), 1s)));
   }
-  return Fail("stopped before the API server answered");
 }
 
 }  // namespace kstage::cli

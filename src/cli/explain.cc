@@ -12,7 +12,7 @@
 #include "cli/output.h"
 #include "cli/read_only_cluster.h"
 #include "explain/explanation.h"
-#include "scenario/blocking_client.h"
+#include "cluster/client/session.h"
 #include "stage/compiler.h"
 #include "value/json.h"
 
@@ -77,7 +77,7 @@ ExitCode ExplainSimulated(const Arguments& arguments) {
 }
 
 // The Stages in the cluster are explained if the user names no others.
-void ConsiderClusterStages(BlockingClient client, const Arguments& arguments,
+void ConsiderClusterStages(Session client, const Arguments& arguments,
                            Configuration& configuration) {
   if (configuration.cluster_stages) return;
   const ApiResult<std::vector<Value>> stages = client.List(stage::kStageKind);

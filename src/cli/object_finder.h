@@ -1,7 +1,7 @@
 #pragma once
 
-#include <span>
 #include <string>
+#include <vector>
 
 #include "base/executor.h"
 #include "base/result.h"
@@ -20,6 +20,6 @@ struct ObjectReference {
 // Reads the object, or says what comes nearest to it. Of several versions or groups that have such
 // a kind, "v1" wins, and then the first of `api_versions`.
 Result<Value> FindObject(Executor& executor, Cluster& cluster, const ObjectReference& reference,
-                         std::span<const std::string> api_versions);
+                         std::vector<std::string> api_versions);
 
 }  // namespace kstage::cli

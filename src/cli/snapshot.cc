@@ -27,7 +27,7 @@ Result<> CheckFlags(const Arguments& arguments) {
 
 // `connect` is called only if there is work to do.
 Result<> Take(const ClusterCall& call, std::vector<std::string> filter,
-              const std::function<Result<std::unique_ptr<ApiSession>>(Operation&)>& connect) {
+              const std::function<Result<std::unique_ptr<Session>>(Operation&)>& connect) {
   const Arguments& arguments = call.arguments;
   KSTAGE_TRY(CheckFlags(arguments));
   const std::string path = arguments.text("path");
@@ -57,7 +57,7 @@ Result<> Save(const ClusterCall& call) {
   });
 }
 
-Result<std::unique_ptr<ApiSession>> ConnectElsewhere(const Arguments& arguments,
+Result<std::unique_ptr<Session>> ConnectElsewhere(const Arguments& arguments,
                                                      Operation& operation) {
   KSTAGE_ASSIGN(ClientConfig config, LoadClientConfig({.kubeconfig = arguments.text("kubeconfig"),
                                                        .context = arguments.text("context")}));
@@ -67,7 +67,7 @@ Result<std::unique_ptr<ApiSession>> ConnectElsewhere(const Arguments& arguments,
   for (const std::string& group : arguments.list("asGroup"))
     config.impersonation.emplace_back("impersonate-group", group);
   KSTAGE_TRY(CheckHeaders(config.impersonation));
-  return std::make_unique<ApiSession>(operation, std::move(config));
+  return operation.Connect(std::move(config));
 }
 
 Result<> Export(const ClusterCall& call) {
@@ -97,7 +97,7 @@ Result<> RestoreFile(const ClusterCall& call) {
   KSTAGE_ASSIGN(const auto session, cluster.Connect(operation));
   KSTAGE_ASSIGN(objects, Filtered(*session, std::move(objects), filter));
   if (objects.empty()) return Fail("{} has no object that --filter names", path);
-  return Restore(cluster, *session, objects);
+  return Restore(cluster, operation, *session, objects);
 }
 
 std::vector<Flag> FileFlags(const std::string& otherwise) {

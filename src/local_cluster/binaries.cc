@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "base/file.h"
-#include "local_cluster/operation.h"
+#include "base/progress.h"
 #include "net/child_process.h"
 #include "value/yaml.h"
 

@@ -13,6 +13,9 @@
 #include "local_cluster/janitor.h"
 #include "local_cluster/scale.h"
 #include "local_cluster/user_kubeconfig.h"
+#include "base/progress.h"
+#include "cluster/client/batch.h"
+#include "cluster/client/crd.h"
 
 namespace kstage {
 namespace {
@@ -38,7 +41,7 @@ bool TakesPods(const Value& node, bool has_controller_manager) {
 
 Result<> AwaitNodes(const LocalCluster& cluster, Operation& operation, Duration patience) {
   KSTAGE_ASSIGN(const auto session, cluster.Connect(operation));
-  KSTAGE_ASSIGN(const ResourcePtr nodes, session->Find("nodes"));
+  KSTAGE_ASSIGN(const ResourcePtr nodes, AsResult(session->Resolve(kNode)));
   const bool has_controller_manager = cluster.record().Find(kControllerManager) != nullptr;
   const Time deadline = SaturatingAdd(operation.loop().Now(), patience);
   Progress progress("waiting for the nodes");
@@ -73,10 +76,12 @@ Result<> Build(const ClusterFolder& folder, const ClusterOrder& order,
   for (const char* name : kSubfolders) mkdir((folder.path() / name).c_str(), 0700);
   KSTAGE_TRY(WritePrivately(folder.path(), blueprint.files));
   const LocalCluster cluster(folder, record);
-  const auto install_crds = [&](ApiSession& session) {
-    return ApplyAll(session, order.crds).and_then([&] { return AwaitServed(session, order.crds); });
+  const auto install_crds = [&](Session& session) -> Result<> {
+    KSTAGE_TRY(ApplyAll(session, order.crds));
+    for (const Value& crd : order.crds) KSTAGE_TRY(AwaitServed(session, crd, Served::kDiscovered));
+    return {};
   };
-  const auto add_nodes = [&](ApiSession& session) {
+  const auto add_nodes = [&](Session& session) {
     return options.nodes > 0 ? nodes.Run(session) : Result<>();
   };
   KSTAGE_TRY(cluster.Start(operation, install_crds, add_nodes));
@@ -171,25 +176,6 @@ Result<std::string> CreationScript(const ClusterFolder& folder, const ClusterOrd
   if (!order.kubeconfig.empty())
     script += fmt::format("# Add the context {} to {}\n", folder.context(), order.kubeconfig);
   return script;
-}
-
-Result<> AwaitServed(ApiSession& session, std::span<const Value> crds) {
-  const Time deadline = session.operation().loop().Now() + 1min;
-  for (const Value& crd : crds) {
-    const Value& spec = crd["spec"];
-    for (const Value& version : spec["versions"].items()) {
-      const KindRef kind{fmt::format("{}/{}", spec["group"].str(), version["name"].str()),
-                         std::string(spec["names"]["kind"].str())};
-      while (version["served"].boolean()) {
-        KSTAGE_ASSIGN(const ResourcePtr resource, session.Resolve(kind));
-        if (resource) break;
-        if (session.operation().loop().Now() > deadline)
-          return Fail("the cluster does not come to serve {}", kind.ToString());
-        KSTAGE_TRY(session.operation().Pause(20ms));
-      }
-    }
-  }
-  return {};
 }
 
 }  // namespace kstage

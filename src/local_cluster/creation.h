@@ -25,7 +25,4 @@ Result<> CreateCluster(const ClusterFolder& folder, const ClusterOrder& order,
 Result<std::string> CreationScript(const ClusterFolder& folder, const ClusterOrder& order,
                                    const CreationOptions& options);
 
-// Waits until the server lists the kinds of these CustomResourceDefinitions.
-Result<> AwaitServed(ApiSession& session, std::span<const Value> crds);
-
 }  // namespace kstage

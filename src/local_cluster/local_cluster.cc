@@ -13,6 +13,8 @@
 #include "local_cluster/credentials.h"
 #include "local_cluster/readiness.h"
 #include "local_cluster/user_kubeconfig.h"
+#include "base/progress.h"
+#include "cluster/client/batch.h"
 
 namespace kstage {
 namespace {
@@ -38,51 +40,24 @@ std::string Quoted(const std::string& word) {
   return "'" + absl::StrReplaceAll(word, {{"'", R"('\'')"}}) + "'";
 }
 
-Result<> SendFor(ApiSession& session, std::span<const Value> objects, Request::Verb verb) {
-  std::vector<Request> requests;
-  for (const Value& object : objects) {
-    const ObjectView view(object);
-    KSTAGE_ASSIGN(const ResourcePtr resource, session.Resolve(KindRef::Of(view.object())));
-    if (!resource) return Fail("the cluster does not serve the kind of {}", view.Describe());
-    requests.push_back({.verb = verb,
-                        .resource = resource,
-                        .ns = std::string(view.ns()),
-                        .name = std::string(view.name())});
-    if (verb == Request::Verb::kDelete) continue;
-    requests.back().body = object;
-    requests.back().patch_type = PatchType::kApply;
-    requests.back().force = true;
-  }
-  Failures failures;
-  for (const Request& request : requests) {
-    session.Send(request, [&](const ApiResult<Value>& answer) {
-      if (!answer && !(verb == Request::Verb::kDelete && answer.error().code == 404))
-        failures.Add(request.resource->kind + " " + request.name, answer.error().message);
-    });
-  }
-  KSTAGE_TRY(session.Drain());
-  return failures.Verdict(objects.size(), "written");
-}
-
 // A kubelet that was killed still holds them, and its successor would wait until they expire.
-Result<> DropNodeLeases(ApiSession& session) {
-  KSTAGE_ASSIGN(const ResourcePtr resource, session.Resolve({"coordination.k8s.io/v1", "Lease"}));
+Result<> DropNodeLeases(Session& session) {
+  KSTAGE_ASSIGN(const ResourcePtr resource, session.ResolveIfServed(kLease));
   if (!resource) return {};
   std::vector<Value> leases;
   KSTAGE_TRY(session.ForEach({resource, "kube-node-lease"}, 500, [&](const Value& lease) {
     if (!lease["spec"]["holderIdentity"].str().empty()) leases.push_back(lease);
   }));
-  return SendFor(session, leases, Request::Verb::kDelete);
+  return DeleteAll(session, leases);
 }
 
 // The API server hands requests on to an aggregated API only once it has probed it.
-Result<> AwaitAggregated(ApiSession& session, const Value& registrations) {
-  Operation& operation = session.operation();
-  const Time deadline = operation.loop().Now() + kStartTimeout;
+Result<> AwaitAggregated(Session& session, const Value& registrations) {
+  const Time deadline = session.Now() + kStartTimeout;
   for (const Value& object : registrations.items()) {
     if (object["kind"] != "APIService") continue;
     KSTAGE_ASSIGN(const ResourcePtr services,
-                  session.Resolve({std::string(object["apiVersion"].str()), "APIService"}));
+                  session.ResolveIfServed(KindRef::Of(object)));
     const Query query{.resource = services,
                       .field_selector = fmt::format("metadata.name={}", ObjectView(object).name())};
     Value available;
@@ -91,11 +66,11 @@ Result<> AwaitAggregated(ApiSession& session, const Value& registrations) {
         available = ObjectView(service).condition("Available").value();
       }));
       if (ConditionView(available).is_true()) break;
-      if (operation.loop().Now() > deadline) {
+      if (session.Now() > deadline) {
         return Fail("{} is not available: {}", ObjectView(object).Describe(),
                     ConditionView(available).message());
       }
-      KSTAGE_TRY(operation.Pause(40ms));
+      KSTAGE_TRY(session.Pause(40ms));
     }
   }
   return {};
@@ -127,13 +102,13 @@ LocalCluster::Health LocalCluster::HealthOf(const Component& component, EventLoo
                                                                    : Health::kNotReady;
 }
 
-Result<std::unique_ptr<ApiSession>> LocalCluster::Connect(Operation& operation) const {
+Result<std::unique_ptr<Session>> LocalCluster::Connect(Operation& operation) const {
   if (!folder_.daemon(kApiServer).pid())
     return Fail("the cluster \"{}\" is stopped; \"kstage start cluster\" starts it",
                 folder_.name());
   KSTAGE_ASSIGN(ClientConfig config, LoadClientConfig({.kubeconfig = folder_.kubeconfig()}));
   config.proxy.reset();
-  return std::make_unique<ApiSession>(operation, std::move(config));
+  return operation.Connect(std::move(config));
 }
 
 Result<ProcessOptions> LocalCluster::ProcessOf(const Component& component) const {
@@ -211,8 +186,8 @@ Result<> LocalCluster::Start(Operation& operation, const Step& before,
   return AwaitAggregated(*session, record_.registrations);
 }
 
-Result<> LocalCluster::Unregister(ApiSession& session) const {
-  return SendFor(session, record_.registrations.items(), Request::Verb::kDelete);
+Result<> LocalCluster::Unregister(Session& session) const {
+  return DeleteAll(session, record_.registrations.items());
 }
 
 Result<> LocalCluster::Halt(const Component& component) const {
@@ -228,7 +203,7 @@ Result<> LocalCluster::Stop() const {
   return {};
 }
 
-Result<> LocalCluster::StopControllers(ApiSession& session) const {
+Result<> LocalCluster::StopControllers(Session& session) const {
   for (const Component& component : record_.components | std::views::reverse) {
     if (IsController(component)) KSTAGE_TRY(Halt(component));
   }
@@ -280,10 +255,6 @@ Result<> RemoveCluster(const ClusterFolder& folder, const std::string& other_kub
   if (error)
     return Fail("cannot remove {}: {}", folder.path().string(), SystemMessage(error.value()));
   return {};
-}
-
-Result<> ApplyAll(ApiSession& session, std::span<const Value> objects) {
-  return SendFor(session, objects, Request::Verb::kPatch);
 }
 
 std::string ShellWords(std::span<const std::string> words) {

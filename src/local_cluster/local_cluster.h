@@ -6,8 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "local_cluster/api_session.h"
+#include "cluster/client/session.h"
 #include "local_cluster/cluster_folder.h"
+#include "local_cluster/operation.h"
 
 namespace kstage {
 
@@ -26,16 +27,16 @@ class LocalCluster {
 
   Health HealthOf(const Component& component, EventLoop& loop) const;
   // As the administrator. It fails if the API server does not run.
-  Result<std::unique_ptr<ApiSession>> Connect(Operation& operation) const;
+  Result<std::unique_ptr<Session>> Connect(Operation& operation) const;
 
   // Starts what does not run, and waits until all is ready. Each step runs once the API server
   // answers: `before` ahead of the kubelet, and `meanwhile` while that starts.
-  using Step = std::function<Result<>(ApiSession&)>;
+  using Step = std::function<Result<>(Session&)>;
   Result<> Start(Operation& operation, const Step& before = nullptr,
                  const Step& meanwhile = nullptr) const;
   Result<> Stop() const;
   // Leaves only etcd and the API server, with nobody to act on objects. Start undoes it.
-  Result<> StopControllers(ApiSession& session) const;
+  Result<> StopControllers(Session& session) const;
 
   // The shell commands that do the same.
   std::string StartScript() const;
@@ -45,7 +46,7 @@ class LocalCluster {
   Result<ProcessOptions> ProcessOf(const Component& component) const;
   Result<> Launch(const Component& component) const;
   Result<> Halt(const Component& component) const;
-  Result<> Unregister(ApiSession& session) const;
+  Result<> Unregister(Session& session) const;
   Result<std::unique_ptr<HttpClient>> ClientFor(const Component& component, EventLoop& loop) const;
   Result<> AwaitReady(const Component& component, Operation& operation) const;
 
@@ -58,9 +59,6 @@ class LocalCluster {
 // a kubeconfig that cannot be changed is only a warning.
 Result<> RemoveCluster(const ClusterFolder& folder, const std::string& other_kubeconfig,
                        bool force);
-
-// Creates or updates each object, by server-side apply.
-Result<> ApplyAll(ApiSession& session, std::span<const Value> objects);
 
 // Words as a shell would need them.
 std::string ShellWords(std::span<const std::string> words);

@@ -73,7 +73,7 @@ Value WithoutNodePorts(const Value& service) {
 
 class Writer : public std::enable_shared_from_this<Writer> {
  public:
-  Writer(ApiSession& session, ResourcePtr resource, Value wanted, Value live, Written done)
+  Writer(Session& session, ResourcePtr resource, Value wanted, Value live, Written done)
       : session_(session),
         resource_(std::move(resource)),
         wanted_(std::move(wanted)),
@@ -103,7 +103,7 @@ class Writer : public std::enable_shared_from_this<Writer> {
 
   void Send(Verb verb, std::string subresource, Value body, Reply<Value> reply) {
     const ObjectView view(wanted_);
-    session_.Send({.verb = verb,
+    session_.Queue({.verb = verb,
                    .resource = resource_,
                    .ns = std::string(view.ns()),
                    .name = verb == Verb::kCreate ? "" : std::string(view.name()),
@@ -197,7 +197,7 @@ class Writer : public std::enable_shared_from_this<Writer> {
     Send(Verb::kPatch, "", Value().WithPath({"metadata", "finalizers"}, Value::Array()), remove);
   }
 
-  ApiSession& session_;
+  Session& session_;
   ResourcePtr resource_;
   Value wanted_;
   Value live_;
@@ -208,7 +208,7 @@ class Writer : public std::enable_shared_from_this<Writer> {
 
 }  // namespace
 
-void WriteObject(ApiSession& session, ResourcePtr resource, Value wanted, Value live,
+void WriteObject(Session& session, ResourcePtr resource, Value wanted, Value live,
                  Written done) {
   std::make_shared<Writer>(session, std::move(resource), std::move(wanted), std::move(live),
                            std::move(done))

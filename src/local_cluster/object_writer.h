@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "local_cluster/api_session.h"
+#include "cluster/client/session.h"
 
 namespace kstage {
 
@@ -11,6 +11,6 @@ using Written = std::move_only_function<void(const Value& live, const std::strin
 
 // Queues the requests that turn `live`, which is null if there is no such object, into `wanted`,
 // with its status. If an object of its name cannot be changed that far, it is replaced.
-void WriteObject(ApiSession& session, ResourcePtr resource, Value wanted, Value live, Written done);
+void WriteObject(Session& session, ResourcePtr resource, Value wanted, Value live, Written done);
 
 }  // namespace kstage

@@ -1,9 +1,8 @@
 #include "local_cluster/operation.h"
 
 #include <csignal>
-#include <cstdio>
 
-#include "base/log.h"
+#include "cluster/remote/remote_cluster.h"
 
 namespace kstage {
 
@@ -18,9 +17,11 @@ Result<> Operation::Check() const {
   return {};
 }
 
-Result<> Operation::Await(const std::function<bool()>& done) {
-  loop_.RunUntil([&] { return interrupted_ || done(); }, deadline_);
-  return done() && !interrupted_ ? Result<>() : Check();
+std::unique_ptr<Session> Operation::Connect(ClientConfig config) {
+  return std::make_unique<Session>(
+      loop_, std::make_unique<RemoteCluster>(loop_, std::move(config)),
+      SessionOptions{
+          .retries = true, .patience = Duration::max(), .check = [this] { return Check(); }});
 }
 
 Result<> Operation::Pause(Duration time) {
@@ -31,26 +32,6 @@ Result<> Operation::Pause(Duration time) {
 void Operation::Resume() {
   interrupted_ = false;
   deadline_ = Time::max();
-}
-
-Progress::Progress(std::string label, size_t total)
-    : label_(std::move(label)), total_(total), terminal_(isatty(STDERR_FILENO) != 0) {}
-
-Progress::~Progress() {
-  if (drawn_) std::fputs("\r\033[K", stderr);
-}
-
-void Progress::Advance(size_t count) {
-  done_ += count;
-  const auto now = std::chrono::steady_clock::now();
-  if (now - shown_ < (terminal_ ? 100ms : 5000ms) || !LogEnabled(LogLevel::kInfo)) return;
-  shown_ = now;
-  std::string line = label_ + ": ";
-  if (total_ > 0) line += fmt::format("{} of {}, ", done_, total_);
-  if (total_ == 0 && done_ > 0) line += fmt::format("{}, ", done_);
-  line += fmt::format("{} s", (now - start_) / 1s);
-  drawn_ = terminal_;
-  std::fputs((terminal_ ? "\r\033[K" + line : line + "\n").c_str(), stderr);
 }
 
 }  // namespace kstage

@@ -1,9 +1,10 @@
 #pragma once
 
-#include <functional>
-#include <string>
+#include <memory>
 
 #include "net/event_loop.h"
+#include "cluster/client/session.h"
+#include "cluster/remote/client_config.h"
 
 namespace kstage {
 
@@ -18,8 +19,9 @@ class Operation {
   void LimitTo(Duration time) { deadline_ = SaturatingAdd(loop_.Now(), time); }
 
   // Fails if it is interrupted, or out of time.
-  Result<> Await(const std::function<bool()>& done);
   Result<> Pause(Duration time);
+  // The session's waits fail in the same way.
+  std::unique_ptr<Session> Connect(ClientConfig config);
   // Allows waits again, for the work of putting things in order.
   void Resume();
 
@@ -29,28 +31,6 @@ class Operation {
   EventLoop loop_;
   Time deadline_ = Time::max();
   bool interrupted_ = false;
-};
-
-// Tells on standard error how a long job goes: a line that is redrawn on a terminal, and elsewhere
-// a line every few seconds.
-class Progress {
- public:
-  explicit Progress(std::string label, size_t total = 0);
-  Progress(const Progress&) = delete;
-  Progress& operator=(const Progress&) = delete;
-  ~Progress();
-
-  // Without a total, it shows the count, if any, and the time that has passed.
-  void Advance(size_t count = 1);
-
- private:
-  std::string label_;
-  size_t total_;
-  size_t done_ = 0;
-  bool terminal_;
-  bool drawn_ = false;
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
-  std::chrono::steady_clock::time_point shown_ = start_;
 };
 
 }  // namespace kstage

@@ -9,10 +9,12 @@
 
 #include "base/log.h"
 #include "kube/object.h"
-#include "local_cluster/creation.h"
 #include "local_cluster/object_writer.h"
 #include "local_cluster/snapshot.h"
 #include "schema/catalog.h"
+#include "base/progress.h"
+#include "cluster/client/batch.h"
+#include "cluster/client/crd.h"
 
 namespace kstage {
 namespace {
@@ -49,7 +51,7 @@ Value WithKubeletPort(const Value& object, int port) {
 
 class Restoration {
  public:
-  Restoration(ApiSession& session, std::span<const Value> objects, int kubelet_port)
+  Restoration(Session& session, std::span<const Value> objects, int kubelet_port)
       : session_(session) {
     for (const Value& object : objects) {
       if (!BelongsToControlPlane(object)) Add(WithKubeletPort(object, kubelet_port));
@@ -108,7 +110,7 @@ class Restoration {
   // Lists the kind on first use. Null if it is not served.
   Result<ResourcePtr> Survey(const KindRef& kind) {
     if (const auto found = resources_.find(kind); found != resources_.end()) return found->second;
-    KSTAGE_ASSIGN(const ResourcePtr resource, session_.Resolve(kind));
+    KSTAGE_ASSIGN(const ResourcePtr resource, session_.ResolveIfServed(kind));
     if (resource && resource->listable) {
       KSTAGE_TRY(session_.ForEach(
           {resource}, 500, [&](const Value& object) { live_[IdentityOf(object)] = object; }));
@@ -121,7 +123,7 @@ class Restoration {
     std::set<std::string> namespaces;
     for (Entry& entry : wave) {
       const Result<ResourcePtr> resource = Survey(KindRef::Of(entry.saved));
-      if (!resource) KSTAGE_TRY(session_.operation().Pause(0s));
+      if (!resource) KSTAGE_TRY(session_.Check());
       if (!resource || !*resource) {
         entry.fault = resource ? "the cluster does not serve " + KindRef::Of(entry.saved).ToString()
                                : resource.error().message;
@@ -155,7 +157,7 @@ class Restoration {
                        {"kind", kind},
                        {"metadata", Value::Object({{"name", name}, {"namespace", ns}})}});
     if (!resource || live_.contains(IdentityOf(object))) return {};
-    session_.Send({.verb = Request::Verb::kCreate, .resource = resource, .ns = ns, .body = object},
+    session_.Queue({.verb = Request::Verb::kCreate, .resource = resource, .ns = ns, .body = object},
                   [this](const ApiResult<Value>& answer) {
                     if (answer) live_[IdentityOf(*answer)] = *answer;
                   });
@@ -228,7 +230,7 @@ class Restoration {
   Result<> AwaitKinds(std::span<Entry> wave) {
     for (Entry& entry : wave) {
       if (entry.saved["kind"] != "CustomResourceDefinition" || !entry.fault.empty()) continue;
-      if (const Result<> served = AwaitServed(session_, {&entry.saved, 1}); !served)
+      if (const Result<> served = AwaitServed(session_, entry.saved, Served::kDiscovered); !served)
         entry.fault = served.error().message;
       std::erase_if(resources_, [](const auto& known) { return known.second == nullptr; });
     }
@@ -240,7 +242,7 @@ class Restoration {
     for (Entry& entry : entries_) {
       const ObjectView view(entry.saved);
       if (!view.terminating() || !entry.fault.empty()) continue;
-      session_.Send({.verb = Request::Verb::kDelete,
+      session_.Queue({.verb = Request::Verb::kDelete,
                      .resource = entry.resource,
                      .ns = std::string(view.ns()),
                      .name = std::string(view.name()),
@@ -278,7 +280,7 @@ class Restoration {
     return {};
   }
 
-  ApiSession& session_;
+  Session& session_;
   std::vector<Entry> entries_;
   // Only until the entries are sorted.
   absl::flat_hash_map<Identity, size_t> places_;
@@ -290,12 +292,12 @@ class Restoration {
 
 }  // namespace
 
-Result<> Restore(const LocalCluster& cluster, ApiSession& session, std::span<const Value> objects) {
+Result<> Restore(const LocalCluster& cluster, Operation& operation, Session& session, std::span<const Value> objects) {
   Restoration restoration(session, objects, cluster.record().kubelet_port);
   const Result<> restored =
       cluster.StopControllers(session).and_then([&] { return restoration.Run(); });
-  session.operation().Resume();
-  const Result<> started = cluster.Start(session.operation());
+  operation.Resume();
+  const Result<> started = cluster.Start(operation);
   if (!restored && !started) Log(LogLevel::kError, "{}", started.error().message);
   return restored ? started : restored;
 }

@@ -13,6 +13,7 @@
 #include "kubelet/ip_address.h"
 #include "lang/jq/program.h"
 #include "value/json.h"
+#include "cluster/client/batch.h"
 
 namespace kstage {
 
@@ -101,23 +102,6 @@ bool IsOlder(const Value& a, const Value& b) {
   return age(a) < age(b);
 }
 
-Result<> SendAll(ApiSession& session, std::vector<Request> requests, std::string_view verb) {
-  Failures failures;
-  Progress progress(std::string(verb), requests.size());
-  for (Request& request : requests) {
-    const bool deletes = request.verb == Request::Verb::kDelete;
-    std::string name = deletes ? request.name : std::string(ObjectView(request.body).name());
-    session.Send(std::move(request),
-                 [&, deletes, name = std::move(name)](const ApiResult<Value>& answer) {
-                   if (!answer && !(deletes && answer.error().code == 404))
-                     failures.Add(name, answer.error().message);
-                   progress.Advance();
-                 });
-  }
-  KSTAGE_TRY(session.Drain());
-  return failures.Verdict(requests.size(), verb);
-}
-
 }  // namespace
 
 Result<Scaler> Scaler::Prepare(ScaleRequest request, std::span<const Document> documents) {
@@ -165,11 +149,11 @@ Result<Value> Scaler::Member(int64_t index) const {
   return request_.ns.empty() ? member : member.WithPath({"metadata", "namespace"}, request_.ns);
 }
 
-Result<> Scaler::Run(ApiSession& session) const {
+Result<> Scaler::Run(Session& session) const {
   KSTAGE_ASSIGN(const Value sample, Member(0));
   const ObjectView view(sample);
   const KindRef kind = KindRef::Of(view.object());
-  KSTAGE_ASSIGN(const ResourcePtr resource, session.Resolve(kind));
+  KSTAGE_ASSIGN(const ResourcePtr resource, session.ResolveIfServed(kind));
   if (!resource) return Fail("the cluster does not serve {}", kind.ToString());
   std::string ns;
   if (resource->namespaced) ns = view.ns().empty() ? "default" : view.ns();

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "lang/gotemplate/template.h"
-#include "local_cluster/api_session.h"
+#include "cluster/client/session.h"
 #include "value/document.h"
 
 namespace kstage {
@@ -28,7 +28,7 @@ class Scaler {
   Result<Value> Member(int64_t index) const;
 
   // It fails if any object did, after trying them all.
-  Result<> Run(ApiSession& session) const;
+  Result<> Run(Session& session) const;
 
  private:
   Scaler(ScaleRequest request, gotemplate::Template form, Value parameters)

@@ -9,6 +9,8 @@
 #include "kube/object.h"
 #include "local_cluster/cluster_folder.h"
 #include "schema/catalog.h"
+#include "base/progress.h"
+#include "cluster/client/resource_finder.h"
 
 namespace kstage {
 namespace {
@@ -32,16 +34,17 @@ int ReadingOrder(const ResourcePtr& resource) {
   return IsOneOf(resource->kind, {"Namespace", "CustomResourceDefinition"}) ? 3 : 2;
 }
 
-Result<std::vector<ResourcePtr>> ResourcesOf(ApiSession& session,
+Result<std::vector<ResourcePtr>> ResourcesOf(Session& session,
                                              std::span<const std::string> filter) {
+  ResourceFinder finder(session);
   std::vector<ResourcePtr> resources;
   for (const std::string& name : filter) {
     if (name == kEveryKind) {
-      KSTAGE_ASSIGN(std::vector<ResourcePtr> all, session.AllResources());
+      KSTAGE_ASSIGN(std::vector<ResourcePtr> all, finder.All());
       std::erase_if(all, [](const ResourcePtr& resource) { return !HoldsState(*resource); });
       resources.append_range(all);
     } else {
-      KSTAGE_ASSIGN(resources.emplace_back(), session.Find(name));
+      KSTAGE_ASSIGN(resources.emplace_back(), finder.Find(name));
     }
   }
   std::set<std::pair<std::string, std::string>> seen;
@@ -112,7 +115,7 @@ Tier TierOf(const Value& object) {
              : Tier::kOrdinary;
 }
 
-Result<std::vector<Value>> TakeSnapshot(ApiSession& session, std::span<const std::string> filter,
+Result<std::vector<Value>> TakeSnapshot(Session& session, std::span<const std::string> filter,
                                         int page_size) {
   KSTAGE_ASSIGN(const std::vector<ResourcePtr> resources, ResourcesOf(session, filter));
   std::vector<Value> objects;
@@ -128,12 +131,13 @@ Result<std::vector<Value>> TakeSnapshot(ApiSession& session, std::span<const std
   return objects;
 }
 
-Result<std::vector<Value>> Filtered(ApiSession& session, std::vector<Value> objects,
+Result<std::vector<Value>> Filtered(Session& session, std::vector<Value> objects,
                                     std::span<const std::string> filter) {
   if (filter.empty() || std::ranges::contains(filter, kEveryKind)) return objects;
+  ResourceFinder finder(session);
   std::vector<Value> kept;
   for (const std::string& name : filter) {
-    const Result<ResourcePtr> resource = session.Find(name);
+    const Result<ResourcePtr> resource = finder.Find(name);
     const auto others = std::ranges::stable_partition(objects, [&](const Value& object) {
       const ObjectView view(object);
       if (!resource) return SeemsToName(name, view);

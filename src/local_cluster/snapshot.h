@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "local_cluster/api_session.h"
+#include "cluster/client/session.h"
 
 // Which objects a snapshot holds, and reading them from a cluster.
 namespace kstage {
@@ -23,11 +23,11 @@ enum class Tier { kFoundation, kOrdinary, kPod, kAfterPods, kAdmission };
 Tier TierOf(const Value& object);
 
 // The objects of the resources in `filter`, as kubectl names them, by tier.
-Result<std::vector<Value>> TakeSnapshot(ApiSession& session, std::span<const std::string> filter,
+Result<std::vector<Value>> TakeSnapshot(Session& session, std::span<const std::string> filter,
                                         int page_size);
 
 // Those of a snapshot's objects that `filter` names. Their kinds need not be served yet.
-Result<std::vector<Value>> Filtered(ApiSession& session, std::vector<Value> objects,
+Result<std::vector<Value>> Filtered(Session& session, std::vector<Value> objects,
                                     std::span<const std::string> filter);
 
 }  // namespace kstage

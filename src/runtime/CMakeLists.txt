@@ -1,1 +1,1 @@
-kstage_library(runtime PUBLIC kstage_cluster kstage_schema PRIVATE kstage_patch)
+kstage_library(runtime PUBLIC kstage_client kstage_schema PRIVATE kstage_patch)

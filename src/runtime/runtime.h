@@ -9,7 +9,7 @@
 #include "base/random.h"
 #include "cluster/cluster.h"
 #include "runtime/cache.h"
-#include "runtime/discovery.h"
+#include "cluster/client/discovery.h"
 #include "runtime/writer.h"
 
 namespace kstage {

@@ -10,7 +10,7 @@
 #include "base/random.h"
 #include "cluster/cluster.h"
 #include "runtime/collection.h"
-#include "runtime/discovery.h"
+#include "cluster/client/discovery.h"
 
 namespace kstage {
 

@@ -9,7 +9,7 @@
 #include "base/metrics.h"
 #include "base/random.h"
 #include "runtime/cache.h"
-#include "runtime/discovery.h"
+#include "cluster/client/discovery.h"
 #include "runtime/event_recorder.h"
 #include "runtime/write.h"
 

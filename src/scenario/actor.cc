@@ -5,6 +5,7 @@
 
 #include "scenario/ledger.h"
 #include "scenario/pattern.h"
+#include "cluster/client/crd.h"
 
 namespace kstage {
 namespace {
@@ -21,7 +22,7 @@ Value Named(std::string_view kind, std::string_view ns, std::string_view name) {
 }
 
 // A server remembers for a moment that an earlier namespace of this name was on its way out.
-ApiResult<Value> ApplyPatiently(Executor& executor, BlockingClient& client, const Value& manifest) {
+ApiResult<Value> ApplyPatiently(Executor& executor, Session& client, const Value& manifest) {
   const Time deadline = executor.Now() + 5s;
   while (true) {
     ApiResult<Value> stored = client.Apply(manifest);
@@ -40,17 +41,6 @@ Result<T> Doing(std::string_view verb, const Value& object, ApiResult<T> result)
 }
 
 }  // namespace
-
-Result<> AwaitServed(Executor& executor, BlockingClient& client, const Value& crd) {
-  const Time deadline = executor.Now() + kLongestAction;
-  for (const KindRef& kind : KindsOfCrd(crd)) {
-    for (auto listed = client.List(kind); !listed; listed = client.List(kind)) {
-      if (executor.Now() > deadline) return Fail("{}", listed.error().message);
-      executor.RunFor(kPause);
-    }
-  }
-  return {};
-}
 
 Result<std::vector<Value>> Actor::Perform(const Scenario::Step& step) {
   std::vector<Value> objects = step.manifests;
@@ -99,7 +89,7 @@ Result<Value> Actor::Apply(Value manifest) {
   KSTAGE_ASSIGN(Value object, Doing("apply", manifest, std::move(stored)));
   if (kind == kNamespace) KSTAGE_TRY(PrepareNamespace(std::string(ObjectView(object).name())));
   if (is_crd) {
-    KSTAGE_TRY(AwaitServed(executor_, client_, object));
+    KSTAGE_TRY(AwaitServed(client_, object, Served::kListable));
     for (const KindRef& served : KindsOfCrd(object)) history_.Follow(served);
   }
   return object;

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "scenario/blocking_client.h"
+#include "cluster/client/session.h"
 #include "scenario/history.h"
 #include "scenario/scenario.h"
 
@@ -36,13 +36,10 @@ class Actor {
   Result<> AwaitHistory(const Value& object, bool deleted);
 
   Executor& executor_;
-  BlockingClient client_;
+  Session client_;
   History& history_;
   bool needs_accounts_;
   std::set<std::string> prepared_;
 };
-
-// Returns once every version of a CustomResourceDefinition can be listed.
-Result<> AwaitServed(Executor& executor, BlockingClient& client, const Value& crd);
 
 }  // namespace kstage

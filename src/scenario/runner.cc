@@ -5,6 +5,7 @@
 
 #include "scenario/simulation.h"
 #include "scenario/sweeper.h"
+#include "cluster/client/crd.h"
 
 namespace kstage {
 namespace {
@@ -14,7 +15,7 @@ Outcome FailedToStart(const Scenario& scenario, const Error& error) {
   return {.failure = failure.Summary(), .report = failure.Render()};
 }
 
-Result<> Install(BlockingClient& client, const Value& crd) {
+Result<> Install(Session& client, const Value& crd) {
   const ApiResult<Value> stored = client.Apply(crd.Without("status"));
   if (stored) return {};
   return Fail("cannot install the CRD {}: {}", ObjectView(crd).name(), stored.error().message);
@@ -50,7 +51,7 @@ class Connections {
 Outcome RunEmbedded(const Scenario& scenario, const EmbeddedRun& run) {
   Simulation simulation(run.seed);
   const std::unique_ptr<Cluster> connection = simulation.cluster().Connect();
-  BlockingClient client(simulation.executor(), *connection);
+  Session client(simulation.executor(), *connection);
   for (const Value& crd : scenario.configuration.crds) {
     const Result<> installed = Install(client, crd);
     if (!installed) return FailedToStart(scenario, installed.error());
@@ -102,7 +103,7 @@ Result<> RealRunner::InstallCrds(const std::vector<Value>& crds) {
     KSTAGE_TRY(Sweep(executor_, cluster_, installed->second.ledger));
     installed = crds_.erase(installed);
   }
-  BlockingClient client(executor_, cluster_);
+  Session client(executor_, cluster_);
   for (const Value& crd : crds) {
     const ApiResult<Value> there = client.Get(kCrd, ObjectKey::Of(crd));
     if (!there) return Fail("cannot read CRDs: {}", there.error().message);
@@ -110,11 +111,11 @@ Result<> RealRunner::InstallCrds(const std::vector<Value>& crds) {
     InstalledCrd& installed = crds_[std::string(ObjectView(crd).name())];
     installed.manifest = crd;
     Fence fence(executor_, cluster_, installed.ledger);
-    BlockingClient fenced(executor_, fence);
+    Session fenced(executor_, fence);
     KSTAGE_TRY(Install(fenced, crd));
   }
   for (const auto& [name, installed] : crds_) {
-    KSTAGE_TRY(AwaitServed(executor_, client, installed.manifest));
+    KSTAGE_TRY(AwaitServed(client, installed.manifest, Served::kListable));
   }
   return {};
 }

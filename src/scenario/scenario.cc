@@ -20,6 +20,7 @@
 #include "scenario/manifest_check.h"
 #include "scenario/scenario_files.h"
 #include "stage/compiler.h"
+#include "cluster/client/crd.h"
 
 namespace kstage {
 
@@ -372,17 +373,6 @@ std::string WhyNotAt(Venue venue, const Document& document) {
     return fmt::format("cluster: {}", spec["cluster"].str());
   }
   return venue == Venue::kUnderFaults && spec["faults"] == false ? "faults: false" : "";
-}
-
-std::vector<KindRef> KindsOfCrd(const Value& crd) {
-  const Value& spec = crd["spec"];
-  std::vector<KindRef> kinds;
-  for (const Value& version : spec["versions"].items()) {
-    if (!version["served"].boolean()) continue;
-    kinds.push_back({fmt::format("{}/{}", spec["group"].str(), version["name"].str()),
-                     std::string(spec["names"]["kind"].str())});
-  }
-  return kinds;
 }
 
 const Form& ScenarioForm() {

@@ -49,9 +49,6 @@ struct Scenario {
 // The field that keeps a Scenario from running there, or nothing.
 std::string WhyNotAt(Venue venue, const Document& document);
 
-// The versions that a CustomResourceDefinition serves.
-std::vector<KindRef> KindsOfCrd(const Value& crd);
-
 const Form& ScenarioForm();
 
 // Reports all that is wrong with a Scenario and the files that it names, and gives nothing if any

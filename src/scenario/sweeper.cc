@@ -7,6 +7,7 @@
 
 #include "scenario/player.h"
 #include "schema/catalog.h"
+#include "cluster/client/session.h"
 
 namespace kstage {
 namespace {
@@ -15,7 +16,6 @@ using Entry = Ledger::Entry;
 using Verb = Request::Verb;
 
 constexpr Duration kLongestSweep = 1min;
-constexpr int kMostInFlight = 32;
 
 bool Is(const Entry& entry, const KindRef& kind) { return entry.resource->ref() == kind; }
 
@@ -38,7 +38,7 @@ Request To(const Entry& entry, Verb verb, Value body = {}) {
 class Sweeper {
  public:
   Sweeper(Executor& executor, Cluster& cluster, Ledger& ledger)
-      : executor_(executor), cluster_(cluster), ledger_(ledger) {}
+      : session_(executor, cluster, {.patience = kLongestSweep}), ledger_(ledger) {}
 
   // A controller may make more while its object is removed, so it ends with a round that finds
   // none.
@@ -48,53 +48,39 @@ class Sweeper {
       std::vector<Entry> left = ledger_.Belongings();
       std::erase_if(left, [&](const Entry& entry) { return gone_.contains(entry.uid); });
       if (left.empty()) return {};
-      if (executor_.Now() > deadline_) {
+      if (session_.Now() > deadline_) {
         return Fail("cannot remove {} {}{}: {}", left[0].resource->kind, left[0].key.ToString(),
                     left.size() > 1 ? fmt::format(" and {} more", left.size() - 1) : "", error_);
       }
       const size_t gone_before = gone_.size();
       RemoveInTurns(left);
-      if (gone_.size() == gone_before) executor_.RunFor(50ms);
+      if (gone_.size() == gone_before) KSTAGE_TRY(session_.Pause(50ms));
     }
   }
 
  private:
-  template <typename T, typename F>
-  Reply<T> Counted(F then) {
-    executor_.RunUntil([&] { return in_flight_ < kMostInFlight; }, deadline_);
-    return CountedNow<T>(std::move(then));
+  // Keeps the last failure, as the likely reason for what is left in the end.
+  template <typename T>
+  ApiResult<T> Noted(ApiResult<T> answer) {
+    if (!answer && answer.error().code != 404) error_ = answer.error().message;
+    return answer;
   }
-  template <typename T, typename F>
-  Reply<T> CountedNow(F then) {
-    ++in_flight_;
-    return lifetime_.Guard([this, then = std::move(then)](const ApiResult<T>& answer) {
-      if (!answer && answer.error().code != 404) error_ = answer.error().message;
-      then(answer);
-      --in_flight_;
-    });
-  }
-  // The answer may come too late, so it goes to no local variable.
-  template <typename T, typename F>
-  ApiResult<T> Await(F start) {
-    const auto result = std::make_shared<ApiResult<T>>(std::unexpect);
-    start(Counted<T>([result](const ApiResult<T>& answer) { *result = answer; }));
-    Drain();
-    return *result;
-  }
-  ApiResult<Value> Send(const Request& request) {
-    return Await<Value>([&](auto reply) { cluster_.Send(request, std::move(reply)); });
-  }
+  ApiResult<Value> Send(const Request& request) { return Noted(session_.Send(request)); }
   void Drain() {
-    if (in_flight_ > 0) executor_.RunUntil([&] { return in_flight_ == 0; }, deadline_);
+    if (const Result<> drained = session_.Drain(); !drained) error_ = drained.error().message;
   }
 
   void List(const ResourcePtr& resource, const std::string& ns, bool all_ours) {
-    const auto note = [this, resource, all_ours](const ApiResult<Page>& page) {
-      for (const Value& object : page.value_or(Page()).items) {
-        all_ours ? ledger_.NoteMade(resource, object) : void(ledger_.Admit(resource, object));
+    const auto note = [this, resource, all_ours](ApiResult<Page> page) {
+      for (const Value& object : Noted(std::move(page)).value_or(Page()).items) {
+        if (all_ours) {
+          ledger_.NoteMade(resource, object);
+        } else {
+          ledger_.Admit(resource, object);
+        }
       }
     };
-    cluster_.List({.resource = resource, .ns = ns}, 0, "", Counted<Page>(note));
+    session_.QueueList({.resource = resource, .ns = ns}, note);
   }
 
   void ListOffspring() {
@@ -132,18 +118,18 @@ class Sweeper {
   }
 
   void Remove(const Entry& entry) {
-    cluster_.Send(Deletion(entry), Counted<Value>([this, entry](const ApiResult<Value>& answer) {
-                    const Value object = Note(entry, answer);
-                    // The finalizer of a CRD is the server's own, and removes its objects.
-                    if (!Is(entry, kCrd)) DropFinalizers(entry, object);
-                  }));
+    session_.Queue(Deletion(entry), [this, entry](const ApiResult<Value>& answer) {
+      const Value object = Note(entry, Noted(answer));
+      // The finalizer of a CRD is the server's own, and removes its objects.
+      if (!Is(entry, kCrd)) DropFinalizers(entry, object);
+    });
   }
 
   void DropFinalizers(const Entry& entry, const Value& object) {
     if (ObjectView(object).finalizers().empty()) return;
     const Value metadata = Value::Object({{"uid", entry.uid}, {"finalizers", Value()}});
-    cluster_.Send(To(entry, Verb::kPatch, Value::Object({{"metadata", metadata}})),
-                  CountedNow<Value>([](const auto&) {}));
+    session_.Queue(To(entry, Verb::kPatch, Value::Object({{"metadata", metadata}})),
+                  [this](const ApiResult<Value>& answer) { std::ignore = Noted(answer); });
   }
 
   // It does the work of the namespace controller, which may be absent, and waits five seconds.
@@ -164,30 +150,23 @@ class Sweeper {
 
   const std::vector<ResourcePtr>& NamespacedResources() {
     if (!namespaced_.empty()) return namespaced_;
-    const auto versions = Await<std::vector<std::string>>(
-        [&](auto reply) { cluster_.ListApiVersions(std::move(reply)); });
-    for (const std::string& version : versions.value_or(std::vector<std::string>())) {
-      cluster_.Discover(
-          version, Counted<std::vector<Resource>>([this](const auto& resources) {
-            for (const Resource& resource : resources.value_or(std::vector<Resource>())) {
-              if (!resource.namespaced || !resource.listable || !resource.watchable) continue;
-              namespaced_.push_back(std::make_shared<const Resource>(resource));
-            }
-          }));
+    for (const std::string& version :
+         Noted(session_.ApiVersions()).value_or(std::vector<std::string>())) {
+      for (const ResourcePtr& resource :
+           Noted(session_.Discover(version)).value_or(std::vector<ResourcePtr>())) {
+        if (resource->namespaced && resource->listable && resource->watchable)
+          namespaced_.push_back(resource);
+      }
     }
-    Drain();
     return namespaced_;
   }
 
-  Executor& executor_;
-  Cluster& cluster_;
+  Session session_;
   Ledger& ledger_;
-  Time deadline_ = executor_.Now() + kLongestSweep;
-  int in_flight_ = 0;
+  Time deadline_ = session_.Now() + kLongestSweep;
   absl::flat_hash_set<Value> gone_;
   std::vector<ResourcePtr> namespaced_;
   std::string error_ = "it does not go away";
-  Lifetime lifetime_;
 };
 
 }  // namespace

@@ -7,7 +7,7 @@
 
 #include "real/real_cluster.h"
 #include "runtime/lease.h"
-#include "scenario/blocking_client.h"
+#include "cluster/client/session.h"
 #include "scenario/simulation.h"
 #include "support/values.h"
 
@@ -50,7 +50,7 @@ class World : private stage::Observer {
   void Start(const std::string& text) { Start(EngineSetup{.text = text}); }
   virtual Engine& engine() = 0;
   virtual Executor& executor() = 0;
-  virtual BlockingClient& user() = 0;
+  virtual Session& user() = 0;
 
   Value Apply(const Value& manifest) { return Must(user().Apply(manifest)); }
   void ApplyFile(const std::string& path);
@@ -98,7 +98,7 @@ class EmbeddedWorld final : public World {
 
   Engine& engine() override { return simulation_.engine(); }
   Executor& executor() override { return simulation_.executor(); }
-  BlockingClient& user() override { return user_; }
+  Session& user() override { return user_; }
 
   EmbeddedCluster& cluster() { return simulation_.cluster(); }
   EmbeddedClient& connection() { return simulation_.client(); }
@@ -115,7 +115,7 @@ class EmbeddedWorld final : public World {
   std::vector<Request> writes_;
   Simulation simulation_;
   std::unique_ptr<Cluster> user_connection_;
-  BlockingClient user_;
+  Session user_;
 };
 
 class RealWorld final : public World {
@@ -124,7 +124,7 @@ class RealWorld final : public World {
 
   Engine& engine() override { return *engine_; }
   Executor& executor() override { return real_.executor(); }
-  BlockingClient& user() override { return user_; }
+  Session& user() override { return user_; }
   RealCluster& real() { return real_; }
   // Many at a time, in the namespace "default".
   void CreateAll(const KindRef& kind, const std::vector<Value>& objects);
@@ -133,7 +133,7 @@ class RealWorld final : public World {
   void Launch(Configuration configuration, stage::Observer& observer) override;
 
   RealCluster real_;
-  BlockingClient user_;
+  Session user_;
   std::unique_ptr<Engine> engine_;
 };
 

@@ -58,7 +58,7 @@ class Plane {
   }
 
   EmbeddedCluster& cluster() { return simulation_.cluster(); }
-  BlockingClient& user() { return user_; }
+  Session& user() { return user_; }
   void Load(const Value& manifest) { Must(cluster().Load(manifest)); }
   void Patch(const KindRef& kind, const ObjectKey& key, std::string_view yaml) {
     Must(user_.Patch(kind, key, Yaml(yaml)));
@@ -90,7 +90,7 @@ class Plane {
   Simulation simulation_;
   std::unique_ptr<EmbeddedClient> connection_;
   std::unique_ptr<Cluster> user_connection_;
-  BlockingClient user_;
+  Session user_;
   StandIns stand_ins_;
 };
 

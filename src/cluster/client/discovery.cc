@@ -1,4 +1,4 @@
-#include "runtime/discovery.h"
+#include "cluster/client/discovery.h"
 
 #include <fmt/format.h>
 

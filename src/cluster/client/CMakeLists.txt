@@ -1,0 +1,1 @@
+kstage_library(client PUBLIC kstage_cluster kstage_kube kstage_schema)
