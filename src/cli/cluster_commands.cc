@@ -6,7 +6,7 @@
 #include "cli/engine_flags.h"
 #include "cli/output.h"
 #include "engine/document_loader.h"
-#include "local_cluster/loopback_gate.h"
+#include "net/loopback_gate.h"
 
 namespace kstage::cli {
 namespace {

@@ -39,15 +39,12 @@ Result<> Start(const ClusterCall& call) {
   KSTAGE_ASSIGN(const UniqueFd lock, call.folder.Lock(false));
   KSTAGE_ASSIGN(const LocalCluster cluster, LocalCluster::Open(call.folder));
   if (call.dry_run) return Show(cluster.StartScript());
-  const bool was_stopped =
-      !call.folder.daemon(kEtcd).pid() && !call.folder.daemon(kApiServer).pid();
   Operation operation;
   if (const Duration timeout = call.arguments.duration("timeout", 0s); timeout > 0s)
     operation.LimitTo(timeout);
-  Result<> started = cluster.Start(operation);
-  if (started) Log(LogLevel::kInfo, "the cluster \"{}\" is ready", call.folder.name());
-  if (!started && was_stopped) KSTAGE_TRY(cluster.Stop());
-  return started;
+  KSTAGE_TRY(cluster.Resume(operation));
+  Log(LogLevel::kInfo, "the cluster \"{}\" is ready", call.folder.name());
+  return {};
 }
 
 Result<> Stop(const ClusterCall& call) {

@@ -1,7 +1,6 @@
-#include <cstdlib>
-
 #include "cli/cluster_commands.h"
 #include "local_cluster/binaries.h"
+#include "net/child_process.h"
 
 namespace kstage::cli {
 namespace {
@@ -22,13 +21,8 @@ Result<> Become(const ClusterCall& call, const ClusterRecord& record, const std:
   if (!program.contains('/')) {
     KSTAGE_ASSIGN(words[0], binaries.Obtain(program));
   }
-  for (const auto& [name, value] : variables) setenv(name.c_str(), value.c_str(), 1);
-  std::vector<char*> argv;
-  argv.reserve(words.size() + 1);
-  for (std::string& word : words) argv.push_back(word.data());
-  argv.push_back(nullptr);
-  execv(argv[0], argv.data());
-  return Fail("cannot run {}: {}", words[0], SystemMessage());
+  return std::unexpected(
+      ReplaceProcess({.command = words, .environment = {variables.begin(), variables.end()}}));
 }
 
 Result<> Kubectl(const ClusterCall& call) {

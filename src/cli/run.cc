@@ -16,9 +16,9 @@
 #include "cli/webhook_route.h"
 #include "engine/document_loader.h"
 #include "engine/engine.h"
-#include "local_cluster/binaries.h"
-#include "local_cluster/certificate_authority.h"
+#include "net/certificate_authority.h"
 #include "net/http_server.h"
+#include "base/environment.h"
 
 namespace kstage::cli {
 namespace {
@@ -47,7 +47,7 @@ Configuration ConfigureRun(const Arguments& arguments, Diagnostics& diagnostics)
   for (const auto& [option, variable] :
        {std::pair("kataExtension", "SANDBOXED_CONTAINERS_EXTENSION"),
         std::pair("kataMonitorImage", "RELATED_IMAGE_KATA_MONITOR")}) {
-    const std::string value = Variable(variable);
+    const std::string value = EnvironmentVariable(variable);
     if (value.empty() || configuration.options.has(option)) continue;
     configuration.options = configuration.options.With(option, value);
   }
@@ -102,7 +102,7 @@ Result<std::unique_ptr<HttpServer>> Listen(EventLoop& loop, const Value& options
   if (server) {
     Log(LogLevel::kInfo, "serving health and metrics on {}:{}",
         address.substr(0, address.rfind(':')), (*server)->port());
-  } else if (!Variable("POD_IP").empty() && Variable("POD_IP") == Variable("HOST_IP")) {
+  } else if (!EnvironmentVariable("POD_IP").empty() && EnvironmentVariable("POD_IP") == EnvironmentVariable("HOST_IP")) {
     // On the host's network, the port may well be a real kubelet's.
     Log(LogLevel::kWarning, "{}", server.error().message);
     return nullptr;

@@ -1,4 +1,4 @@
-#include "local_cluster/scale.h"
+#include "snapshot/scale.h"
 
 #include "cli/cluster_commands.h"
 #include "engine/document_loader.h"

@@ -1,4 +1,4 @@
-#include "local_cluster/snapshot.h"
+#include "snapshot/snapshot.h"
 
 #include <algorithm>
 
@@ -6,8 +6,7 @@
 #include "base/log.h"
 #include "cli/cluster_commands.h"
 #include "kube/object.h"
-#include "local_cluster/restoration.h"
-#include "local_cluster/snapshot_file.h"
+#include "snapshot/snapshot_file.h"
 
 namespace kstage::cli {
 namespace {
@@ -97,7 +96,7 @@ Result<> RestoreFile(const ClusterCall& call) {
   KSTAGE_ASSIGN(const auto session, cluster.Connect(operation));
   KSTAGE_ASSIGN(objects, Filtered(*session, std::move(objects), filter));
   if (objects.empty()) return Fail("{} has no object that --filter names", path);
-  return Restore(cluster, operation, *session, objects);
+  return cluster.Restore(operation, *session, objects);
 }
 
 std::vector<Flag> FileFlags(const std::string& otherwise) {

@@ -206,8 +206,8 @@ Result<HttpSession::Start> ServeExec(const StreamRequest& request, const Value& 
     options.process.environment[std::string(variable["name"].str())] = variable["value"].str();
   }
   const Value& context = local["securityContext"];
-  if (context["runAsUser"].is_int()) options.user = context["runAsUser"].integer();
-  if (context["runAsGroup"].is_int()) options.group = context["runAsGroup"].integer();
+  if (context["runAsUser"].is_int()) options.process.user = context["runAsUser"].integer();
+  if (context["runAsGroup"].is_int()) options.process.group = context["runAsGroup"].integer();
   return [&loop = request.loop, agreed, options](ByteStream& client, std::function<void()> done) {
     return std::make_unique<Exec>(loop, client, std::move(done), agreed, options);
   };

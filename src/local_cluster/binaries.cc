@@ -1,11 +1,9 @@
 #include "local_cluster/binaries.h"
 
 #include <absl/strings/escaping.h>
-#include <absl/strings/str_split.h>
 #include <openssl/sha.h>
 
 #include <array>
-#include <cstdlib>
 #include <filesystem>
 #include <vector>
 
@@ -13,6 +11,7 @@
 #include "base/progress.h"
 #include "net/child_process.h"
 #include "value/yaml.h"
+#include "base/environment.h"
 
 namespace kstage {
 
@@ -51,31 +50,18 @@ bool IsProgram(const fs::path& file) {
   return access(file.c_str(), X_OK) == 0 && fs::is_regular_file(file, ignored);
 }
 
-std::optional<std::string> Search(const std::string& folders, const std::string& program) {
-  for (const std::string_view folder : absl::StrSplit(folders, ':', absl::SkipEmpty())) {
-    if (IsProgram(fs::path(folder) / program)) return fs::absolute(fs::path(folder) / program);
-  }
-  return std::nullopt;
-}
-
 }  // namespace
 
-std::string Variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
-
 Binaries::Binaries(std::string cache) : cache_(std::move(cache)) {
-  if (cache_.empty()) cache_ = Variable("KSTAGE_CACHE");
+  if (cache_.empty()) cache_ = EnvironmentVariable("KSTAGE_CACHE");
   if (!cache_.empty()) return;
-  const std::string base = Variable("XDG_CACHE_HOME");
-  cache_ = (base.empty() ? Variable("HOME") + "/.cache" : base) + "/kstage";
+  const std::string base = EnvironmentVariable("XDG_CACHE_HOME");
+  cache_ = (base.empty() ? EnvironmentVariable("HOME") + "/.cache" : base) + "/kstage";
 }
 
 std::optional<std::string> Binaries::Find(const std::string& program) const {
-  return Search(fmt::format("{}:{}:{}", ProgramsOf(embedded_files::BuildEnvironment(), cache_),
-                            Variable("PATH"), ProgramsOf(ClusterEnvironment(), cache_)),
-                program);
+  return FindProgram(program, fmt::format("{}:{}:{}", ProgramsOf(embedded_files::BuildEnvironment(), cache_),
+                            EnvironmentVariable("PATH"), ProgramsOf(ClusterEnvironment(), cache_)));
 }
 
 Result<std::string> Binaries::Obtain(const std::string& program) const {
@@ -110,7 +96,7 @@ Result<> Binaries::Install() const {
 Result<std::string> Binaries::Check(const std::string& given) {
   if (given.contains("://")) return Fail("{} is a URL; download it, and name the file", given);
   if (IsProgram(given)) return fs::absolute(given).lexically_normal();
-  if (auto found = Search(Variable("PATH"), given); found && !given.contains('/')) return *found;
+  if (auto found = FindProgram(given, EnvironmentVariable("PATH")); found && !given.contains('/')) return *found;
   return Fail("{} is not a program that can be run", given);
 }
 

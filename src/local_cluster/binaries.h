@@ -8,9 +8,6 @@
 // Where etcd and the programs of Kubernetes come from.
 namespace kstage {
 
-// The value of a variable; empty if it is not set.
-std::string Variable(const char* name);
-
 class Binaries {
  public:
   // Empty means $KSTAGE_CACHE, or else kstage in the user's cache folder.

@@ -12,7 +12,8 @@
 #include "kube/quantity.h"
 #include "local_cluster/binaries.h"
 #include "local_cluster/components.h"
-#include "local_cluster/loopback_gate.h"
+#include "net/loopback_gate.h"
+#include "snapshot/snapshot.h"
 
 namespace kstage {
 namespace {

@@ -6,7 +6,7 @@
 #include "local_cluster/cluster_folder.h"
 #include "local_cluster/cluster_options.h"
 #include "local_cluster/credentials.h"
-#include "local_cluster/reserved_port.h"
+#include "net/reserved_port.h"
 
 namespace kstage {
 

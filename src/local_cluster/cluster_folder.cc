@@ -9,9 +9,9 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "kube/names.h"
-#include "local_cluster/binaries.h"
 #include "value/json.h"
 #include "value/yaml.h"
+#include "base/environment.h"
 
 namespace kstage {
 namespace {
@@ -22,9 +22,9 @@ namespace fs = std::filesystem;
 constexpr int kFormatVersion = 1;
 
 Result<fs::path> ClustersFolder() {
-  std::string home = Variable("KSTAGE_HOME");
-  if (home.empty() && Variable("HOME").empty()) return Fail("neither KSTAGE_HOME nor HOME is set");
-  if (home.empty()) home = Variable("HOME") + "/.kstage";
+  std::string home = EnvironmentVariable("KSTAGE_HOME");
+  if (home.empty() && EnvironmentVariable("HOME").empty()) return Fail("neither KSTAGE_HOME nor HOME is set");
+  if (home.empty()) home = EnvironmentVariable("HOME") + "/.kstage";
   return (fs::absolute(home) / "clusters").lexically_normal();
 }
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "base/result.h"
-#include "local_cluster/daemon.h"
+#include "net/daemon.h"
 #include "net/unique_fd.h"
 #include "value/value.h"
 
@@ -18,9 +18,6 @@ inline constexpr std::string_view kControllerManager = "kube-controller-manager"
 inline constexpr std::string_view kScheduler = "kube-scheduler";
 inline constexpr std::string_view kKubelet = "kwok-controller";
 inline constexpr std::string_view kGate = "loopback-gate";
-
-// On each of a ClusterRecord's registrations, which are of no use in another cluster.
-inline constexpr std::string_view kRegistrationLabel = "kstage.dev/registration";
 
 // One process of a cluster.
 struct Component {

@@ -9,10 +9,10 @@
 #include <map>
 
 #include "kube/quantity.h"
-#include "local_cluster/binaries.h"
 #include "local_cluster/cluster_folder.h"
 #include "value/form.h"
 #include "value/json.h"
+#include "base/environment.h"
 
 namespace kstage {
 namespace {
@@ -119,7 +119,7 @@ class Reader {
 
   void AddVariablesAndFlags(const Value& flags) {
     for (const ClusterOption& option : table_) {
-      if (const std::string text = Variable(option.variable.c_str()); !text.empty())
+      if (const std::string text = EnvironmentVariable(option.variable.c_str()); !text.empty())
         SetFromText(option, text, option.variable);
       const Value& given = flags[option.key];
       given.is_string() ? SetFromText(option, given.str(), option.flag)

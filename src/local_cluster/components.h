@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "local_cluster/reserved_port.h"
+#include "net/reserved_port.h"
 
 namespace kstage {
 

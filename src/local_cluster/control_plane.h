@@ -11,7 +11,7 @@
 
 #include "base/result.h"
 #include "base/time.h"
-#include "local_cluster/certificate_authority.h"
+#include "net/certificate_authority.h"
 #include "local_cluster/components.h"
 #include "net/child_process.h"
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "local_cluster/certificate_authority.h"
+#include "net/certificate_authority.h"
 #include "value/value.h"
 
 namespace kstage {

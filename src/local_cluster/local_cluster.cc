@@ -15,6 +15,7 @@
 #include "local_cluster/user_kubeconfig.h"
 #include "base/progress.h"
 #include "cluster/client/batch.h"
+#include "snapshot/restoration.h"
 
 namespace kstage {
 namespace {
@@ -208,6 +209,23 @@ Result<> LocalCluster::StopControllers(Session& session) const {
     if (IsController(component)) KSTAGE_TRY(Halt(component));
   }
   return Unregister(session);
+}
+
+Result<> LocalCluster::Resume(Operation& operation) const {
+  const bool was_stopped = !folder_.daemon(kEtcd).pid() && !folder_.daemon(kApiServer).pid();
+  Result<> started = Start(operation);
+  if (!started && was_stopped) KSTAGE_TRY(Stop());
+  return started;
+}
+
+Result<> LocalCluster::Restore(Operation& operation, Session& session,
+                               std::span<const Value> objects) const {
+  const Result<> restored = StopControllers(session).and_then(
+      [&] { return kstage::Restore(session, objects, record_.kubelet_port); });
+  operation.Resume();
+  const Result<> started = Start(operation);
+  if (!restored && !started) Log(LogLevel::kError, "{}", started.error().message);
+  return restored ? started : restored;
 }
 
 std::string LocalCluster::StartScript() const {

@@ -35,8 +35,10 @@ class LocalCluster {
   Result<> Start(Operation& operation, const Step& before = nullptr,
                  const Step& meanwhile = nullptr) const;
   Result<> Stop() const;
-  // Leaves only etcd and the API server, with nobody to act on objects. Start undoes it.
-  Result<> StopControllers(Session& session) const;
+  // Starts it as above. If that fails, a cluster that was stopped is stopped again.
+  Result<> Resume(Operation& operation) const;
+  // Puts in a snapshot's objects while only etcd and the API server run, and starts the rest again.
+  Result<> Restore(Operation& operation, Session& session, std::span<const Value> objects) const;
 
   // The shell commands that do the same.
   std::string StartScript() const;
@@ -46,6 +48,7 @@ class LocalCluster {
   Result<ProcessOptions> ProcessOf(const Component& component) const;
   Result<> Launch(const Component& component) const;
   Result<> Halt(const Component& component) const;
+  Result<> StopControllers(Session& session) const;
   Result<> Unregister(Session& session) const;
   Result<std::unique_ptr<HttpClient>> ClientFor(const Component& component, EventLoop& loop) const;
   Result<> AwaitReady(const Component& component, Operation& operation) const;

@@ -13,9 +13,9 @@
 #include "base/file.h"
 #include "base/time.h"
 #include "base/unicode.h"
-#include "local_cluster/binaries.h"
 #include "net/unique_fd.h"
 #include "value/yaml.h"
+#include "base/environment.h"
 
 namespace kstage {
 namespace {
@@ -70,12 +70,12 @@ Value WithoutEntries(Value config, const Value& name) {
 
 std::string DefaultKubeconfig() {
   const std::vector<std::string> files =
-      absl::StrSplit(Variable("KUBECONFIG"), ':', absl::SkipEmpty());
+      absl::StrSplit(EnvironmentVariable("KUBECONFIG"), ':', absl::SkipEmpty());
   for (const std::string& file : files) {
     if (access(file.c_str(), F_OK) == 0) return file;
   }
   if (!files.empty()) return files.front();
-  return Variable("HOME").empty() ? "" : Variable("HOME") + "/.kube/config";
+  return EnvironmentVariable("HOME").empty() ? "" : EnvironmentVariable("HOME") + "/.kube/config";
 }
 
 Result<> AddToKubeconfig(const std::string& file, const Value& ours) {

@@ -2,36 +2,36 @@
 
 #include <absl/strings/str_split.h>
 #include <fcntl.h>
+#include <grp.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
 #include <algorithm>
 #include <array>
 #include <csignal>
-#include <cstdlib>
 #include <filesystem>
 #include <thread>
+#include "base/environment.h"
 
 namespace kstage {
 namespace {
 
-Result<std::string> FindProgram(const std::string& name) {
+// The C library that we build against is older than this call. Its number is the same everywhere.
+constexpr long kCloseRange = 436;
+constexpr unsigned kCloseRangeOnExec = 4;
+
+Result<std::string> PathOfProgram(const std::string& name) {
   if (name.contains('/')) return std::filesystem::absolute(name);
-  const char* path = std::getenv("PATH");
-  for (const std::string_view folder :
-       absl::StrSplit(path != nullptr ? path : "", ':', absl::SkipEmpty())) {
-    const std::filesystem::path file = std::filesystem::path(folder) / name;
-    if (access(file.c_str(), X_OK) == 0 && !std::filesystem::is_directory(file)) {
-      return std::filesystem::absolute(file);
-    }
-  }
+  if (auto found = FindProgram(name, EnvironmentVariable("PATH"))) return *std::move(found);
   return Fail("cannot run {}: it is not on PATH", name);
 }
 
 std::vector<std::string> ChildEnvironment(const ProcessOptions& options) {
   std::vector<std::string> entries;
-  for (char* const* entry = environ; *entry != nullptr; ++entry) {
+  for (char* const* entry = environ; options.inherits_environment && *entry != nullptr; ++entry) {
     const std::string_view text = *entry;
     if (!options.environment.contains(std::string(text.substr(0, text.find('='))))) {
       entries.emplace_back(text);
@@ -50,9 +50,17 @@ std::vector<char*> Pointers(const std::vector<std::string>& strings) {
   return pointers;
 }
 
-// Runs between fork and exec, where another thread may hold the allocator's lock.
-bool PrepareChild(const ProcessOptions& options, pid_t parent) {
-  std::signal(SIGPIPE, SIG_DFL);
+// The functions from here on run between fork and exec, where another thread may hold the
+// allocator's lock. They fail by setting errno.
+
+void ResetSignals() {
+  for (int signal = 1; signal < NSIG; ++signal) std::signal(signal, SIG_DFL);
+  sigset_t none;
+  sigemptyset(&none);
+  sigprocmask(SIG_SETMASK, &none, nullptr);
+}
+
+bool TakeStreams(const ProcessOptions& options) {
   std::array streams = {options.input, options.output, options.errors};
   // Moving them out of the way first lets any of ours become any of the child's.
   for (int& fd : streams) {
@@ -61,42 +69,113 @@ bool PrepareChild(const ProcessOptions& options, pid_t parent) {
   for (int target = 0; target < 3; ++target) {
     if (dup2(streams[target], target) < 0) return false;
   }
-  if (options.prepare && !options.prepare()) return false;
+  return true;
+}
+
+bool LeadSession() {
+  return setsid() >= 0 && (isatty(STDIN_FILENO) == 0 || ioctl(STDIN_FILENO, TIOCSCTTY, 0) == 0);
+}
+
+bool ChangeUser(const ProcessOptions& options) {
+  const bool changes = options.user || options.group;
+  if (changes && geteuid() == 0 && setgroups(0, nullptr) != 0) return false;
+  return (!options.group || setgid(*options.group) == 0) &&
+         (!options.user || setuid(*options.user) == 0);
+}
+
+// A script may be waiting for the end of a pipe that it gave us.
+void CloseOthersOnExec() {
+  if (syscall(kCloseRange, 3, ~0U, kCloseRangeOnExec) == 0) return;
+  for (int fd = 3; fd < 1024; ++fd) fcntl(fd, F_SETFD, FD_CLOEXEC);
+}
+
+// Without a parent, it is detached.
+bool PrepareChild(const ProcessOptions& options, std::optional<pid_t> parent) {
+  ResetSignals();
+  if (!TakeStreams(options) || (options.own_session && !LeadSession()) || !ChangeUser(options))
+    return false;
+  if (!parent) CloseOthersOnExec();
   // A change of user would have cleared this.
-  if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != parent) return false;
+  if (parent && (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != *parent)) return false;
   return options.folder.empty() || chdir(options.folder.c_str()) == 0;
 }
 
 }  // namespace
 
-Result<std::unique_ptr<ChildProcess>> ChildProcess::Start(const ProcessOptions& options) {
-  const std::string& name = options.command.at(0);
-  KSTAGE_ASSIGN(const std::string program, FindProgram(name));
-  const std::vector<std::string> environment = ChildEnvironment(options);
-  const std::vector<char*> argv = Pointers(options.command);
-  const std::vector<char*> envp = Pointers(environment);
+std::optional<std::string> FindProgram(const std::string& name, const std::string& folders) {
+  for (const std::string_view folder : absl::StrSplit(folders, ':', absl::SkipEmpty())) {
+    const std::filesystem::path file = std::filesystem::path(folder) / name;
+    std::error_code ignored;
+    if (access(file.c_str(), X_OK) == 0 && std::filesystem::is_regular_file(file, ignored))
+      return std::filesystem::absolute(file);
+  }
+  return std::nullopt;
+}
 
-  // The child reports a failure through this pipe, which a successful exec closes.
+Result<std::pair<UniqueFd, UniqueFd>> SocketPair() {
   std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) return Fail("cannot run {}: {}", name, SystemMessage());
-  const UniqueFd reports(ends[0]);
-  UniqueFd reporter(ends[1]);
-  const pid_t parent = getpid();
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
+    return Fail("cannot make a socket: {}", SystemMessage());
+  return std::pair(UniqueFd(ends[0]), UniqueFd(ends[1]));
+}
+
+Error ReplaceProcess(const ProcessOptions& options) {
+  const Result<std::string> program = PathOfProgram(options.command.at(0));
+  if (!program) return program.error();
+  const std::vector<std::string> environment = ChildEnvironment(options);
+  execve(program->c_str(), Pointers(options.command).data(), Pointers(environment).data());
+  return {fmt::format("cannot run {}: {}", *program, SystemMessage())};
+}
+
+Result<std::unique_ptr<ChildProcess>> ChildProcess::Fork(const std::function<void()>& work) {
   const pid_t pid = fork();
-  if (pid < 0) return Fail("cannot run {}: {}", name, SystemMessage());
-  if (pid == 0) {
+  if (pid < 0) return Fail("cannot start a process: {}", SystemMessage());
+  if (pid > 0) return std::make_unique<ChildProcess>(pid);
+  // An exception must not carry the copy back into its caller's work.
+  [&]() noexcept { work(); }();
+  _exit(0);
+}
+
+Result<std::unique_ptr<ChildProcess>> ChildProcess::Launch(
+    const ProcessOptions& options, const std::function<Result<>(pid_t)>& record) {
+  const std::string& name = options.command.at(0);
+  KSTAGE_ASSIGN(const std::string program, PathOfProgram(name));
+  const std::vector<std::string> environment = ChildEnvironment(options);
+  const std::vector<char*> envp = Pointers(environment);
+  std::vector<char*> argv = Pointers(options.command);
+  if (!options.alias.empty()) argv[0] = const_cast<char*>(options.alias.c_str());
+
+  // The child waits there for its cue, and reports a failure. A successful exec closes its end.
+  KSTAGE_ASSIGN(auto ends, SocketPair());
+  auto& [ours, theirs] = ends;
+  const std::optional<pid_t> parent = record ? std::nullopt : std::optional(getpid());
+  const auto become_program = [&] {
+    close(ours.get());
+    if (char cue = 0; record && TEMP_FAILURE_RETRY(read(theirs.get(), &cue, 1)) != 1) return;
     if (PrepareChild(options, parent)) execve(program.c_str(), argv.data(), envp.data());
     const int error = errno;
-    std::ignore = write(reporter.get(), &error, sizeof error);
-    _exit(127);
+    send(theirs.get(), &error, sizeof error, MSG_NOSIGNAL);
+  };
+  KSTAGE_ASSIGN(std::unique_ptr<ChildProcess> child, Fork(become_program));
+  theirs = UniqueFd();
+  if (record) {
+    KSTAGE_TRY(record(child->pid()));
+    send(ours.get(), "", 1, MSG_NOSIGNAL);
   }
-  reporter = UniqueFd();
-  auto child = std::make_unique<ChildProcess>(pid);
-  int error = 0;
-  if (TEMP_FAILURE_RETRY(read(reports.get(), &error, sizeof error)) > 0) {
+  if (int error = 0; TEMP_FAILURE_RETRY(read(ours.get(), &error, sizeof error)) > 0)
     return Fail("cannot run {}: {}", name, SystemMessage(error));
-  }
   return child;
+}
+
+Result<std::unique_ptr<ChildProcess>> ChildProcess::Start(const ProcessOptions& options) {
+  return Launch(options, nullptr);
+}
+
+Result<> ChildProcess::StartDetached(const ProcessOptions& options,
+                                     const std::function<Result<>(pid_t)>& record) {
+  KSTAGE_ASSIGN(const std::unique_ptr<ChildProcess> child, Launch(options, record));
+  child->exit_code_ = 0;  // So that it is left alone.
+  return {};
 }
 
 ChildProcess::~ChildProcess() {

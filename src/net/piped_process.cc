@@ -2,7 +2,6 @@
 
 #include <absl/strings/numbers.h>
 #include <fcntl.h>
-#include <grp.h>
 #include <sys/ioctl.h>
 #include <sys/wait.h>
 
@@ -114,14 +113,6 @@ Result<Wiring> Terminal() {
   return wiring;
 }
 
-bool PrepareChild(const PipedProcess::Options& options) {
-  if (setsid() < 0 || (options.terminal && ioctl(STDIN_FILENO, TIOCSCTTY, 0) != 0)) return false;
-  const bool changes = options.user || options.group;
-  if (changes && geteuid() == 0 && setgroups(0, nullptr) != 0) return false;
-  return (!options.group || setgid(*options.group) == 0) &&
-         (!options.user || setuid(*options.user) == 0);
-}
-
 }  // namespace
 
 Result<std::unique_ptr<PipedProcess>> PipedProcess::Start(EventLoop& loop, Options options,
@@ -130,7 +121,7 @@ Result<std::unique_ptr<PipedProcess>> PipedProcess::Start(EventLoop& loop, Optio
   options.process.input = wiring.theirs[0].get();
   options.process.output = wiring.theirs[1].get();
   options.process.errors = wiring.theirs[2].get();
-  options.process.prepare = [&options] { return PrepareChild(options); };
+  options.process.own_session = true;
   KSTAGE_ASSIGN(std::unique_ptr<ChildProcess> child, ChildProcess::Start(options.process));
   std::unique_ptr<PipedProcess> process(new PipedProcess(loop, std::move(on_exit)));
   process->child_ = std::move(child);

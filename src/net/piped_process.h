@@ -16,8 +16,6 @@ class PipedProcess {
   struct Options {
     ProcessOptions process;  // Its descriptors are ignored.
     bool terminal = false;
-    std::optional<uid_t> user;
-    std::optional<gid_t> group;
   };
 
   // `on_exit` runs once exit_code() is set, and may destroy this object.

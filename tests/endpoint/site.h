@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "local_cluster/reserved_port.h"
+#include "net/reserved_port.h"
 #include "net/http_message.h"
 #include "net/piped_process.h"
 #include "world/world.h"

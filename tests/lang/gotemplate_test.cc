@@ -4,7 +4,7 @@
 #include <set>
 #include <sstream>
 
-#include "lang/gotemplate/host_resolver.h"
+#include "net/host_resolver.h"
 #include "lang/gotemplate/library.h"
 #include "lang/gotemplate/template.h"
 #include "support/files.h"

@@ -9,7 +9,7 @@
 #include "base/file.h"
 #include "cli/kstage.h"
 #include "local_cluster/credentials.h"
-#include "local_cluster/daemon.h"
+#include "net/daemon.h"
 #include "local_cluster/user_kubeconfig.h"
 #include "real/user_home.h"
 #include "support/values.h"

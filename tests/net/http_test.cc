@@ -2,8 +2,8 @@
 
 #include <deque>
 
-#include "local_cluster/certificate_authority.h"
-#include "local_cluster/reserved_port.h"
+#include "net/certificate_authority.h"
+#include "net/reserved_port.h"
 #include "net/http_client.h"
 #include "net/http_server.h"
 #include "net/tcp.h"

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "local_cluster/janitor.h"
+#include "net/janitor.h"
 #include "real/subprocess.h"
 #include "support/files.h"
 

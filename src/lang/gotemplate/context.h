@@ -12,10 +12,13 @@
 #include "lang/gotemplate/bounds.h"
 #include "lang/gotemplate/datum.h"
 
+namespace kstage {
+class HostResolver;
+}
+
 namespace kstage::gotemplate {
 
 class Host;
-class HostResolver;
 
 // The memory, the limits and the first error of one rendering. After a failure, what it makes is
 // empty or missing but safe to use, so that only loops need to check.

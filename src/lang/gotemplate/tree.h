@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "lang/gotemplate/datum.h"
-#include "lang/gotemplate/host_resolver.h"
+#include "net/host_resolver.h"
 #include "lang/gotemplate/library.h"
 #include "lang/gotemplate/template.h"
 #include "lang/ration.h"

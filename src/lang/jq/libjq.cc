@@ -1,20 +1,16 @@
 #include "lang/jq/libjq.h"
 
 #include <absl/strings/numbers.h>
-#include <fcntl.h>
-#include <spawn.h>
 #include <sys/socket.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <csignal>
-#include <system_error>
 
 #include "base/text.h"
 #include "lang/jq/child.h"
 #include "lang/ration.h"
 #include "value/json.h"
+#include "net/child_process.h"
 
 namespace kstage::jq {
 namespace {
@@ -36,20 +32,15 @@ constexpr size_t kMaxMessageBytes = 300;
 
 class Child {
  public:
-  Child() = default;
-  Child(const Child&) = delete;
-  Child& operator=(const Child&) = delete;
-  ~Child() { Stop(); }
-
   Result<std::string> Ask(std::string_view source, std::string_view input) {
     const std::string program = std::string(kPrelude).append(source);
-    if (socket_ < 0 || !SendMessage(socket_, program)) {
+    if (!socket_ || !SendMessage(socket_.get(), program)) {
       Stop();
       KSTAGE_TRY(Start());
-      SendMessage(socket_, program);
+      SendMessage(socket_.get(), program);
     }
-    if (SendMessage(socket_, input)) {
-      if (std::optional<std::string> reply = ReceiveMessage(socket_)) return *std::move(reply);
+    if (SendMessage(socket_.get(), input)) {
+      if (std::optional<std::string> reply = ReceiveMessage(socket_.get())) return *std::move(reply);
     }
     const int signal = Stop();
     if (signal == SIGPROF) return Fail("the program takes more than {} ms", kMaxCpuMilliseconds);
@@ -60,64 +51,30 @@ class Child {
 
  private:
   Result<> Start() {
-    int ends[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) return CannotStart(errno);
-    const int error = Spawn(ends[1]);
-    close(ends[1]);
-    if (error != 0) {
-      close(ends[0]);
-      return CannotStart(error);
-    }
-    socket_ = ends[0];
-    setsockopt(socket_, SOL_SOCKET, SO_RCVTIMEO, &kPatience, sizeof kPatience);
-    setsockopt(socket_, SOL_SOCKET, SO_SNDTIMEO, &kPatience, sizeof kPatience);
+    KSTAGE_ASSIGN(auto ends, SocketPair());
+    auto started = ChildProcess::Start({.command = {"/proc/self/exe"},
+                                        .alias = kChildName,
+                                        .inherits_environment = false,
+                                        .input = ends.second.get()});
+    if (!started) return Fail("cannot start a process for libjq: {}", started.error().message);
+    process_ = *std::move(started);
+    socket_ = std::move(ends.first);
+    setsockopt(socket_.get(), SOL_SOCKET, SO_RCVTIMEO, &kPatience, sizeof kPatience);
+    setsockopt(socket_.get(), SOL_SOCKET, SO_SNDTIMEO, &kPatience, sizeof kPatience);
     return {};
-  }
-
-  static Result<> CannotStart(int error) {
-    return Fail("cannot start a process for libjq: {}", std::generic_category().message(error));
-  }
-
-  int Spawn(int socket) {
-    posix_spawn_file_actions_t files;
-    posix_spawn_file_actions_init(&files);
-    posix_spawn_file_actions_adddup2(&files, socket, STDIN_FILENO);
-    posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
-    posix_spawn_file_actions_adddup2(&files, STDOUT_FILENO, STDERR_FILENO);
-
-    // The CPU limit works through a signal, which this process may have blocked or ignored.
-    posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);
-    sigset_t signals;
-    sigemptyset(&signals);
-    posix_spawnattr_setsigmask(&attributes, &signals);
-    sigaddset(&signals, SIGPROF);
-    posix_spawnattr_setsigdefault(&attributes, &signals);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
-
-    std::string name = kChildName;
-    char* const arguments[] = {name.data(), nullptr};
-    char* const environment[] = {nullptr};
-    const int error =
-        posix_spawn(&pid_, "/proc/self/exe", &files, &attributes, arguments, environment);
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&files);
-    return error;
   }
 
   // Returns the signal that ended it, or 0.
   int Stop() {
-    if (socket_ < 0) return 0;
-    close(std::exchange(socket_, -1));
-    kill(pid_, SIGKILL);
-    int status = 0;
-    while (waitpid(pid_, &status, 0) < 0 && errno == EINTR) {
-    }
-    return WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+    constexpr int kBySignal = 128;
+    if (!socket_) return 0;
+    process_->Signal(SIGKILL);
+    socket_ = UniqueFd();
+    return std::max(process_->Wait(Duration::max()).value_or(0) - kBySignal, 0);
   }
 
-  pid_t pid_ = 0;
-  int socket_ = -1;
+  std::unique_ptr<ChildProcess> process_;
+  UniqueFd socket_;
 };
 
 // The child holds nothing but a cache of compiled programs, so all callers can share it.

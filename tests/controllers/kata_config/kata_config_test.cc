@@ -8,7 +8,7 @@
 #include "cli/kstage.h"
 #include "controllers/kata_config/api.h"
 #include "controllers/kata_config/definition.h"
-#include "local_cluster/certificate_authority.h"
+#include "net/certificate_authority.h"
 #include "world/crashes.h"
 #include "world/end_state.h"
 #include "world/world.h"

@@ -1,4 +1,4 @@
-#include "local_cluster/reserved_port.h"
+#include "net/reserved_port.h"
 
 #include <netinet/in.h>
 #include <sys/socket.h>

@@ -1,4 +1,4 @@
-#include "local_cluster/certificate_authority.h"
+#include "net/certificate_authority.h"
 
 #include <absl/strings/str_join.h>
 #include <openssl/pem.h>

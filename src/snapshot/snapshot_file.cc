@@ -1,4 +1,4 @@
-#include "local_cluster/snapshot_file.h"
+#include "snapshot/snapshot_file.h"
 
 #include <absl/strings/numbers.h>
 #include <zlib.h>

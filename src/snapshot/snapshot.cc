@@ -1,4 +1,4 @@
-#include "local_cluster/snapshot.h"
+#include "snapshot/snapshot.h"
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_split.h>
@@ -7,7 +7,6 @@
 #include <set>
 
 #include "kube/object.h"
-#include "local_cluster/cluster_folder.h"
 #include "schema/catalog.h"
 #include "base/progress.h"
 #include "cluster/client/resource_finder.h"

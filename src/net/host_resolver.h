@@ -10,7 +10,7 @@
 #include "base/result.h"
 #include "base/time.h"
 
-namespace kstage::gotemplate {
+namespace kstage {
 
 // The first address of a host. Blocks for as long as the system's resolver does.
 Result<std::string> LookUpHost(const std::string& name);
@@ -44,4 +44,4 @@ class HostResolver {
   std::map<std::string, Entry> entries_;
 };
 
-}  // namespace kstage::gotemplate
+}  // namespace kstage

@@ -1,4 +1,4 @@
-#include "local_cluster/scale.h"
+#include "snapshot/scale.h"
 
 #include <absl/container/flat_hash_set.h>
 #include <absl/strings/numbers.h>

@@ -1,4 +1,4 @@
-#include "local_cluster/object_writer.h"
+#include "snapshot/object_writer.h"
 
 #include <algorithm>
 #include <array>

@@ -1,4 +1,4 @@
-#include "local_cluster/loopback_gate.h"
+#include "net/loopback_gate.h"
 
 #include <netinet/in.h>
 #include <netinet/tcp.h>

@@ -1,4 +1,4 @@
-#include "local_cluster/restoration.h"
+#include "snapshot/restoration.h"
 
 #include <absl/container/flat_hash_map.h>
 
@@ -9,8 +9,8 @@
 
 #include "base/log.h"
 #include "kube/object.h"
-#include "local_cluster/object_writer.h"
-#include "local_cluster/snapshot.h"
+#include "snapshot/object_writer.h"
+#include "snapshot/snapshot.h"
 #include "schema/catalog.h"
 #include "base/progress.h"
 #include "cluster/client/batch.h"
@@ -292,14 +292,8 @@ class Restoration {
 
 }  // namespace
 
-Result<> Restore(const LocalCluster& cluster, Operation& operation, Session& session, std::span<const Value> objects) {
-  Restoration restoration(session, objects, cluster.record().kubelet_port);
-  const Result<> restored =
-      cluster.StopControllers(session).and_then([&] { return restoration.Run(); });
-  operation.Resume();
-  const Result<> started = cluster.Start(operation);
-  if (!restored && !started) Log(LogLevel::kError, "{}", started.error().message);
-  return restored ? started : restored;
+Result<> Restore(Session& session, std::span<const Value> objects, int kubelet_port) {
+  return Restoration(session, objects, kubelet_port).Run();
 }
 
 }  // namespace kstage

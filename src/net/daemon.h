@@ -16,9 +16,9 @@ class Daemon {
  public:
   explicit Daemon(std::filesystem::path pid_file) : pid_file_(std::move(pid_file)) {}
 
-  // Runs the program, which must be given by path, in a session of its own, with both outputs
+  // Runs the program in a session of its own, with both outputs
   // appended to `log`. It does not begin until it is on record.
-  Result<> Start(const ProcessOptions& process, const std::string& log) const;
+  Result<> Start(ProcessOptions process, const std::string& log) const;
 
   const std::filesystem::path& pid_file() const { return pid_file_; }
   // Nothing unless it runs.

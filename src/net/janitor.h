@@ -1,12 +1,11 @@
 #pragma once
 
-#include <sys/types.h>
-
 #include <functional>
 #include <memory>
 
 #include "base/result.h"
 #include "net/unique_fd.h"
+#include "net/child_process.h"
 
 namespace kstage {
 
@@ -16,7 +15,7 @@ namespace kstage {
 class Janitor {
  public:
   static Result<std::unique_ptr<Janitor>> Hire(const std::function<void()>& clean_up);
-  Janitor(pid_t pid, UniqueFd lifeline) : pid_(pid), lifeline_(std::move(lifeline)) {}
+  Janitor(std::unique_ptr<ChildProcess> copy, UniqueFd lifeline) : copy_(std::move(copy)), lifeline_(std::move(lifeline)) {}
   Janitor(const Janitor&) = delete;
   Janitor& operator=(const Janitor&) = delete;
   ~Janitor();
@@ -24,7 +23,7 @@ class Janitor {
   void Dismiss() const;
 
  private:
-  pid_t pid_;
+  std::unique_ptr<ChildProcess> copy_;
   UniqueFd lifeline_;
 };
 

@@ -1,13 +1,13 @@
-#include "lang/gotemplate/host_resolver.h"
+#include "net/host_resolver.h"
 
 #include <netdb.h>
 
 #include <algorithm>
 #include <thread>
 
-#include "lang/text/wording.h"
+#include "base/text.h"
 
-namespace kstage::gotemplate {
+namespace kstage {
 namespace {
 
 constexpr int kMostThreads = 8;
@@ -15,6 +15,11 @@ constexpr size_t kMostEntries = 1000;
 constexpr Duration kAnswerLifetime = 30s;
 // Longer than a Stage waits before it tries again.
 constexpr Duration kUnclaimedLifetime = 5min;
+
+std::string QuotedHost(const std::string& name) {
+  constexpr size_t kLongest = 100;
+  return fmt::format("\"{}\"", Printable(Abridged(name, kLongest)));
+}
 
 template <typename Future>
 bool IsReady(const Future& future) {
@@ -33,12 +38,12 @@ Result<std::string> LookUpHost(const std::string& name) {
     freeaddrinfo(found);
   }
   if (status == 0) return address;
-  return Fail("cannot resolve {}: {}", lang::Excerpt(name), gai_strerror(status));
+  return Fail("cannot resolve {}: {}", QuotedHost(name), gai_strerror(status));
 }
 
 Result<std::string> HostResolver::Resolve(const std::string& name, Time now) {
   const auto unanswered = [&] {
-    return Fail("the resolver has not answered for {} yet", lang::Excerpt(name));
+    return Fail("the resolver has not answered for {} yet", QuotedHost(name));
   };
   auto found = entries_.find(name);
   if (found == entries_.end() || found->second.expiry <= now) {
@@ -70,4 +75,4 @@ void HostResolver::Await(const Entry& entry) {
   waited_ += std::chrono::steady_clock::now() - start;
 }
 
-}  // namespace kstage::gotemplate
+}  // namespace kstage
