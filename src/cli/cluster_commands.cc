@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "cli/default_config.h"
 #include "cli/engine_flags.h"
 #include "cli/output.h"
 #include "engine/document_loader.h"

@@ -1,14 +1,15 @@
 #include "cli/cluster_commands.h"
+#include "local_cluster/access.h"
 #include "local_cluster/binaries.h"
 #include "net/child_process.h"
 
 namespace kstage::cli {
 namespace {
 
-// Becomes the program, so that signals, the terminal and the exit code are its own. Its settings go
-// in variables, which also reach kubectl's plugins, and which the user's flags override.
-Result<> Become(const ClusterCall& call, const ClusterRecord& record, const std::string& program,
-                const std::map<std::string, std::string>& variables) {
+// Becomes the program, so that signals, the terminal and the exit code are its own.
+Result<> Become(const ClusterCall& call, decltype(&KubectlFor) tool_for) {
+  KSTAGE_ASSIGN(const ClusterRecord record, call.folder.Read());
+  const auto [program, variables] = tool_for(call.folder, record);
   std::vector<std::string> words{program};
   words.append_range(call.arguments.list("rest"));
   const Binaries binaries(record.cache);
@@ -25,21 +26,8 @@ Result<> Become(const ClusterCall& call, const ClusterRecord& record, const std:
       ReplaceProcess({.command = words, .environment = {variables.begin(), variables.end()}}));
 }
 
-Result<> Kubectl(const ClusterCall& call) {
-  KSTAGE_ASSIGN(const ClusterRecord record, call.folder.Read());
-  return Become(call, record, record.kubectl.empty() ? "kubectl" : record.kubectl,
-                {{"KUBECONFIG", call.folder.kubeconfig()}});
-}
-
-Result<> Etcdctl(const ClusterCall& call) {
-  KSTAGE_ASSIGN(const ClusterRecord record, call.folder.Read());
-  const std::filesystem::path keys = call.folder.path() / "pki";
-  return Become(call, record, record.etcdctl.empty() ? "etcdctl" : record.etcdctl,
-                {{"ETCDCTL_ENDPOINTS", record.Find(kEtcd)->probe_server},
-                 {"ETCDCTL_CACERT", keys / "etcd-ca.crt"},
-                 {"ETCDCTL_CERT", keys / "etcd-client.crt"},
-                 {"ETCDCTL_KEY", keys / "etcd-client.key"}});
-}
+Result<> Kubectl(const ClusterCall& call) { return Become(call, KubectlFor); }
+Result<> Etcdctl(const ClusterCall& call) { return Become(call, EtcdctlFor); }
 
 }  // namespace
 

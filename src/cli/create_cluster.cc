@@ -1,9 +1,7 @@
-#include <algorithm>
 #include <filesystem>
 
 #include "cli/cluster_commands.h"
 #include "cli/engine_flags.h"
-#include "engine/crds.h"
 #include "local_cluster/creation.h"
 #include "local_cluster/user_kubeconfig.h"
 
@@ -67,15 +65,7 @@ Result<> Create(const ClusterCall& call) {
 
   for (const Document& document : documents) order.documents.push_back(document.value());
   order.kubelet_arguments = KubeletArguments(arguments, kubelet.options);
-  order.crds = kubelet.crds;
-  for (const Value& crd : Crds()) {
-    if (std::ranges::contains(kubelet.options["enableCRDs"].items(), crd["spec"]["names"]["kind"]))
-      order.crds.push_back(crd);
-  }
-  for (const ControllerDefinition* controller : kubelet.controllers) {
-    if (controller->webhooks != nullptr)
-      order.webhooks.append_range(controller->webhooks(kubelet.options));
-  }
+  order.Equip(kubelet);
   order.kubeconfig =
       arguments["kubeconfig"].is_null() ? DefaultKubeconfig() : arguments.text("kubeconfig");
   if (!order.kubeconfig.empty()) order.kubeconfig = std::filesystem::absolute(order.kubeconfig);

@@ -116,14 +116,8 @@ std::vector<Flag> SimulationFlags() {
 PreparedSimulation PrepareSimulation(const Arguments& arguments, Diagnostics& diagnostics) {
   constexpr int64_t kMostNodes = 100'000;
   std::vector<Document> objects = LoadDocuments(arguments.list("filename"), diagnostics);
-  std::vector<Document> rules;
-  std::ranges::copy_if(objects, std::back_inserter(rules), IsConfiguration);
-  // Stages stay, since other Stages may act on them.
-  std::erase_if(objects, [](const Document& document) {
-    return IsConfiguration(document) && !document.value()["apiVersion"].str().starts_with("kwok.");
-  });
   Configuration configuration =
-      ConfigureFrom(arguments, {.documents = std::move(rules)}, diagnostics);
+      ConfigureFrom(arguments, {.documents = TakeRules(objects)}, diagnostics);
   // The rules among the manifests are loaded as it is.
   configuration.cluster_stages = false;
   configuration.usage.live_kinds.clear();
@@ -135,12 +129,7 @@ PreparedSimulation PrepareSimulation(const Arguments& arguments, Diagnostics& di
   auto simulation = std::make_unique<Simulation>(
       arguments["seed"].integer(),
       ParseTime(arguments.text("start")).value_or(VirtualExecutor::kDefaultStart));
-  for (const Value& crd : configuration.crds) {
-    const auto replaces = [&](const Document& document) {
-      return document.kind() == ObjectView(crd).kind() && document.name() == ObjectView(crd).name();
-    };
-    if (std::ranges::none_of(objects, replaces)) objects.emplace_back(crd);
-  }
+  AddMissingCrds(configuration.crds, objects);
   simulation->Load(objects, diagnostics);
   simulation->AddNodes(static_cast<int>(arguments["nodes"].integer()));
   if (!arguments["noStandIns"].boolean()) simulation->StartStandIns();

@@ -1,19 +1,17 @@
 #include <absl/strings/str_replace.h>
 
-#include <algorithm>
 #include <utility>
 
-#include "base/log.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/connection.h"
 #include "cli/engine_flags.h"
-#include "cli/object_finder.h"
 #include "cli/output.h"
-#include "cli/read_only_cluster.h"
-#include "explain/explanation.h"
+#include "cluster/client/read_only_cluster.h"
 #include "cluster/client/session.h"
-#include "stage/compiler.h"
+#include "explain/explanation.h"
+#include "explain/object_finder.h"
+#include "explain/passive_engine.h"
 #include "value/json.h"
 
 namespace kstage::cli {
@@ -28,27 +26,12 @@ ObjectReference ReferenceOf(const Arguments& arguments, const std::string& defau
           .name = slash == std::string::npos ? "" : text.substr(slash + 1)};
 }
 
-Result<Value> Find(Engine& engine, const ObjectReference& reference) {
-  std::vector<std::string> staged;
-  for (const auto& [name, active] : engine.stages().stages()) {
-    staged.push_back(active->stage().kind.api_version);
-  }
-  return FindObject(engine.runtime().executor(), engine.runtime().cluster(), reference, staged);
-}
-
 ExitCode PrintExplanation(Engine& engine, const Value& object, const Arguments& arguments) {
   const Value explanation = Explain(engine, object);
   if (arguments["output"] != "json") return Print(ExplanationText(explanation));
   // JSON lets DEL and the C1 controls stand as they are, but a terminal obeys them.
   const std::string json = absl::StrReplaceAll(ToPrettyJson(explanation), {{"\x7f", "\\u007f"}});
   return Print(Printable(json, /*keep_newlines=*/true) + "\n");
-}
-
-// With its reconcilers stopped an engine only fills its cache. It takes no Lease, so it must not
-// wait for one.
-void MakePassive(Configuration& configuration) {
-  configuration.kubelet.lease_duration = 0s;
-  configuration.controllers.clear();
 }
 
 ExitCode ExplainSimulated(const Arguments& arguments) {
@@ -71,40 +54,9 @@ ExitCode ExplainSimulated(const Arguments& arguments) {
                                ObjectView(before).Describe(), FormatDuration(clock.Now() - start));
       });
   simulation->executor().RunFor(arguments.duration("at", 0s));
-  const Result<Value> object = Find(engine, reference);
+  const Result<Value> object = FindObject(engine, reference);
   if (!object) return PrintError(object.error().message + *removal);
   return PrintExplanation(engine, *object, arguments);
-}
-
-// The Stages in the cluster are explained if the user names no others.
-void ConsiderClusterStages(Session client, const Arguments& arguments,
-                           Configuration& configuration) {
-  if (configuration.cluster_stages) return;
-  const ApiResult<std::vector<Value>> stages = client.List(stage::kStageKind);
-  const bool names_none = arguments["config"].empty() && arguments["pack"].empty();
-  if (!stages && stages.error().code != 404 && names_none) {
-    Log(LogLevel::kWarning, "the cluster's Stages are left out: {}", stages.error().message);
-  }
-  if (!stages || stages->empty()) return;
-  if (names_none) {
-    configuration.stages.clear();
-    configuration.cluster_stages = true;
-    Log(LogLevel::kInfo, "these are the cluster's Stages, which run under --enable-crds Stage");
-  } else {
-    Log(LogLevel::kWarning, "the cluster's Stages are left out without --enable-crds Stage");
-  }
-}
-
-// A large cluster may take long to list, but one that keeps failing is not waited for.
-void AwaitCache(Engine& engine, Duration patience) {
-  Executor& loop = engine.runtime().executor();
-  const auto started = [&] { return engine.started(); };
-  while (!loop.RunUntil(started, SaturatingAdd(loop.Now(), std::max<Duration>(patience, 1s)))) {
-    const Engine::Health health = engine.health();
-    for (const std::string& line : health.failing) Log(LogLevel::kWarning, "{}", line);
-    if (!health.failing.empty()) return;
-    for (const std::string& line : health.missing) Log(LogLevel::kInfo, "{}", line);
-  }
 }
 
 ExitCode ExplainReal(const Arguments& arguments) {
@@ -122,14 +74,16 @@ ExitCode ExplainReal(const Arguments& arguments) {
                                                          .master = arguments.text("master")});
   const ObjectReference reference = ReferenceOf(arguments, context ? context->ns : "default");
   ReadOnlyCluster cluster(loop, *std::move(connected));
-  ConsiderClusterStages({loop, cluster}, arguments, configuration);
+  Session session(loop, cluster);
+  ConsiderClusterStages(session, arguments["config"].empty() && arguments["pack"].empty(),
+                        configuration);
   Engine engine(loop, cluster, std::move(configuration));
   engine.runtime().StopReconciling();
   AwaitCache(engine, arguments.duration("startupTimeout", 15s));
   if (engine.cluster_stages() && !engine.cluster_stages()->loaded()) {
     return PrintError("the cluster's Stages cannot be listed");
   }
-  const Result<Value> object = Find(engine, reference);
+  const Result<Value> object = FindObject(engine, reference);
   return object ? PrintExplanation(engine, *object, arguments) : PrintError(object.error().message);
 }
 

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "cli/cluster_commands.h"
-#include "local_cluster/credentials.h"
+#include "local_cluster/access.h"
 
 namespace kstage::cli {
 namespace {
@@ -65,22 +65,12 @@ Result<> GetComponents(const ClusterCall& call) {
 Result<> GetKubeconfig(const ClusterCall& call) {
   const Arguments& arguments = call.arguments;
   KSTAGE_ASSIGN(const LocalCluster cluster, LocalCluster::Open(call.folder));
-  KSTAGE_ASSIGN(const TlsIdentity authority, ReadIdentity(call.folder.path(), "ca"));
-  KSTAGE_ASSIGN(TlsIdentity identity, ReadIdentity(call.folder.path(), "admin"));
-  // Unlike in kwokctl, another user is not in system:masters unless --group says so.
-  if (!arguments.text("user").empty() || !arguments["group"].empty()) {
-    const std::string user = arguments.text("user").empty() ? "kwok-admin" : arguments.text("user");
-    KSTAGE_ASSIGN(identity,
-                  CertificateAuthority(authority).IssueClient(user, arguments.list("group")));
-  }
-  KSTAGE_ASSIGN(Url server, Url::Parse(cluster.record().server));
-  if (const std::string host = arguments.text("host"); !host.empty()) {
-    KSTAGE_ASSIGN(server.address, HostPort::Parse(host, server.address.port));
-  }
-  const std::string name = call.folder.context();
-  return Show(ToYaml(KubeconfigOf(name, server.ToString(),
-                                  arguments["insecure"].boolean() ? "" : authority.certificate,
-                                  name, identity)));
+  KSTAGE_ASSIGN(const Value kubeconfig,
+                IssueKubeconfig(cluster, {.user = arguments.text("user"),
+                                          .groups = arguments.list("group"),
+                                          .host = arguments.text("host"),
+                                          .insecure = arguments["insecure"].boolean()}));
+  return Show(ToYaml(kubeconfig));
 }
 
 }  // namespace

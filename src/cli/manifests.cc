@@ -1,15 +1,14 @@
-#include <absl/strings/escaping.h>
-
 #include <algorithm>
 
 #include "base/file.h"
 #include "cli/command.h"
-#include "cli/deployment.h"
 #include "cli/engine_flags.h"
 #include "cli/output.h"
 #include "engine/crds.h"
+#include "engine/deployment.h"
 #include "engine/document_loader.h"
 #include "net/url.h"
+#include "value/json.h"
 #include "value/yaml.h"
 
 namespace kstage::cli {
@@ -19,23 +18,12 @@ Result<std::vector<Value>> Webhooks(const Arguments& arguments,
                                     const Configuration& configuration) {
   const Result<Url> url = Url::Parse(arguments.text("webhookUrl"));
   if (!url || url->scheme != "https") return Fail("--webhook-url must be as in https://HOST:PORT");
-  Value client;
+  std::optional<std::string> authority;
   if (arguments["webhookCaFile"].is_string()) {
-    KSTAGE_ASSIGN(const std::string authority, ReadFile(arguments.text("webhookCaFile")));
-    client = client.With("caBundle", absl::Base64Escape(authority));
+    KSTAGE_ASSIGN(authority, ReadFile(arguments.text("webhookCaFile")));
   }
-  std::vector<Value> objects;
-  for (const ControllerDefinition* controller : configuration.controllers) {
-    if (controller->webhooks == nullptr) continue;
-    for (const Value& object : controller->webhooks(configuration.options)) {
-      Value webhooks;
-      for (const Value& webhook : object["webhooks"].items()) {
-        const std::string address = url->ToString().append(webhook["clientConfig"]["url"].str());
-        webhooks = webhooks.Appended(webhook.With("clientConfig", client.With("url", address)));
-      }
-      objects.push_back(object.With("webhooks", webhooks));
-    }
-  }
+  std::vector<Value> objects = WebhooksOf(configuration);
+  for (Value& object : objects) object = WebhooksAt(object, url->ToString(), authority);
   if (objects.empty()) return Fail("--webhook-url needs a --controller that has webhooks");
   return objects;
 }
@@ -52,6 +40,22 @@ std::vector<Flag> RunFlags() {
   return flags;
 }
 
+DeploymentOptions DeploymentOptionsOf(const Arguments& arguments) {
+  DeploymentOptions options;
+  if (arguments["namespace"].is_string()) options.ns = arguments.text("namespace");
+  if (arguments["image"].is_string()) options.image = arguments.text("image");
+  for (const Flag& flag : RunFlags()) {
+    const Value& given = arguments[flag.key];
+    if (given.is_null()) continue;
+    for (const Value& value : given.is_array() ? given.items() : std::span(&given, 1)) {
+      options.flags.push_back(
+          fmt::format("{}={}", flag.names.substr(flag.names.rfind("--")),
+                      value.is_string() ? std::string(value.str()) : ToJson(value)));
+    }
+  }
+  return options;
+}
+
 Result<std::vector<Value>> Manifests(const Arguments& arguments, Diagnostics& diagnostics) {
   const std::vector<Document> documents = LoadDocuments(arguments.list("config"), diagnostics);
   const Configuration configuration =
@@ -65,9 +69,10 @@ Result<std::vector<Value>> Manifests(const Arguments& arguments, Diagnostics& di
     objects.append_range(configuration.crds);
   }
   if (!whole && arguments["webhookUrl"].is_null()) return objects;
-  KSTAGE_ASSIGN(const std::vector<Value> rest,
-                whole ? DeploymentOf(configuration, documents, arguments, RunFlags(), diagnostics)
-                      : Webhooks(arguments, configuration));
+  KSTAGE_ASSIGN(
+      const std::vector<Value> rest,
+      whole ? DeploymentOf(configuration, documents, DeploymentOptionsOf(arguments), diagnostics)
+            : Webhooks(arguments, configuration));
   objects.append_range(rest);
   return objects;
 }

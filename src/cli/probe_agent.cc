@@ -1,51 +1,17 @@
 #include <csignal>
-#include <cstdlib>
-#include <utility>
 
+#include "base/environment.h"
 #include "base/log.h"
 #include "cli/command.h"
 #include "cli/connection.h"
 #include "cli/output.h"
+#include "cluster/client/narrowed_cluster.h"
 #include "controllers/pod_probe_marker/api.h"
 #include "controllers/pod_probe_marker/daemon.h"
 #include "controllers/pod_probe_marker/real_site.h"
 
 namespace kstage::cli {
 namespace {
-
-// A cluster in which lists and watches show only the objects of one name.
-class Narrowed final : public Cluster {
- public:
-  Narrowed(Cluster& whole, const std::string& name)
-      : whole_(whole), selector_("metadata.name=" + name) {}
-
-  void ListApiVersions(Reply<std::vector<std::string>> reply) override {
-    whole_.ListApiVersions(std::move(reply));
-  }
-  void Discover(const std::string& api_version, Reply<std::vector<Resource>> reply) override {
-    whole_.Discover(api_version, std::move(reply));
-  }
-  void List(const Query& query, int limit, const std::string& token, Reply<Page> reply) override {
-    whole_.List(Narrow(query), limit, token, std::move(reply));
-  }
-  std::unique_ptr<Watch> StartWatch(const Query& query, const std::string& version,
-                                    std::move_only_function<void(const WatchEvent&)> on_event,
-                                    Reply<void> on_end) override {
-    return whole_.StartWatch(Narrow(query), version, std::move(on_event), std::move(on_end));
-  }
-  void Send(Request request, Reply<Value> reply) override {
-    whole_.Send(std::move(request), std::move(reply));
-  }
-
- private:
-  Query Narrow(Query query) const {
-    query.field_selector = selector_;
-    return query;
-  }
-
-  Cluster& whole_;
-  std::string selector_;
-};
 
 Result<std::string> CriSocket(const Arguments& arguments) {
   constexpr std::string_view kScheme = "unix://";
@@ -55,9 +21,8 @@ Result<std::string> CriSocket(const Arguments& arguments) {
 }
 
 ExitCode RunAgent(const Arguments& arguments) {
-  const char* from_environment = std::getenv("NODE_NAME");
   std::string node = arguments.text("nodeName");
-  if (node.empty() && from_environment != nullptr) node = from_environment;
+  if (node.empty()) node = EnvironmentVariable("NODE_NAME");
   if (node.empty()) {
     PrintError("say which node this is, with --node-name or $NODE_NAME");
     return kBadUsage;
@@ -73,7 +38,7 @@ ExitCode RunAgent(const Arguments& arguments) {
   const auto connected = Connect(loop, arguments, [&] { return stopping; });
   if (!connected) return stopping ? kSuccess : PrintError(connected.error().message);
 
-  Narrowed cluster(**connected, node);
+  NarrowedCluster cluster(**connected, node);
   Metrics metrics;
   Runtime runtime(loop, cluster, metrics, {.seed = Random::SeedFromSystem()});
   const Prerequisites explained("the agent", {runtime.cache().Open(probes::kNodeProbeKind)});

@@ -6,19 +6,15 @@
 #include <cstdlib>
 #include <optional>
 
+#include "base/environment.h"
 #include "base/log.h"
 #include "cli/command.h"
 #include "cli/connection.h"
-#include "cli/default_config.h"
 #include "cli/engine_flags.h"
 #include "cli/output.h"
-#include "cli/routes.h"
-#include "cli/webhook_route.h"
 #include "engine/document_loader.h"
 #include "engine/engine.h"
-#include "net/certificate_authority.h"
-#include "net/http_server.h"
-#include "base/environment.h"
+#include "engine/routes.h"
 
 namespace kstage::cli {
 namespace {
@@ -73,48 +69,12 @@ Configuration ConfigureRun(const Arguments& arguments, Diagnostics& diagnostics)
   return configuration;
 }
 
-// Managing every node by default would take over those that have a real kubelet.
-bool LacksNodeSelection(const Configuration& configuration) {
-  const auto needs_nodes = [](const stage::StagePtr& stage) { return stage->type != nullptr; };
-  return NodeSelectionModes(configuration.options) == 0 &&
-         (configuration.cluster_stages || std::ranges::any_of(configuration.stages, needs_nodes));
-}
-
-Result<std::unique_ptr<HttpServer>> Listen(EventLoop& loop, const Value& options,
-                                           HttpServer::Handler handler) {
-  std::string address(options["serverAddress"].str());
-  if (const int64_t port = options["nodePort"].integer(); address.empty() && port != 0) {
-    address = fmt::format("0.0.0.0:{}", port);
-  }
-  if (address.empty()) return nullptr;
-  // An API server speaks only TLS to a kubelet, and by default does not check its certificate.
-  KSTAGE_ASSIGN(const CertificateAuthority nobody, CertificateAuthority::Create("kstage"));
-  KSTAGE_ASSIGN(TlsIdentity self_made, nobody.IssueServer({"localhost"}));
-  auto server =
-      HttpServer::Listen(loop,
-                         {.address = address,
-                          .tls_certificate_file = std::string(options["tlsCertFile"].str()),
-                          .tls_key_file = std::string(options["tlsPrivateKeyFile"].str()),
-                          .default_identity = std::move(self_made),
-                          .client_ca_file = std::string(options["clientCAFile"].str()),
-                          .max_body_size = kLargestReview},
-                         std::move(handler));
-  if (server) {
-    Log(LogLevel::kInfo, "serving health and metrics on {}:{}",
-        address.substr(0, address.rfind(':')), (*server)->port());
-  } else if (!EnvironmentVariable("POD_IP").empty() && EnvironmentVariable("POD_IP") == EnvironmentVariable("HOST_IP")) {
-    // On the host's network, the port may well be a real kubelet's.
-    Log(LogLevel::kWarning, "{}", server.error().message);
-    return nullptr;
-  }
-  return server;
-}
-
 ExitCode Run(const Arguments& arguments) {
   Diagnostics diagnostics;
   const Configuration configuration = ConfigureRun(arguments, diagnostics);
   if (!PrintDiagnostics(diagnostics)) return kFailure;
-  if (LacksNodeSelection(configuration)) {
+  // Managing every node by default would take over those that have a real kubelet.
+  if (NodeSelectionModes(configuration.options) == 0 && StagesNodesOrPods(configuration)) {
     PrintError(
         "say which nodes to manage: --manage-all-nodes, --manage-single-node, or a "
         "--manage-nodes-with-… selector");
@@ -131,7 +91,7 @@ ExitCode Run(const Arguments& arguments) {
   std::unique_ptr<RemoteCluster> cluster;
   std::optional<Engine> engine;
   Routes routes(configuration, stopping);
-  const auto server = Listen(loop, configuration.options, std::bind_front(&Routes::Serve, &routes));
+  const auto server = routes.Listen(loop);
   if (!server) return PrintError(server.error().message);
   auto connected = Connect(loop, arguments, [&] { return stopping; });
   if (!connected) return stopping ? kSuccess : PrintError(connected.error().message);

@@ -57,7 +57,7 @@ Result<> Save(const ClusterCall& call) {
 }
 
 Result<std::unique_ptr<Session>> ConnectElsewhere(const Arguments& arguments,
-                                                     Operation& operation) {
+                                                  Operation& operation) {
   KSTAGE_ASSIGN(ClientConfig config, LoadClientConfig({.kubeconfig = arguments.text("kubeconfig"),
                                                        .context = arguments.text("context")}));
   const std::string user = arguments.text("as");

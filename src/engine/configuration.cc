@@ -338,4 +338,9 @@ int NodeSelectionModes(const Value& options) {
       true));
 }
 
+bool StagesNodesOrPods(const Configuration& configuration) {
+  const auto needs_nodes = [](const stage::StagePtr& stage) { return stage->type != nullptr; };
+  return configuration.cluster_stages || std::ranges::any_of(configuration.stages, needs_nodes);
+}
+
 }  // namespace kstage

@@ -65,4 +65,7 @@ Configuration Configure(const ConfigurationSources& sources, Diagnostics& diagno
 // How many of the ways to choose nodes the options use.
 int NodeSelectionModes(const Value& options);
 
+// Whether any Stage is, or may be, for nodes or pods.
+bool StagesNodesOrPods(const Configuration& configuration);
+
 }  // namespace kstage

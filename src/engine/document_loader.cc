@@ -1,12 +1,14 @@
 #include "engine/document_loader.h"
 
 #include <absl/strings/ascii.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <filesystem>
 #include <utility>
 
+#include "base/environment.h"
 #include "base/file.h"
 #include "base/unicode.h"
 #include "net/child_process.h"
@@ -142,6 +144,14 @@ std::vector<Document> LoadDocuments(std::span<const std::string> paths, Diagnost
   Loader loader(diagnostics);
   for (const std::string& path : paths) loader.Load(path);
   return std::move(loader).Finish();
+}
+
+std::optional<std::string> DefaultConfigFile() {
+  const std::string folder = EnvironmentVariable("KWOK_WORKDIR");
+  std::string file =
+      (folder.empty() ? EnvironmentVariable("HOME") + "/.kwok" : folder) + "/kwok.yaml";
+  if (access(file.c_str(), F_OK) != 0) return std::nullopt;
+  return file;
 }
 
 }  // namespace kstage

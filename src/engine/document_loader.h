@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -12,5 +13,8 @@ namespace kstage {
 // A path is a file, "-" for standard input, or a folder: its kustomization if it has one, or else
 // the YAML and JSON files directly in it, by name.
 std::vector<Document> LoadDocuments(std::span<const std::string> paths, Diagnostics& diagnostics);
+
+// The file that kwok and kwokctl read unasked, if there is one.
+std::optional<std::string> DefaultConfigFile();
 
 }  // namespace kstage

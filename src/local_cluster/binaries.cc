@@ -7,11 +7,11 @@
 #include <filesystem>
 #include <vector>
 
+#include "base/environment.h"
 #include "base/file.h"
 #include "base/progress.h"
 #include "net/child_process.h"
 #include "value/yaml.h"
-#include "base/environment.h"
 
 namespace kstage {
 
@@ -60,8 +60,9 @@ Binaries::Binaries(std::string cache) : cache_(std::move(cache)) {
 }
 
 std::optional<std::string> Binaries::Find(const std::string& program) const {
-  return FindProgram(program, fmt::format("{}:{}:{}", ProgramsOf(embedded_files::BuildEnvironment(), cache_),
-                            EnvironmentVariable("PATH"), ProgramsOf(ClusterEnvironment(), cache_)));
+  return FindProgram(
+      program, fmt::format("{}:{}:{}", ProgramsOf(embedded_files::BuildEnvironment(), cache_),
+                           EnvironmentVariable("PATH"), ProgramsOf(ClusterEnvironment(), cache_)));
 }
 
 Result<std::string> Binaries::Obtain(const std::string& program) const {
@@ -96,7 +97,8 @@ Result<> Binaries::Install() const {
 Result<std::string> Binaries::Check(const std::string& given) {
   if (given.contains("://")) return Fail("{} is a URL; download it, and name the file", given);
   if (IsProgram(given)) return fs::absolute(given).lexically_normal();
-  if (auto found = FindProgram(given, EnvironmentVariable("PATH")); found && !given.contains('/')) return *found;
+  if (auto found = FindProgram(given, EnvironmentVariable("PATH")); found && !given.contains('/'))
+    return *found;
   return Fail("{} is not a program that can be run", given);
 }
 

@@ -9,6 +9,8 @@
 
 #include "base/file.h"
 #include "base/random.h"
+#include "engine/crds.h"
+#include "engine/deployment.h"
 #include "kube/quantity.h"
 #include "local_cluster/binaries.h"
 #include "local_cluster/components.h"
@@ -338,16 +340,8 @@ class Draftsman {
               .value();
       std::ranges::for_each(objects.items(), add);
     }
-    for (const Value& configuration : order_.webhooks) {
-      Value webhooks;
-      for (const Value& webhook : configuration["webhooks"].items()) {
-        const std::string url =
-            kubelet_port_.https_url().append(webhook["clientConfig"]["url"].str());
-        webhooks = webhooks.Appended(
-            webhook.With("clientConfig", Value::Object({{"url", url}, {"caBundle", bundle}})));
-      }
-      add(configuration.With("webhooks", webhooks));
-    }
+    for (const Value& webhooks : order_.webhooks)
+      add(WebhooksAt(webhooks, kubelet_port_.https_url(), files()["pki/ca.crt"]));
   }
 
   const ClusterFolder& folder_;
@@ -360,6 +354,15 @@ class Draftsman {
 };
 
 }  // namespace
+
+void ClusterOrder::Equip(const Configuration& kubelet) {
+  crds = kubelet.crds;
+  for (const Value& crd : Crds()) {
+    if (std::ranges::contains(kubelet.options["enableCRDs"].items(), crd["spec"]["names"]["kind"]))
+      crds.push_back(crd);
+  }
+  webhooks = WebhooksOf(kubelet);
+}
 
 Result<Blueprint> DrawUp(const ClusterFolder& folder, const ClusterOrder& order) {
   return Draftsman(folder, order).Draw();

@@ -10,8 +10,13 @@
 
 namespace kstage {
 
+struct Configuration;
+
 // What is asked of a new cluster.
 struct ClusterOrder {
+  // Adds the CRDs and webhooks that a kubelet of this configuration needs.
+  void Equip(const Configuration& kubelet);
+
   ClusterOptions options;
   // For the kubelet and for `scale`.
   std::vector<Value> documents;

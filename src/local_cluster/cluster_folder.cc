@@ -6,12 +6,12 @@
 
 #include <algorithm>
 
+#include "base/environment.h"
 #include "base/file.h"
 #include "base/log.h"
 #include "kube/names.h"
 #include "value/json.h"
 #include "value/yaml.h"
-#include "base/environment.h"
 
 namespace kstage {
 namespace {
@@ -23,7 +23,8 @@ constexpr int kFormatVersion = 1;
 
 Result<fs::path> ClustersFolder() {
   std::string home = EnvironmentVariable("KSTAGE_HOME");
-  if (home.empty() && EnvironmentVariable("HOME").empty()) return Fail("neither KSTAGE_HOME nor HOME is set");
+  if (home.empty() && EnvironmentVariable("HOME").empty())
+    return Fail("neither KSTAGE_HOME nor HOME is set");
   if (home.empty()) home = EnvironmentVariable("HOME") + "/.kstage";
   return (fs::absolute(home) / "clusters").lexically_normal();
 }

@@ -8,11 +8,11 @@
 #include <array>
 #include <map>
 
+#include "base/environment.h"
 #include "kube/quantity.h"
 #include "local_cluster/cluster_folder.h"
 #include "value/form.h"
 #include "value/json.h"
-#include "base/environment.h"
 
 namespace kstage {
 namespace {
@@ -92,9 +92,9 @@ std::optional<Value> Parse(ClusterOption::Type type, std::string_view text) {
   return type == kText ? std::optional<Value>(text) : std::nullopt;
 }
 
-class Reader {
+class OptionReader {
  public:
-  explicit Reader(Diagnostics& diagnostics) : diagnostics_(diagnostics) {
+  explicit OptionReader(Diagnostics& diagnostics) : diagnostics_(diagnostics) {
     result_.values = ParseYaml(kDefaults).value();
   }
 
@@ -233,7 +233,7 @@ class Reader {
 
 ClusterOptions ReadClusterOptions(std::span<const Document> documents, const Value& flags,
                                   Diagnostics& diagnostics) {
-  Reader reader(diagnostics);
+  OptionReader reader(diagnostics);
   for (const Document& document : documents) {
     if (document.kind() == "KwokctlConfiguration") reader.AddDocument(document);
     if (document.kind() == "KwokctlComponent")

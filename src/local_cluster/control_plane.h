@@ -11,8 +11,8 @@
 
 #include "base/result.h"
 #include "base/time.h"
-#include "net/certificate_authority.h"
 #include "local_cluster/components.h"
+#include "net/certificate_authority.h"
 #include "net/child_process.h"
 
 namespace kstage {

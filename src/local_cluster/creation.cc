@@ -7,15 +7,15 @@
 
 #include "base/file.h"
 #include "base/log.h"
-#include "kube/node.h"
-#include "kube/object.h"
-#include "local_cluster/binaries.h"
-#include "net/janitor.h"
-#include "snapshot/scale.h"
-#include "local_cluster/user_kubeconfig.h"
 #include "base/progress.h"
 #include "cluster/client/batch.h"
 #include "cluster/client/crd.h"
+#include "kube/node.h"
+#include "kube/object.h"
+#include "local_cluster/binaries.h"
+#include "local_cluster/user_kubeconfig.h"
+#include "net/janitor.h"
+#include "snapshot/scale.h"
 
 namespace kstage {
 namespace {

@@ -9,12 +9,12 @@
 
 #include "base/file.h"
 #include "base/log.h"
+#include "base/progress.h"
+#include "cluster/client/batch.h"
 #include "kube/object.h"
 #include "local_cluster/credentials.h"
 #include "local_cluster/readiness.h"
 #include "local_cluster/user_kubeconfig.h"
-#include "base/progress.h"
-#include "cluster/client/batch.h"
 #include "snapshot/restoration.h"
 
 namespace kstage {
@@ -57,8 +57,7 @@ Result<> AwaitAggregated(Session& session, const Value& registrations) {
   const Time deadline = session.Now() + kStartTimeout;
   for (const Value& object : registrations.items()) {
     if (object["kind"] != "APIService") continue;
-    KSTAGE_ASSIGN(const ResourcePtr services,
-                  session.ResolveIfServed(KindRef::Of(object)));
+    KSTAGE_ASSIGN(const ResourcePtr services, session.ResolveIfServed(KindRef::Of(object)));
     const Query query{.resource = services,
                       .field_selector = fmt::format("metadata.name={}", ObjectView(object).name())};
     Value available;

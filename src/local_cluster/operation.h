@@ -2,9 +2,9 @@
 
 #include <memory>
 
-#include "net/event_loop.h"
 #include "cluster/client/session.h"
 #include "cluster/remote/client_config.h"
+#include "net/event_loop.h"
 
 namespace kstage {
 

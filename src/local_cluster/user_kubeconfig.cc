@@ -10,12 +10,12 @@
 #include <thread>
 #include <vector>
 
+#include "base/environment.h"
 #include "base/file.h"
 #include "base/time.h"
 #include "base/unicode.h"
 #include "net/unique_fd.h"
 #include "value/yaml.h"
-#include "base/environment.h"
 
 namespace kstage {
 namespace {

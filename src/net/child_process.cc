@@ -5,8 +5,8 @@
 #include <grp.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
-#include <sys/socket.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 
 #include <algorithm>
@@ -14,6 +14,7 @@
 #include <csignal>
 #include <filesystem>
 #include <thread>
+
 #include "base/environment.h"
 
 namespace kstage {

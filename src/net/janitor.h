@@ -4,8 +4,8 @@
 #include <memory>
 
 #include "base/result.h"
-#include "net/unique_fd.h"
 #include "net/child_process.h"
+#include "net/unique_fd.h"
 
 namespace kstage {
 
@@ -15,7 +15,8 @@ namespace kstage {
 class Janitor {
  public:
   static Result<std::unique_ptr<Janitor>> Hire(const std::function<void()>& clean_up);
-  Janitor(std::unique_ptr<ChildProcess> copy, UniqueFd lifeline) : copy_(std::move(copy)), lifeline_(std::move(lifeline)) {}
+  Janitor(std::unique_ptr<ChildProcess> copy, UniqueFd lifeline)
+      : copy_(std::move(copy)), lifeline_(std::move(lifeline)) {}
   Janitor(const Janitor&) = delete;
   Janitor& operator=(const Janitor&) = delete;
   ~Janitor();

@@ -7,9 +7,9 @@
 #include "base/executor.h"
 #include "base/metrics.h"
 #include "base/random.h"
+#include "cluster/client/discovery.h"
 #include "cluster/cluster.h"
 #include "runtime/cache.h"
-#include "cluster/client/discovery.h"
 #include "runtime/writer.h"
 
 namespace kstage {

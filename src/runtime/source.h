@@ -8,9 +8,9 @@
 
 #include "base/executor.h"
 #include "base/random.h"
+#include "cluster/client/discovery.h"
 #include "cluster/cluster.h"
 #include "runtime/collection.h"
-#include "cluster/client/discovery.h"
 
 namespace kstage {
 

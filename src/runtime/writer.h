@@ -8,8 +8,8 @@
 #include "base/executor.h"
 #include "base/metrics.h"
 #include "base/random.h"
-#include "runtime/cache.h"
 #include "cluster/client/discovery.h"
+#include "runtime/cache.h"
 #include "runtime/event_recorder.h"
 #include "runtime/write.h"
 

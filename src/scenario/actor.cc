@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "cluster/client/crd.h"
 #include "scenario/ledger.h"
 #include "scenario/pattern.h"
-#include "cluster/client/crd.h"
 
 namespace kstage {
 namespace {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "cluster/client/crd.h"
 #include "scenario/simulation.h"
 #include "scenario/sweeper.h"
-#include "cluster/client/crd.h"
 
 namespace kstage {
 namespace {

@@ -12,6 +12,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "cluster/client/crd.h"
 #include "engine/controllers.h"
 #include "engine/crds.h"
 #include "engine/document_loader.h"
@@ -20,7 +21,6 @@
 #include "scenario/manifest_check.h"
 #include "scenario/scenario_files.h"
 #include "stage/compiler.h"
-#include "cluster/client/crd.h"
 
 namespace kstage {
 

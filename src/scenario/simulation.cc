@@ -129,4 +129,23 @@ void Simulation::AddNodes(int count) {
   }
 }
 
+std::vector<Document> TakeRules(std::vector<Document>& objects) {
+  std::vector<Document> rules;
+  std::ranges::copy_if(objects, std::back_inserter(rules), IsConfiguration);
+  // Stages stay, since other Stages may act on them.
+  std::erase_if(objects, [](const Document& document) {
+    return IsConfiguration(document) && !document.value()["apiVersion"].str().starts_with("kwok.");
+  });
+  return rules;
+}
+
+void AddMissingCrds(std::span<const Value> crds, std::vector<Document>& objects) {
+  for (const Value& crd : crds) {
+    const auto replaces = [&](const Document& document) {
+      return document.kind() == ObjectView(crd).kind() && document.name() == ObjectView(crd).name();
+    };
+    if (std::ranges::none_of(objects, replaces)) objects.emplace_back(crd);
+  }
+}
+
 }  // namespace kstage

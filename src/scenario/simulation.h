@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <span>
+#include <vector>
 
 #include "base/virtual_executor.h"
 #include "cluster/embedded/embedded_cluster.h"
@@ -44,5 +45,10 @@ class Simulation {
   std::unique_ptr<EmbeddedClient> client_;
   std::unique_ptr<Engine> engine_;
 };
+
+// Gives those of a simulation's manifests that configure kstage, and leaves the cluster's objects.
+std::vector<Document> TakeRules(std::vector<Document>& objects);
+// Adds the CRDs that have no namesake among the objects.
+void AddMissingCrds(std::span<const Value> crds, std::vector<Document>& objects);
 
 }  // namespace kstage

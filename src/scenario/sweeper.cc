@@ -5,9 +5,9 @@
 #include <memory>
 #include <utility>
 
+#include "cluster/client/session.h"
 #include "scenario/player.h"
 #include "schema/catalog.h"
-#include "cluster/client/session.h"
 
 namespace kstage {
 namespace {
@@ -38,7 +38,9 @@ Request To(const Entry& entry, Verb verb, Value body = {}) {
 class Sweeper {
  public:
   Sweeper(Executor& executor, Cluster& cluster, Ledger& ledger)
-      : session_(executor, cluster, {.patience = kLongestSweep}), ledger_(ledger) {}
+      : session_(executor, cluster,
+                 {.patience = kLongestSweep, .check = [this] { return InTime(); }}),
+        ledger_(ledger) {}
 
   // A controller may make more while its object is removed, so it ends with a round that finds
   // none.
@@ -54,11 +56,16 @@ class Sweeper {
       }
       const size_t gone_before = gone_.size();
       RemoveInTurns(left);
-      if (gone_.size() == gone_before) KSTAGE_TRY(session_.Pause(50ms));
+      if (gone_.size() == gone_before) std::ignore = session_.Pause(50ms);
     }
   }
 
  private:
+  Result<> InTime() const {
+    if (session_.Now() > deadline_) return Fail("{}", error_);
+    return {};
+  }
+
   // Keeps the last failure, as the likely reason for what is left in the end.
   template <typename T>
   ApiResult<T> Noted(ApiResult<T> answer) {
@@ -129,7 +136,7 @@ class Sweeper {
     if (ObjectView(object).finalizers().empty()) return;
     const Value metadata = Value::Object({{"uid", entry.uid}, {"finalizers", Value()}});
     session_.Queue(To(entry, Verb::kPatch, Value::Object({{"metadata", metadata}})),
-                  [this](const ApiResult<Value>& answer) { std::ignore = Noted(answer); });
+                   [this](const ApiResult<Value>& answer) { std::ignore = Noted(answer); });
   }
 
   // It does the work of the namespace controller, which may be absent, and waits five seconds.

@@ -71,47 +71,46 @@ Value WithoutNodePorts(const Value& service) {
       .WithoutPath({"spec", "healthCheckNodePort"});
 }
 
-class Writer : public std::enable_shared_from_this<Writer> {
+class ObjectWriter : public std::enable_shared_from_this<ObjectWriter> {
  public:
-  Writer(Session& session, ResourcePtr resource, Value wanted, Value live, Written done)
+  ObjectWriter(Session& session, ResourcePtr resource, Value wanted, Value live, Written done)
       : session_(session),
         resource_(std::move(resource)),
         wanted_(std::move(wanted)),
         live_(std::move(live)),
         done_(std::move(done)),
         // Removing one of these would take much else with it.
-        replaceable_(!live_.is_null() && !Is("v1", "Namespace") &&
-                     resource_->kind != "CustomResourceDefinition") {}
+        replaceable_(!live_.is_null() && !Is(kNamespace) && !Is(kCrd)) {}
 
   void Begin() {
     if (live_.is_null()) return Create();
-    if (ObjectView(live_).terminating() && !ObjectView(wanted_).terminating())
-      return replaceable_ ? Remove() : done_(live_, "it is being deleted; try again once it is");
+    if (ObjectView(live_).terminating() && !ObjectView(wanted_).terminating()) {
+      if (replaceable_) return Remove();
+      return done_(live_, "it is being deleted; try again once it is");
+    }
     Value body = Over(live_, wanted_);
-    if (Is("v1", "Service")) body = WithAddressesOf(live_, body);
+    if (Is(kService)) body = WithAddressesOf(live_, body);
     if (resource_->has_status && body.Without("status") == live_.Without("status")) return Status();
     if (body == live_) return Status();
-    Write(Verb::kUpdate, "", body, &Writer::Status);
+    Write(Verb::kUpdate, "", body, &ObjectWriter::Status);
   }
 
  private:
-  using Step = void (Writer::*)();
+  using Step = void (ObjectWriter::*)();
 
-  bool Is(std::string_view api_version, std::string_view kind) const {
-    return resource_->api_version == api_version && resource_->kind == kind;
-  }
+  bool Is(const KindRef& kind) const { return resource_->ref() == kind; }
 
   void Send(Verb verb, std::string subresource, Value body, Reply<Value> reply) {
     const ObjectView view(wanted_);
     session_.Queue({.verb = verb,
-                   .resource = resource_,
-                   .ns = std::string(view.ns()),
-                   .name = verb == Verb::kCreate ? "" : std::string(view.name()),
-                   .subresource = std::move(subresource),
-                   .body = std::move(body)},
-                  [self = shared_from_this(), reply = std::move(reply)](auto answer) mutable {
-                    reply(std::move(answer));
-                  });
+                    .resource = resource_,
+                    .ns = std::string(view.ns()),
+                    .name = verb == Verb::kCreate ? "" : std::string(view.name()),
+                    .subresource = std::move(subresource),
+                    .body = std::move(body)},
+                   [self = shared_from_this(), reply = std::move(reply)](auto answer) mutable {
+                     reply(std::move(answer));
+                   });
   }
 
   void Write(Verb verb, std::string subresource, Value body, Step next) {
@@ -124,29 +123,29 @@ class Writer : public std::enable_shared_from_this<Writer> {
 
   Value Newborn() const {
     const Value body = Over({}, wanted_);
-    if (Is("batch/v1", "Job")) return WithoutGeneratedSelector(body);
-    return Is("v1", "Pod") ? body.WithoutPath({"spec", "ephemeralContainers"}) : body;
+    if (Is(kJob)) return WithoutGeneratedSelector(body);
+    return Is(kPod) ? body.WithoutPath({"spec", "ephemeralContainers"}) : body;
   }
 
-  void Create() { Write(Verb::kCreate, "", Newborn(), &Writer::EphemeralContainers); }
+  void Create() { Write(Verb::kCreate, "", Newborn(), &ObjectWriter::EphemeralContainers); }
 
   void EphemeralContainers() {
     const Value& containers = wanted_["spec"]["ephemeralContainers"];
-    if (!Is("v1", "Pod") || containers.empty()) return Status();
+    if (!Is(kPod) || containers.empty()) return Status();
     Write(Verb::kUpdate, "ephemeralcontainers",
-          live_.WithPath({"spec", "ephemeralContainers"}, containers), &Writer::Status);
+          live_.WithPath({"spec", "ephemeralContainers"}, containers), &ObjectWriter::Status);
   }
 
   void Status() {
-    const Value status = Observing(wanted_["status"], wanted_["metadata"]["generation"],
-                                   live_["metadata"]["generation"]);
+    const Value status = Observing(wanted_["status"], ObjectView(wanted_).generation(),
+                                   ObjectView(live_).generation());
     // The API server itself keeps the status of these.
     constexpr std::array kServersOwn{"CustomResourceDefinition", "APIService", "Namespace"};
     if (!resource_->has_status || status.is_null() || status == live_["status"] ||
         std::ranges::contains(kServersOwn, resource_->kind)) {
       return Finish();
     }
-    Write(Verb::kUpdate, "status", live_.With("status", status), &Writer::Finish);
+    Write(Verb::kUpdate, "status", live_.With("status", status), &ObjectWriter::Finish);
   }
 
   void Finish() { done_(live_, ""); }
@@ -155,9 +154,9 @@ class Writer : public std::enable_shared_from_this<Writer> {
     constexpr int kMostRounds = 5;
     if (++rounds_ > kMostRounds) return done_(live_, error.message);
     // Somebody else has written it, or our own first attempt has landed.
-    if (error.code == kConflict) return Write(Verb::kGet, "", {}, &Writer::Begin);
+    if (error.code == kConflict) return Write(Verb::kGet, "", {}, &ObjectWriter::Begin);
     if (error.code != kInvalid) return done_(live_, error.message);
-    if (Is("v1", "Service") && Reallocate(error.message)) return Begin();
+    if (Is(kService) && Reallocate(error.message)) return Begin();
     if (!replaceable_) return done_(live_, error.message);
     // The server validates before it sees that the name is taken, so this shows whether anything
     // could take the object's place.
@@ -208,10 +207,9 @@ class Writer : public std::enable_shared_from_this<Writer> {
 
 }  // namespace
 
-void WriteObject(Session& session, ResourcePtr resource, Value wanted, Value live,
-                 Written done) {
-  std::make_shared<Writer>(session, std::move(resource), std::move(wanted), std::move(live),
-                           std::move(done))
+void WriteObject(Session& session, ResourcePtr resource, Value wanted, Value live, Written done) {
+  std::make_shared<ObjectWriter>(session, std::move(resource), std::move(wanted), std::move(live),
+                                 std::move(done))
       ->Begin();
 }
 

@@ -8,13 +8,13 @@
 #include <tuple>
 
 #include "base/log.h"
-#include "kube/object.h"
-#include "snapshot/object_writer.h"
-#include "snapshot/snapshot.h"
-#include "schema/catalog.h"
 #include "base/progress.h"
 #include "cluster/client/batch.h"
 #include "cluster/client/crd.h"
+#include "kube/object.h"
+#include "schema/catalog.h"
+#include "snapshot/object_writer.h"
+#include "snapshot/snapshot.h"
 
 namespace kstage {
 namespace {
@@ -42,7 +42,7 @@ const T* FindOwner(const absl::flat_hash_map<Identity, T>& map, const Value& obj
 // A node that was simulated on loopback names the port of the kubelet that it had.
 Value WithKubeletPort(const Value& object, int port) {
   const auto is_local = [](const Value& entry) { return entry["address"] == "localhost"; };
-  if (object["kind"] != "Node" ||
+  if (KindRef::Of(object) != kNode ||
       std::ranges::none_of(object["status"]["addresses"].items(), is_local)) {
     return object;
   }
@@ -158,9 +158,9 @@ class Restoration {
                        {"metadata", Value::Object({{"name", name}, {"namespace", ns}})}});
     if (!resource || live_.contains(IdentityOf(object))) return {};
     session_.Queue({.verb = Request::Verb::kCreate, .resource = resource, .ns = ns, .body = object},
-                  [this](const ApiResult<Value>& answer) {
-                    if (answer) live_[IdentityOf(*answer)] = *answer;
-                  });
+                   [this](const ApiResult<Value>& answer) {
+                     if (answer) live_[IdentityOf(*answer)] = *answer;
+                   });
     return {};
   }
 
@@ -229,7 +229,7 @@ class Restoration {
 
   Result<> AwaitKinds(std::span<Entry> wave) {
     for (Entry& entry : wave) {
-      if (entry.saved["kind"] != "CustomResourceDefinition" || !entry.fault.empty()) continue;
+      if (!KindRef::Of(entry.saved).IsSameAs(kCrd) || !entry.fault.empty()) continue;
       if (const Result<> served = AwaitServed(session_, entry.saved, Served::kDiscovered); !served)
         entry.fault = served.error().message;
       std::erase_if(resources_, [](const auto& known) { return known.second == nullptr; });
@@ -243,15 +243,15 @@ class Restoration {
       const ObjectView view(entry.saved);
       if (!view.terminating() || !entry.fault.empty()) continue;
       session_.Queue({.verb = Request::Verb::kDelete,
-                     .resource = entry.resource,
-                     .ns = std::string(view.ns()),
-                     .name = std::string(view.name()),
-                     .body = Value::Object(
-                         {{"gracePeriodSeconds", view.metadata()["deletionGracePeriodSeconds"]}})},
-                    [&entry](const ApiResult<Value>& answer) {
-                      if (!answer && answer.error().code != 404)
-                        entry.fault = answer.error().message;
-                    });
+                      .resource = entry.resource,
+                      .ns = std::string(view.ns()),
+                      .name = std::string(view.name()),
+                      .body = Value::Object(
+                          {{"gracePeriodSeconds", view.metadata()["deletionGracePeriodSeconds"]}})},
+                     [&entry](const ApiResult<Value>& answer) {
+                       if (!answer && answer.error().code != 404)
+                         entry.fault = answer.error().message;
+                     });
     }
     return session_.Drain();
   }

@@ -8,12 +8,12 @@
 #include <tuple>
 
 #include "base/log.h"
+#include "cluster/client/batch.h"
 #include "kube/names.h"
 #include "kube/object.h"
 #include "kubelet/ip_address.h"
 #include "lang/jq/program.h"
 #include "value/json.h"
-#include "cluster/client/batch.h"
 
 namespace kstage {
 

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "lang/gotemplate/template.h"
 #include "cluster/client/session.h"
+#include "lang/gotemplate/template.h"
 #include "value/document.h"
 
 namespace kstage {

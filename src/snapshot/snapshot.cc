@@ -6,10 +6,10 @@
 #include <algorithm>
 #include <set>
 
-#include "kube/object.h"
-#include "schema/catalog.h"
 #include "base/progress.h"
 #include "cluster/client/resource_finder.h"
+#include "kube/object.h"
+#include "schema/catalog.h"
 
 namespace kstage {
 namespace {

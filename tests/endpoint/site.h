@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "net/reserved_port.h"
 #include "net/http_message.h"
 #include "net/piped_process.h"
+#include "net/reserved_port.h"
 #include "world/world.h"
 
 namespace kstage::testing {

@@ -4,9 +4,9 @@
 #include <set>
 #include <sstream>
 
-#include "net/host_resolver.h"
 #include "lang/gotemplate/library.h"
 #include "lang/gotemplate/template.h"
+#include "net/host_resolver.h"
 #include "support/files.h"
 #include "support/values.h"
 

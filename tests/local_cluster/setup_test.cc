@@ -9,8 +9,8 @@
 #include "base/file.h"
 #include "cli/kstage.h"
 #include "local_cluster/credentials.h"
-#include "net/daemon.h"
 #include "local_cluster/user_kubeconfig.h"
+#include "net/daemon.h"
 #include "real/user_home.h"
 #include "support/values.h"
 

@@ -3,9 +3,9 @@
 #include <deque>
 
 #include "net/certificate_authority.h"
-#include "net/reserved_port.h"
 #include "net/http_client.h"
 #include "net/http_server.h"
+#include "net/reserved_port.h"
 #include "net/tcp.h"
 #include "real/real_cluster.h"
 #include "support/values.h"

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "cluster/client/session.h"
 #include "real/real_cluster.h"
 #include "runtime/lease.h"
-#include "cluster/client/session.h"
 #include "scenario/simulation.h"
 #include "support/values.h"
 

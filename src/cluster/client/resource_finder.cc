@@ -76,8 +76,7 @@ Result<ResourcePtr> ResourceFinder::Find(std::string_view name, std::string_view
     }
   }
   const std::vector<std::string_view> words(known.begin(), known.end());
-  if (const auto closest = ClosestWord(wanted, words))
-    hint = fmt::format("; did you mean \"{}\"?", *closest);
+  if (const std::string guess = DidYouMean(wanted, words); !guess.empty()) hint = "; " + guess;
   return Fail("the cluster has no {} \"{}\"{}", noun, name, hint);
 }
 

@@ -7,11 +7,11 @@
 #include <vector>
 
 #include "lang/gotemplate/datum.h"
-#include "net/host_resolver.h"
 #include "lang/gotemplate/library.h"
 #include "lang/gotemplate/template.h"
 #include "lang/ration.h"
 #include "lang/text/regex.h"
+#include "net/host_resolver.h"
 
 namespace kstage::gotemplate {
 

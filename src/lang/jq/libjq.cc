@@ -9,8 +9,8 @@
 #include "base/text.h"
 #include "lang/jq/child.h"
 #include "lang/ration.h"
-#include "value/json.h"
 #include "net/child_process.h"
+#include "value/json.h"
 
 namespace kstage::jq {
 namespace {
@@ -40,7 +40,8 @@ class Child {
       SendMessage(socket_.get(), program);
     }
     if (SendMessage(socket_.get(), input)) {
-      if (std::optional<std::string> reply = ReceiveMessage(socket_.get())) return *std::move(reply);
+      if (std::optional<std::string> reply = ReceiveMessage(socket_.get()))
+        return *std::move(reply);
     }
     const int signal = Stop();
     if (signal == SIGPROF) return Fail("the program takes more than {} ms", kMaxCpuMilliseconds);

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "net/host_resolver.h"
 #include "lang/gotemplate/library.h"
 #include "lang/gotemplate/template.h"
+#include "net/host_resolver.h"
 
 namespace kstage::gotemplate {
 namespace {

@@ -1,5 +1,6 @@
-#include "cli/deployment.h"
+#include "engine/deployment.h"
 
+#include <absl/strings/escaping.h>
 #include <absl/strings/str_replace.h>
 
 #include <algorithm>
@@ -8,14 +9,13 @@
 #include "engine/permissions.h"
 #include "kube/names.h"
 #include "lang/gotemplate/template.h"
-#include "value/json.h"
 #include "value/yaml.h"
 
 namespace kstage::embedded_files {
 std::string_view DeploymentTemplate();
 }
 
-namespace kstage::cli {
+namespace kstage {
 namespace {
 
 constexpr int kDefaultPort = 10247;
@@ -31,21 +31,6 @@ class NoHost final : public gotemplate::Host {
  private:
   Random random_{0};
 };
-
-std::vector<Value> GivenFlags(const Arguments& arguments, std::span<const Flag> flags) {
-  std::vector<Value> words;
-  for (const Flag& flag : flags) {
-    const Value& given = arguments[flag.key];
-    if (given.is_null()) continue;
-    for (const Value& value : given.is_array() ? given.items() : std::span(&given, 1)) {
-      // Kubernetes would expand "$(NAME)".
-      const std::string text =
-          value.is_string() ? absl::StrReplaceAll(value.str(), {{"$", "$$"}}) : ToJson(value);
-      words.emplace_back(fmt::format("{}={}", flag.names.substr(flag.names.rfind("--")), text));
-    }
-  }
-  return words;
-}
 
 // What a kubelet in a pod needs, where the user has not said otherwise.
 void AddKubeletFlags(Configuration& configuration, int64_t port, std::vector<Value>& args) {
@@ -64,10 +49,9 @@ void AddKubeletFlags(Configuration& configuration, int64_t port, std::vector<Val
 
 Result<std::vector<Value>> DeploymentOf(Configuration configuration,
                                         std::span<const Document> documents,
-                                        const Arguments& arguments, std::span<const Flag> passed_on,
+                                        const DeploymentOptions& options,
                                         Diagnostics& diagnostics) {
-  const std::string ns =
-      arguments["namespace"].is_null() ? "kube-system" : arguments.text("namespace");
+  const std::string& ns = options.ns;
   if (ns.empty() || !IsLabelValue(ns)) return Fail("{:?} is not the name of a namespace", ns);
   std::string config;
   for (const Document& document : documents) {
@@ -79,21 +63,16 @@ Result<std::vector<Value>> DeploymentOf(Configuration configuration,
   const int64_t port =
       configuration.kubelet.node_port != 0 ? configuration.kubelet.node_port : kDefaultPort;
   std::vector<Value> args{"run", fmt::format("--server-address=:{}", port)};
-  args.append_range(GivenFlags(arguments, passed_on));
+  // Kubernetes would expand "$(NAME)".
+  for (const std::string& flag : options.flags)
+    args.emplace_back(absl::StrReplaceAll(flag, {{"$", "$$"}}));
   if (!config.empty()) args.emplace_back("--config=/etc/kstage/config.yaml");
-  const auto stages_nodes_or_pods = [](const stage::StagePtr& stage) {
-    return stage->type != nullptr;
-  };
-  if (configuration.cluster_stages ||
-      std::ranges::any_of(configuration.stages, stages_nodes_or_pods)) {
-    AddKubeletFlags(configuration, port, args);
-  }
+  if (StagesNodesOrPods(configuration)) AddKubeletFlags(configuration, port, args);
 
   const Permissions permissions = PermissionsFor(configuration, diagnostics);
   const Value values = Value::Object({
       {"namespace", ns},
-      {"image", arguments["image"].is_null() ? Value(fmt::format("kstage:{}", Version()))
-                                             : arguments["image"]},
+      {"image", options.image.value_or(fmt::format("kstage:{}", Version()))},
       {"args", Value::Array(args)},
       {"port", port},
       {"config", config},
@@ -114,4 +93,25 @@ Result<std::vector<Value>> DeploymentOf(Configuration configuration,
   return objects;
 }
 
-}  // namespace kstage::cli
+std::vector<Value> WebhooksOf(const Configuration& configuration) {
+  std::vector<Value> objects;
+  for (const ControllerDefinition* controller : configuration.controllers) {
+    if (controller->webhooks != nullptr)
+      objects.append_range(controller->webhooks(configuration.options));
+  }
+  return objects;
+}
+
+Value WebhooksAt(const Value& webhooks, const std::string& server,
+                 const std::optional<std::string>& authority) {
+  Value client;
+  if (authority) client = client.With("caBundle", absl::Base64Escape(*authority));
+  Value placed;
+  for (const Value& webhook : webhooks["webhooks"].items()) {
+    const std::string url = std::string(server).append(webhook["clientConfig"]["url"].str());
+    placed = placed.Appended(webhook.With("clientConfig", client.With("url", url)));
+  }
+  return webhooks.With("webhooks", placed);
+}
+
+}  // namespace kstage

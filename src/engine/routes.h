@@ -9,7 +9,7 @@ namespace kstage::endpoint {
 class Endpoint;
 }
 
-namespace kstage::cli {
+namespace kstage {
 
 // All that `run` serves on its port, and who may call it.
 class Routes {
@@ -18,16 +18,19 @@ class Routes {
   Routes(const Configuration& configuration, const bool& stopping);
   ~Routes();
 
+  // Serves them where the options say. The result is null if they name no place.
+  Result<std::unique_ptr<HttpServer>> Listen(EventLoop& loop);
+
   // Until this call, only health is served. The engine must outlive this object.
   void Start(EventLoop& loop, Engine& engine, bool on_loopback);
 
+ private:
   HttpReply Serve(const ServerRequest& request);
 
- private:
   const Configuration& configuration_;
   const bool& stopping_;
   Engine* engine_ = nullptr;
   std::unique_ptr<endpoint::Endpoint> endpoint_;
 };
 
-}  // namespace kstage::cli
+}  // namespace kstage

@@ -8,7 +8,7 @@
 #include "base/executor.h"
 #include "cluster/cluster.h"
 
-namespace kstage::cli {
+namespace kstage {
 
 // Passes reads on, and refuses every write before it leaves the process.
 class ReadOnlyCluster final : public Cluster {
@@ -47,4 +47,4 @@ class ReadOnlyCluster final : public Cluster {
   Lifetime lifetime_;
 };
 
-}  // namespace kstage::cli
+}  // namespace kstage

@@ -1,17 +1,17 @@
-#include "cli/object_finder.h"
+#include "explain/object_finder.h"
 
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <span>
 #include <utility>
 #include <vector>
 
 #include "base/text.h"
-#include "cluster/client/session.h"
 #include "cluster/client/resource_finder.h"
-#include <span>
+#include "cluster/client/session.h"
 
-namespace kstage::cli {
+namespace kstage {
 namespace {
 
 std::string Nearest(const std::vector<Value>& objects, const ObjectKey& wanted) {
@@ -36,9 +36,11 @@ std::string Nearest(const std::vector<Value>& objects, const ObjectKey& wanted) 
 
 }  // namespace
 
-Result<Value> FindObject(Executor& executor, Cluster& cluster, const ObjectReference& reference,
-                         std::vector<std::string> api_versions) {
-  Session session(executor, cluster);
+Result<Value> FindObject(Engine& engine, const ObjectReference& reference) {
+  std::vector<std::string> api_versions;
+  for (const auto& [name, active] : engine.stages().stages())
+    api_versions.push_back(active->stage().kind.api_version);
+  Session session(engine.runtime().executor(), engine.runtime().cluster());
   KSTAGE_ASSIGN(const ResourcePtr resource,
                 ResourceFinder(session, std::move(api_versions)).Find(reference.kind, "kind"));
   const ObjectKey key(resource->namespaced ? reference.ns : "", reference.name);
@@ -48,4 +50,4 @@ Result<Value> FindObject(Executor& executor, Cluster& cluster, const ObjectRefer
               Nearest(session.List(resource->ref()).value_or(std::vector<Value>()), key));
 }
 
-}  // namespace kstage::cli
+}  // namespace kstage

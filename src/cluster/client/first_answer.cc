@@ -1,0 +1,32 @@
+#include "cluster/client/first_answer.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "base/log.h"
+#include "cluster/client/session.h"
+
+namespace kstage {
+
+Result<> AwaitServer(Executor& executor, Cluster& cluster, const std::string& server,
+                     Duration patience, const std::function<bool()>& cancelled) {
+  const Time deadline = SaturatingAdd(executor.Now(), patience);
+  const auto check = [&]() -> Result<> {
+    if (cancelled()) return Fail("stopped before the API server answered");
+    return {};
+  };
+  Session session(executor, cluster, {.patience = Duration::max(), .check = check});
+  for (bool first = true;; first = false) {
+    const ApiResult<std::vector<ResourcePtr>> answer = session.Discover("v1");
+    if (answer && answer->empty()) return Fail("{} is not a Kubernetes API server", server);
+    if (answer) return {};
+    KSTAGE_TRY(session.Check());
+    const ApiError& error = answer.error();
+    if (!error.transient() || executor.Now() >= deadline) return Fail("{}", error.message);
+    if (first && isatty(STDERR_FILENO) != 0) Log(LogLevel::kInfo, "waiting for {}", server);
+    KSTAGE_TRY(session.Pause(std::min<Duration>(deadline - executor.Now(), 1s)));
+  }
+}
+
+}  // namespace kstage

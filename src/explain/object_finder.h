@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+
+#include "base/result.h"
+#include "engine/engine.h"
+
+namespace kstage {
+
+// An object as a user names it.
+struct ObjectReference {
+  // As kubectl takes it: Pod, pods, po or deployments.apps.
+  std::string kind;
+  std::string ns;
+  std::string name;
+};
+
+// Reads the object, or says what comes nearest to it. Of several versions or groups that have such
+// a kind, "v1" wins, and then one that the engine has a Stage for.
+Result<Value> FindObject(Engine& engine, const ObjectReference& reference);
+
+}  // namespace kstage

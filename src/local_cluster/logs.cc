@@ -1,0 +1,36 @@
+#include "local_cluster/logs.h"
+
+#include <fcntl.h>
+
+#include <array>
+#include <thread>
+
+namespace kstage {
+
+Result<std::string> FindLog(const ClusterFolder& folder, const std::string& name) {
+  KSTAGE_ASSIGN(const ClusterRecord record, folder.Read());
+  if (record.Find(name) != nullptr) return folder.log(name);
+  if (name == "audit") {
+    if (access(folder.log(name).c_str(), F_OK) == 0) return folder.log(name);
+    return Fail("there is no audit log: create the cluster with --kube-audit-policy");
+  }
+  std::string names;
+  for (const Component& component : record.components) names += component.name + ", ";
+  return Fail("the cluster has no component \"{}\"; name one of {}or audit", name, names);
+}
+
+Result<> ReadLog(const ClusterFolder& folder, const std::string& path, bool follow,
+                 const std::function<Result<>(std::string_view)>& show) {
+  const UniqueFd file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  std::array<char, 65536> buffer;
+  while (true) {
+    const ssize_t size = file ? read(file.get(), buffer.data(), buffer.size()) : -1;
+    if (size < 0) return Fail("cannot read {}: {}", path, SystemMessage());
+    KSTAGE_TRY(show({buffer.data(), static_cast<size_t>(size)}));
+    if (size > 0) continue;
+    if (!follow || !folder.exists()) return {};
+    std::this_thread::sleep_for(100ms);
+  }
+}
+
+}  // namespace kstage
