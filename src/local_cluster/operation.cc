@@ -18,10 +18,10 @@ Result<> Operation::Check() const {
 }
 
 std::unique_ptr<Session> Operation::Connect(ClientConfig config) {
-  return std::make_unique<Session>(
-      loop_, std::make_unique<RemoteCluster>(loop_, std::move(config)),
-      SessionOptions{
-          .retries = true, .patience = Duration::max(), .check = [this] { return Check(); }});
+  return std::make_unique<Session>(loop_, std::make_unique<RemoteCluster>(loop_, std::move(config)),
+                                   SessionOptions{.retries = Retries::kWhenTransient,
+                                                  .patience = Duration::max(),
+                                                  .check = [this] { return Check(); }});
 }
 
 Result<> Operation::Pause(Duration time) {

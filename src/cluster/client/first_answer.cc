@@ -16,16 +16,19 @@ Result<> AwaitServer(Executor& executor, Cluster& cluster, const std::string& se
     if (cancelled()) return Fail("stopped before the API server answered");
     return {};
   };
-  Session session(executor, cluster, {.patience = Duration::max(), .check = check});
+  Session session(executor, cluster,
+                  {.retries = Retries::kNone, .patience = Duration::max(), .check = check});
   for (bool first = true;; first = false) {
     const ApiResult<std::vector<ResourcePtr>> answer = session.Discover("v1");
     if (answer && answer->empty()) return Fail("{} is not a Kubernetes API server", server);
     if (answer) return {};
     KSTAGE_TRY(session.Check());
     const ApiError& error = answer.error();
-    if (!error.transient() || executor.Now() >= deadline) return Fail("{}", error.message);
+    const Duration left = deadline - executor.Now();
+    const Duration asked = error.retry_after.value_or(0s);
+    if (!error.transient() || left <= asked) return Fail("{}", error.message);
     if (first && isatty(STDERR_FILENO) != 0) Log(LogLevel::kInfo, "waiting for {}", server);
-    KSTAGE_TRY(session.Pause(std::min<Duration>(deadline - executor.Now(), 1s)));
+    KSTAGE_TRY(session.Pause(std::clamp<Duration>(1s, asked, left)));
   }
 }
 

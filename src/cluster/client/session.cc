@@ -9,6 +9,8 @@ constexpr size_t kWindow = 32;
 // Somebody is waiting for a lone answer, while the queue has other work meanwhile.
 constexpr int kAwaitedAttempts = 3;
 constexpr int kQueuedAttempts = 5;
+// When the server names a delay. It is client-go's number.
+constexpr int kAskedRetries = 10;
 constexpr Duration kFirstDelay = 100ms;
 
 }  // namespace
@@ -37,9 +39,14 @@ Result<> Session::WaitUntil(const std::function<bool()>& done) {
 
 std::optional<Duration> Session::RetryDelay(const ApiError& error, int attempt,
                                             int most_attempts) const {
-  if (!options_.retries || !error.transient() || attempt >= most_attempts || unreachable_)
+  if (options_.retries == Retries::kNone || !error.transient()) return std::nullopt;
+  if (error.retry_after) {
+    if (attempt > kAskedRetries || *error.retry_after >= options_.patience) return std::nullopt;
+    return error.retry_after;
+  }
+  if (options_.retries != Retries::kWhenTransient || attempt >= most_attempts || unreachable_)
     return std::nullopt;
-  return error.retry_after.value_or(kFirstDelay * (1 << attempt));
+  return kFirstDelay * (1 << attempt);
 }
 
 template <typename T>

@@ -16,10 +16,18 @@
 
 namespace kstage {
 
+// Which failed requests are sent again, a few times.
+enum class Retries {
+  kNone,
+  // Those for which the server names a delay, as with Retry-After.
+  kWhenAsked,
+  // Those too that got no answer, or fail for another passing reason.
+  kWhenTransient,
+};
+
 struct SessionOptions {
-  // Whether a request that fails for a passing reason is sent a few more times.
-  bool retries = false;
-  // How long a wait goes on without any answer.
+  Retries retries = Retries::kWhenAsked;
+  // How long a wait goes on without any answer. A server that asks for more is not asked again.
   Duration patience = 2min;
   // Asked during every wait. An error ends the wait, and is its result.
   std::function<Result<>()> check;

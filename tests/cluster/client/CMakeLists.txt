@@ -1,0 +1,1 @@
+kstage_test(client kstage_client)
