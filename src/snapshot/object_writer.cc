@@ -63,6 +63,28 @@ Value WithAddressesOf(const Value& live, Value service) {
   return service;
 }
 
+// An account's token is signed by one cluster, for one UID. It comes from `live`, or without one
+// for that account is left to the controller manager.
+Value WithTokenOf(const Value& live, Value secret) {
+  constexpr std::string_view kAccountName = "kubernetes.io/service-account.name";
+  constexpr std::string_view kAccountUid = "kubernetes.io/service-account.uid";
+  if (KindRef::Of(secret) != KindRef{"v1", "Secret"} ||
+      secret["type"] != "kubernetes.io/service-account-token") {
+    return secret;
+  }
+  const bool same_account =
+      ObjectView(live).annotation(kAccountName) == ObjectView(secret).annotation(kAccountName);
+  const Value source = same_account ? live : Value();
+  for (const char* key : {"token", "ca.crt"}) {
+    const Value& value = source["data"][key];
+    secret =
+        value.is_null() ? secret.WithoutPath({"data", key}) : secret.WithPath({"data", key}, value);
+  }
+  const Value& uid = ObjectView(source).annotations()[kAccountUid];
+  return uid.is_null() ? secret.WithoutPath({"metadata", "annotations", kAccountUid})
+                       : secret.WithPath({"metadata", "annotations", kAccountUid}, uid);
+}
+
 Value WithoutNodePorts(const Value& service) {
   std::vector<Value> ports;
   for (const Value& port : service["spec"]["ports"].items())
@@ -88,7 +110,7 @@ class ObjectWriter : public std::enable_shared_from_this<ObjectWriter> {
       if (replaceable_) return Remove();
       return done_(live_, "it is being deleted; try again once it is");
     }
-    Value body = Over(live_, wanted_);
+    Value body = WithTokenOf(live_, Over(live_, wanted_));
     if (Is(kService)) body = WithAddressesOf(live_, body);
     if (resource_->has_status && body.Without("status") == live_.Without("status")) return Status();
     if (body == live_) return Status();
@@ -122,7 +144,7 @@ class ObjectWriter : public std::enable_shared_from_this<ObjectWriter> {
   }
 
   Value Newborn() const {
-    const Value body = Over({}, wanted_);
+    const Value body = WithTokenOf({}, Over({}, wanted_));
     if (Is(kJob)) return WithoutGeneratedSelector(body);
     return Is(kPod) ? body.WithoutPath({"spec", "ephemeralContainers"}) : body;
   }

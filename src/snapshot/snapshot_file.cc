@@ -1,17 +1,24 @@
 #include "snapshot/snapshot_file.h"
 
 #include <absl/strings/numbers.h>
+#include <fcntl.h>
 #include <zlib.h>
 
 #include <array>
+#include <cstring>
 
 #include "base/file.h"
 #include "base/unicode.h"
+#include "kube/object.h"
 #include "net/child_process.h"
 #include "value/document.h"
 
 namespace kstage {
 namespace {
+
+Result<> Taken(const std::string& path) {
+  return Fail("{} exists; remove it, or name another file", path);
+}
 
 Result<std::string> Gunzip(const std::string& bytes) {
   constexpr size_t kLargestText = size_t{2} << 30;
@@ -38,26 +45,44 @@ Result<std::string> TextOf(std::string bytes) {
   return ToUtf8(std::move(bytes));
 }
 
-// `kwokctl snapshot export` puts an offset in place of every time. Wherever that stands, the time
-// in its place needs no quoting.
+constexpr std::string_view kOffsetOpening = "$(time-offset-nanosecond";
+
 std::string WithAbsoluteTimes(std::string_view text, Time now) {
-  constexpr std::string_view kOpening = "$(time-offset-nanosecond";
-  constexpr size_t kLongestOffset = 200;  // A line may be folded inside it.
+  constexpr size_t kLongestOffset = 200;
   std::string result;
-  result.reserve(text.size());
-  for (size_t at = 0; (at = text.find(kOpening)) != std::string_view::npos;) {
+  for (size_t at = 0; (at = text.find(kOffsetOpening)) != std::string_view::npos;) {
     result += text.substr(0, at);
-    text.remove_prefix(at + kOpening.size());
+    text.remove_prefix(at + kOffsetOpening.size());
     const size_t end = text.substr(0, kLongestOffset).find(')');
     int64_t offset = 0;
     if (end == std::string_view::npos || !absl::SimpleAtoi(text.substr(0, end), &offset)) {
-      result += kOpening;
+      result += kOffsetOpening;
       continue;
     }
     result += FormatTime(SaturatingAdd(now, Duration(offset)), TimePrecision::kMicros);
     text.remove_prefix(end + 1);
   }
   return result.append(text);
+}
+
+Value WithEveryOffsetResolved(const Value& value, Time now) {
+  if (value.str().contains(kOffsetOpening)) return WithAbsoluteTimes(value.str(), now);
+  if (value.empty()) return value;
+  std::vector<Value> parts;
+  for (const Value& part : value.is_array() ? value.items() : value.values())
+    parts.push_back(WithEveryOffsetResolved(part, now));
+  return value.is_array() ? Value::Array(parts) : value.WithValues(parts);
+}
+
+// `kwokctl snapshot export` puts an offset in place of every time, even inside users' data, and so
+// also in the creation time. In an object that has a real one, what looks like an offset is data.
+// An object without any was written by hand, and may use offsets in its status.
+Value WithOffsetsResolved(const Value& object, Time now) {
+  const ObjectView view(object);
+  const Value& created = view.metadata()["creationTimestamp"];
+  if (created.str().starts_with(kOffsetOpening)) return WithEveryOffsetResolved(object, now);
+  if (!created.is_null() || view.status().is_null()) return object;
+  return object.With("status", WithEveryOffsetResolved(view.status(), now));
 }
 
 }  // namespace
@@ -73,6 +98,22 @@ Result<std::string> EncodeSnapshot(std::span<const Value> objects, std::string_v
   return packed.Contents();
 }
 
+Result<> CheckIsNew(const std::string& path) {
+  if (access(path.c_str(), F_OK) != 0) return {};
+  return Taken(path);
+}
+
+Result<> WriteSnapshot(const std::string& path, std::string_view bytes) {
+  // Of several writers, only one can make the empty file that holds the place.
+  if (!UniqueFd(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600))) {
+    if (errno == EEXIST) return Taken(path);
+    return Fail("cannot write {}: {}", path, std::strerror(errno));
+  }
+  Result<> written = WriteFile(path, bytes, 0600);
+  if (!written) unlink(path.c_str());
+  return written;
+}
+
 std::vector<Value> ReadSnapshot(const std::string& path, Time now, Diagnostics& diagnostics) {
   Result<std::string> bytes = ReadFile(path == "-" ? "/dev/stdin" : path);
   if (!bytes) {
@@ -80,22 +121,21 @@ std::vector<Value> ReadSnapshot(const std::string& path, Time now, Diagnostics& 
     return {};
   }
   const std::string name = path == "-" ? "<stdin>" : path;
-  const Result<std::string> text = TextOf(*std::move(bytes));
+  Result<std::string> text = TextOf(*std::move(bytes));
   if (!text) {
     diagnostics.push_back({.location = {.file = name}, .message = text.error().message});
     return {};
   }
   std::vector<Value> objects;
   size_t recorded = 0;
-  for (const Document& document :
-       Document::Parse(name, WithAbsoluteTimes(*text, now), diagnostics)) {
+  for (const Document& document : Document::Parse(name, *std::move(text), diagnostics)) {
     const std::string_view api_version = document.value()["apiVersion"].str();
     if (api_version.starts_with("action.kwok.x-k8s.io/")) {
       ++recorded;
     } else if (api_version.empty() || document.name().empty()) {
       Cursor(document, diagnostics).Error("an object needs `apiVersion` and `metadata.name`");
     } else {
-      objects.push_back(document.value());
+      objects.push_back(WithOffsetsResolved(document.value(), now));
     }
   }
   if (recorded > 0) {

@@ -1,0 +1,2 @@
+kstage_test(snapshot kstage_snapshot kstage_test_real)
+add_dependencies(snapshot_test kstage)
