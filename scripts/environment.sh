@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Prints the folder of the conda environment that FILE describes, and installs it first if needed.
 # Usage: environment.sh FILE
+#        environment.sh --search PACKAGE    Prints the builds that conda-forge has of it, in JSON.
 set -euo pipefail
 
 readonly micromamba_release=2.9.0-0
@@ -35,9 +36,25 @@ install() { # FILE PREFIX
   "$cache/bin/micromamba" --root-prefix "$cache/mamba" create --yes --quiet --prefix "$2" --file "$1"
 }
 
+search() { # PACKAGE
+  local tool arguments=(search --json --override-channels --channel conda-forge "$1")
+  for tool in micromamba mamba conda; do
+    if command -v "$tool" >/dev/null; then
+      "$tool" "${arguments[@]}"
+      return
+    fi
+  done
+  [[ -x $cache/bin/micromamba ]] || fetch_micromamba
+  "$cache/bin/micromamba" --root-prefix "$cache/mamba" "${arguments[@]}"
+}
+
 [[ $(uname -sm) == "Linux x86_64" ]] || die "the pinned environment is for Linux on x86-64"
-prefix=$cache/env-$(sha256sum <"$1" | cut -c1-12)
 mkdir -p "$cache"
+if [[ $1 == --search ]]; then
+  search "$2"
+  exit
+fi
+prefix=$cache/env-$(sha256sum <"$1" | cut -c1-12)
 exec 9>"$prefix.lock"
 flock 9
 if [[ ! -e $prefix/.complete ]]; then

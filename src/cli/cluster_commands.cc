@@ -70,10 +70,13 @@ std::vector<Command> ClusterCommands() {
   commands.push_back(ScaleCommand());
   commands.append_range(SnapshotCommands());
   commands.push_back(LogsCommand());
+  commands.push_back(ExportLogsCommand());
+  commands.push_back(ConfigViewCommand());
   commands.append_range(ClusterToolCommands());
   commands.append_range(std::vector<Command>{
-      Refused("config", "a cluster's settings are in cluster.yaml and config.yaml, in its folder"),
-      Refused("export", "a cluster's logs are in the folder logs, in its own"),
+      Refused("config convert", "older forms of a Stage are read as they are"),
+      Refused("config reset", "remove ~/.kwok/kwok.yaml yourself"),
+      Refused("config tidy", "\"kstage config view\" prints the merged configuration"),
       Refused("get artifacts", "\"kstage create cluster --dry-run\" shows the programs"),
       Refused("kectl", "use \"kstage etcdctl\" or \"kstage snapshot\""),
       Refused("port-forward", "every component listens on loopback already"),

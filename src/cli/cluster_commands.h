@@ -31,13 +31,15 @@ Result<> Report(const Diagnostics& diagnostics);
 // To standard output.
 Result<> Show(std::string_view text);
 
-// Each is in the file of its name.
+// Each is in the file of its name, or of its subject.
 Command CreateClusterCommand();
 std::vector<Command> ClusterLifeCommands();
 std::vector<Command> GetCommands();
 Command ScaleCommand();
 std::vector<Command> SnapshotCommands();
 Command LogsCommand();
+Command ExportLogsCommand();
+Command ConfigViewCommand();
 std::vector<Command> ClusterToolCommands();
 
 }  // namespace kstage::cli

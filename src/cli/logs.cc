@@ -1,5 +1,6 @@
 #include "local_cluster/logs.h"
 
+#include "base/log.h"
 #include "cli/cluster_commands.h"
 
 namespace kstage::cli {
@@ -13,7 +14,28 @@ Result<> Logs(const ClusterCall& call) {
   return ReadLog(call.folder, path, follow, Show);
 }
 
+Result<> ExportAllLogs(const ClusterCall& call) {
+  const std::filesystem::path given = call.arguments.text("folder");
+  const std::filesystem::path target =
+      given.empty() ? call.folder.path() / "export/logs" : given / call.folder.name();
+  if (call.dry_run)
+    return Show(fmt::format("# Copy the logs and the settings to {}\n", target.string()));
+  KSTAGE_TRY(ExportLogs(call.folder, target));
+  Log(LogLevel::kInfo, "exported the logs to {}", target.string());
+  return {};
+}
+
 }  // namespace
+
+Command ExportLogsCommand() {
+  return OnCluster(
+      {.name = "export logs",
+       .summary = "Copy all of a cluster's logs to a folder",
+       .example = "kstage export logs artifacts/",
+       .flags = {{"folder", "folder", Flag::Type::kText, "FOLDER",
+                  "They go in FOLDER/NAME (default: export/logs in the cluster's folder)"}}},
+      ExportAllLogs);
+}
 
 Command LogsCommand() {
   using enum Flag::Type;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "base/file.h"
 #include "base/log.h"
 #include "cli/cluster_commands.h"
 #include "kube/object.h"
@@ -30,8 +29,7 @@ Result<> Take(const ClusterCall& call, std::vector<std::string> filter,
   const Arguments& arguments = call.arguments;
   KSTAGE_TRY(CheckFlags(arguments));
   const std::string path = arguments.text("path");
-  if (std::error_code ignored; path != "-" && std::filesystem::exists(path, ignored))
-    return Fail("{} exists; remove it, or name another file", path);
+  if (path != "-") KSTAGE_TRY(CheckIsNew(path));
   if (!arguments["filter"].empty()) filter = arguments.list("filter");
   if (call.dry_run) return Show(fmt::format("# Save {} to {}\n", ShellWords(filter), path));
   Operation operation;
@@ -42,8 +40,7 @@ Result<> Take(const ClusterCall& call, std::vector<std::string> filter,
       TakeSnapshot(*session, filter, page_size > 0 ? static_cast<int>(page_size) : kPageSize));
   if (objects.empty()) return Fail("the cluster has no such object to save");
   KSTAGE_ASSIGN(const std::string bytes, EncodeSnapshot(objects, path));
-  // It has the Secrets.
-  KSTAGE_TRY(path == "-" ? Show(bytes) : WriteFile(path, bytes, 0600));
+  KSTAGE_TRY(path == "-" ? Show(bytes) : WriteSnapshot(path, bytes));
   Log(LogLevel::kInfo, "saved {} objects to {}, in the format k8s", objects.size(), path);
   return {};
 }
@@ -92,11 +89,13 @@ Result<> RestoreFile(const ClusterCall& call) {
   }
   KSTAGE_ASSIGN(const UniqueFd lock, call.folder.Lock(false));
   KSTAGE_ASSIGN(const LocalCluster cluster, LocalCluster::Open(call.folder));
-  Operation operation;
-  KSTAGE_ASSIGN(const auto session, cluster.Connect(operation));
-  KSTAGE_ASSIGN(objects, Filtered(*session, std::move(objects), filter));
+  {
+    Operation operation;
+    KSTAGE_ASSIGN(const auto session, cluster.Connect(operation));
+    KSTAGE_ASSIGN(objects, Filtered(*session, std::move(objects), filter));
+  }
   if (objects.empty()) return Fail("{} has no object that --filter names", path);
-  return cluster.Restore(operation, *session, objects);
+  return cluster.Restore(objects);
 }
 
 std::vector<Flag> FileFlags(const std::string& otherwise) {

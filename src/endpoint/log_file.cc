@@ -10,6 +10,12 @@ namespace {
 
 constexpr off_t kPiece = off_t{256} << 10;
 
+// A rule names it for a container that says nothing. Other devices may never end.
+bool IsNullDevice(const struct stat& file) {
+  struct stat null{};
+  return S_ISCHR(file.st_mode) && stat("/dev/null", &null) == 0 && file.st_rdev == null.st_rdev;
+}
+
 }  // namespace
 
 Result<> LogFile::Open() {
@@ -19,7 +25,8 @@ Result<> LogFile::Open() {
   if (!fd || fstat(fd.get(), &status) != 0) {
     return Fail("cannot read {}: {}", path_, SystemMessage());
   }
-  if (!S_ISREG(status.st_mode)) return Fail("{} is not a regular file", path_);
+  if (!S_ISREG(status.st_mode) && !IsNullDevice(status))
+    return Fail("{} is not a regular file", path_);
   fd_ = std::move(fd);
   inode_ = status.st_ino;
   offset_ = 0;

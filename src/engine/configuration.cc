@@ -80,8 +80,13 @@ class Builder {
       std::erase_if(result_.crds, [&](const Value& crd) { return IsNamesake(crd, document); });
       result_.crds.push_back(document.value());
     } else if (kind == "KwokConfiguration") {
-      if (Form::FromYaml(embedded_files::ConfigurationForm()).Check(root)) {
-        AddOptions(document.value()["options"]);
+      const Form form = Form::FromYaml(embedded_files::ConfigurationForm());
+      if (form.Check(root, Form::Strangers::kIgnored)) {
+        // What is ignored must not pass for a flag of that name.
+        Value known;
+        for (const Value& key : form.schema()["properties"]["options"]["properties"].keys())
+          known = known.With(key.str(), document.value()["options"][key.str()]);
+        AddOptions(known);
       }
     } else if (endpoint::FindRuleKind(kind) != nullptr) {
       if (endpoint::CheckRule(document, diagnostics_)) {

@@ -102,7 +102,10 @@ HttpReply Routes::Serve(const ServerRequest& request) {
   const bool is_health = path == "/livez" || path == "/healthz" || path == "/readyz";
   const bool checks_callers = !configuration_.options["clientCAFile"].str().empty();
   if (checks_callers && !is_health && !request.authenticated) {
-    return HttpResponse::Text(401, "this route needs a client certificate that kstage trusts\n");
+    return HttpResponse::Text(
+        401,
+        "this route needs a client certificate from the authority of --client-ca-file; "
+        "in a local cluster, that is pki/kubelet-admin.crt\n");
   }
   if (is_health || path == "/metrics") return ServeStatus(request, engine_, stopping_);
   if (!endpoint_) return HttpResponse::Text(503, "the API server has not answered yet\n");

@@ -1,8 +1,10 @@
 #include "local_cluster/binaries.h"
 
 #include <absl/strings/escaping.h>
+#include <fmt/ranges.h>
 #include <openssl/sha.h>
 
+#include <algorithm>
 #include <array>
 #include <filesystem>
 #include <vector>
@@ -11,6 +13,7 @@
 #include "base/file.h"
 #include "base/progress.h"
 #include "net/child_process.h"
+#include "value/json.h"
 #include "value/yaml.h"
 
 namespace kstage {
@@ -33,6 +36,20 @@ std::string ClusterEnvironment() {
       packages = packages.Appended(package);
   }
   return ToYaml(whole.With("dependencies", packages));
+}
+
+std::string KubernetesEnvironment(const Release& release) {
+  const Value packages = Value::Array({"kubernetes-server==" + release.ToString(),
+                                       "kubernetes-client=" + release.series().ToString()});
+  return ToYaml(
+      ParseYaml(embedded_files::BuildEnvironment()).value().With("dependencies", packages));
+}
+
+// Each of conda's tools nests the builds in its own way.
+void CollectReleases(const Value& found, std::vector<Release>& releases) {
+  if (const auto release = Release::Parse(found["version"].str())) releases.push_back(*release);
+  for (const Value& part : found.is_array() ? found.items() : found.values())
+    CollectReleases(part, releases);
 }
 
 // Where scripts/environment.sh has put the programs of an environment file; empty if it has not.
@@ -67,7 +84,9 @@ std::optional<std::string> Binaries::Find(const std::string& program) const {
 
 Result<std::string> Binaries::Obtain(const std::string& program) const {
   if (auto found = Find(program)) return *std::move(found);
-  if (const Result<> installed = Install(); !installed) {
+  if (const Result<> installed =
+          Install("control-plane", ClusterEnvironment(), "installing etcd and Kubernetes");
+      !installed) {
     return Fail("{} is not on PATH, and cannot be installed: {}", program,
                 installed.error().message);
   }
@@ -75,22 +94,71 @@ Result<std::string> Binaries::Obtain(const std::string& program) const {
   return Fail("{} is neither on PATH nor among the packages in {}", program, cache_);
 }
 
-Result<> Binaries::Install() const {
-  std::error_code error;
-  fs::create_directories(cache_, error);
-  if (error) return Fail("cannot create {}: {}", cache_, SystemMessage(error.value()));
-  const std::string file = fs::absolute(cache_) / "control-plane.yml";
-  KSTAGE_TRY(WriteFile(file, ClusterEnvironment()));
-  KSTAGE_ASSIGN(const auto installer,
-                ChildProcess::Start(
-                    {.command = {"bash", "-c", std::string(embedded_files::EnvironmentScript()),
-                                 "environment.sh", file},
-                     .environment = {{"KSTAGE_CACHE", fs::absolute(cache_).string()}},
-                     .errors = STDERR_FILENO}));
-  Progress progress("installing etcd and Kubernetes");
+std::optional<std::string> Binaries::FindKubernetes(const Release& release) const {
+  const std::string folder = ProgramsOf(KubernetesEnvironment(release), cache_);
+  return folder.empty() ? std::nullopt : std::optional<std::string>(fs::absolute(folder));
+}
+
+Result<std::string> Binaries::ObtainKubernetes(const Release& release) const {
+  if (auto found = FindKubernetes(release)) return *std::move(found);
+  const std::string name = release.ToString();
+  const Result<> installed = Install("kubernetes-" + name, KubernetesEnvironment(release),
+                                     "installing Kubernetes " + name);
+  if (auto found = FindKubernetes(release)) return *std::move(found);
+  return Fail("Kubernetes {} cannot be installed: {}", name,
+              installed ? "the installer left nothing" : installed.error().message);
+}
+
+Result<Release> Binaries::NearestKubernetes(const Release& wanted) const {
+  if (wanted.patch && FindKubernetes(wanted)) return wanted;
+  const std::string memo = fs::path(cache_) / ("nearest-kubernetes-" + wanted.ToString());
+  if (const auto known = Release::Parse(ReadFile(memo).value_or(""))) return *known;
+  const Result<Value> found =
+      RunScript({"--search", "kubernetes-server"}, "looking for Kubernetes " + wanted.ToString())
+          .and_then([](const std::string& text) { return ParseJson(text); });
+  if (!found) return Fail("conda-forge cannot be searched: {}", found.error().message);
+  std::vector<Release> offered;
+  CollectReleases(*found, offered);
+  if (const std::optional<Release> nearest = NearestRelease(wanted, offered)) {
+    KSTAGE_TRY(WriteFile(memo, nearest->ToString()));
+    return *nearest;
+  }
+  std::ranges::sort(offered);
+  std::vector<std::string> series;
+  for (const Release& release : offered) {
+    const std::string name = release.series().ToString();
+    if (release >= kOldestKubernetes && !std::ranges::contains(series, name))
+      series.push_back(name);
+  }
+  return Fail("conda-forge has no Kubernetes {}{}{}", wanted.series().ToString(),
+              series.empty() ? "" : ", only ", fmt::join(series, ", "));
+}
+
+Result<std::string> Binaries::RunScript(const std::vector<std::string>& arguments,
+                                        const std::string& job) const {
+  const MemoryFile output;
+  ProcessOptions script{
+      .command = {"bash", "-c", std::string(embedded_files::EnvironmentScript()), "environment.sh"},
+      .environment = {{"KSTAGE_CACHE", fs::absolute(cache_).string()}},
+      .output = output.fd(),
+      .errors = STDERR_FILENO};
+  script.command.append_range(arguments);
+  KSTAGE_ASSIGN(const auto installer, ChildProcess::Start(script));
+  Progress progress(job);
   std::optional<int> code;
   while (!(code = installer->Wait(100ms))) progress.Advance(0);
   if (*code != 0) return Fail("the installer exited with code {}", *code);
+  return output.Contents();
+}
+
+Result<> Binaries::Install(const std::string& name, const std::string& environment,
+                           const std::string& job) const {
+  std::error_code error;
+  fs::create_directories(cache_, error);
+  if (error) return Fail("cannot create {}: {}", cache_, SystemMessage(error.value()));
+  const std::string file = fs::absolute(cache_) / (name + ".yml");
+  KSTAGE_TRY(WriteFile(file, environment));
+  KSTAGE_TRY(RunScript({file}, job));
   return {};
 }
 

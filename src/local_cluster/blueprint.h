@@ -6,6 +6,7 @@
 #include "local_cluster/cluster_folder.h"
 #include "local_cluster/cluster_options.h"
 #include "local_cluster/credentials.h"
+#include "local_cluster/programs.h"
 #include "net/reserved_port.h"
 
 namespace kstage {
@@ -14,7 +15,7 @@ struct Configuration;
 
 // What is asked of a new cluster.
 struct ClusterOrder {
-  // Adds the CRDs and webhooks that a kubelet of this configuration needs.
+  // Adds the CRDs, webhooks and default rules that a kubelet of this configuration needs.
   void Equip(const Configuration& kubelet);
 
   ClusterOptions options;
@@ -35,7 +36,7 @@ struct Blueprint {
   std::vector<ReservedPort> held_ports;
 };
 
-// A component's program that the user has not named is left as a bare name.
-Result<Blueprint> DrawUp(const ClusterFolder& folder, const ClusterOrder& order);
+Result<Blueprint> DrawUp(const ClusterFolder& folder, const ClusterOrder& order,
+                         const ClusterPrograms& programs);
 
 }  // namespace kstage

@@ -27,6 +27,7 @@ constexpr std::string_view kMetricsServer = "metrics-server";
 constexpr std::string_view kDefaults = R"(
   runtime: binary
   securePort: true
+  embedCerts: true
   kubeAuthorization: true
   kubeAdmission: true
   etcdPrefix: /registry
@@ -109,11 +110,19 @@ class OptionReader {
     }
     const Value options = Value::Object({{"type", "object"}, {"properties", fields}});
     const Form form(Form::FromYaml(kForm).schema().WithPath({"properties", "options"}, options));
-    if (!form.Check(root)) return;
+    if (!form.Check(root, Form::Strangers::kIgnored)) return;
     if (!root["components"].value().empty())
       root["components"].ErrorAtKey("components of your own are not supported");
-    for (const ClusterOption& option : table_)
-      Set(option, root["options"].value()[option.key], "options." + option.key);
+    for (const ClusterOption& option : table_) {
+      const Cursor field = root["options"][option.key];
+      // `kwokctl config view` writes the address of every program, beside its version.
+      if (IsAboutDownloads(option.key) && field.value().str().contains("://")) {
+        field.WarnAtKey("this address is ignored, as nothing is fetched from it,");
+        NoteAddress(option, field.value().str());
+      } else {
+        Set(option, field.value(), "options." + option.key);
+      }
+    }
     result_.patches.append_range(root["componentsPatches"].value().items());
   }
 
@@ -132,6 +141,7 @@ class OptionReader {
     for (const auto& [key, message] : refusals_) Refuse("{}", message);
     ChooseComponents();
     CheckValues();
+    ChooseRelease();
     for (const Value& patch : result_.patches) {
       if (!std::ranges::contains(kComponents, patch["name"].str()))
         Refuse("there is no component {} to patch; there are {}", ToJson(patch["name"]),
@@ -150,12 +160,28 @@ class OptionReader {
     if (value.is_null() || (value.is_string() && value.str().empty())) return;
     result_.values = result_.values.With(option.key, value);
     refusals_.erase(option.key);
+    NoteAddress(option, value.str());
     if (option.support == kRefused && value != 0 && value != false)
       refusals_[option.key] = fmt::format("{} is not supported: {}", origin, option.help);
     if (option.support == kIgnored) {
       diagnostics_.push_back({.severity = Diagnostic::Severity::kWarning,
                               .message = fmt::format("{} is ignored: {}", origin, option.help)});
     }
+  }
+
+  // An address to download Kubernetes from tells which version is meant.
+  void NoteAddress(const ClusterOption& option, std::string_view address) {
+    if (option.key != "kubeApiserverBinary" && option.key != "kubeBinaryPrefix") return;
+    const size_t at = address.contains("://") ? address.rfind("/v1.") : std::string_view::npos;
+    if (at != std::string_view::npos) result_.kubernetes = Release::FindIn(address.substr(at));
+  }
+
+  void ChooseRelease() {
+    if (!result_.values.has("kubeVersion")) return;
+    result_.kubernetes = Release::Parse(result_["kubeVersion"].str());
+    if (!result_.kubernetes)
+      Refuse("the version {} of Kubernetes is not one such as 1.32 or v1.32.3",
+             ToJson(result_["kubeVersion"]));
   }
 
   void SetFromText(const ClusterOption& option, std::string_view text, const std::string& origin) {
@@ -191,6 +217,12 @@ class OptionReader {
     if (result_["disableKubeControllerManager"].boolean())
       chosen.erase(std::string(kControllerManager));
     result_.metrics_api = chosen.erase(std::string(kMetricsServer)) > 0;
+    const auto lists = [&](std::string_view key) {
+      return std::ranges::contains(result_[key].items(), Value(kMetricsServer));
+    };
+    result_.names_metrics_server =
+        result_.metrics_api &&
+        (lists("components") || lists("enable") || result_["enableMetricsServer"].boolean());
     for (const std::string& name : chosen) {
       if (!std::ranges::contains(kComponents, name))
         Refuse("the component \"{}\" is not supported; there are {}", name,
@@ -241,6 +273,33 @@ ClusterOptions ReadClusterOptions(std::span<const Document> documents, const Val
   }
   reader.AddVariablesAndFlags(flags);
   return std::move(reader).Finish();
+}
+
+std::vector<Value> MergedConfiguration(std::span<const Document> documents,
+                                       Diagnostics& diagnostics) {
+  const auto typed = [](std::string_view kind, const Value& options) {
+    return Value::Object(
+        {{"apiVersion", "config.kwok.x-k8s.io/v1alpha1"}, {"kind", kind}, {"options", options}});
+  };
+  const ClusterOptions options = ReadClusterOptions(documents, Value(), diagnostics);
+  Value values = options.values;
+  if (options.kubernetes) values = values.With("kubeVersion", "v" + options.kubernetes->ToString());
+  std::vector<Value> merged{typed("KwokctlConfiguration", values)};
+  if (!options.patches.empty())
+    merged[0] = merged[0].With("componentsPatches", Value::Array(options.patches));
+  Value kubelet;
+  for (const Document& document : documents) {
+    if (document.kind() == "KwokctlConfiguration") continue;
+    if (document.kind() != "KwokConfiguration") {
+      merged.push_back(document.value());
+      continue;
+    }
+    for (const auto& [name, value] : document.value()["options"].members()) {
+      if (!value.is_null() && value != "") kubelet = kubelet.With(name, value);
+    }
+  }
+  if (!kubelet.is_null()) merged.insert(merged.begin() + 1, typed("KwokConfiguration", kubelet));
+  return merged;
 }
 
 }  // namespace kstage

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <optional>
 #include <set>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "local_cluster/release.h"
 #include "value/document.h"
 
 namespace kstage {
@@ -37,6 +39,10 @@ struct ClusterOptions {
   std::set<std::string, std::less<>> components;
   // Whether the kubelet stands in for metrics-server.
   bool metrics_api = true;
+  // Whether the user has also asked for that by name, as kwokctl needs it.
+  bool names_metrics_server = false;
+  // The version that is asked for, if any.
+  std::optional<Release> kubernetes;
   // As in KwokctlConfiguration's `componentsPatches`.
   std::vector<Value> patches;
 
@@ -48,5 +54,10 @@ struct ClusterOptions {
 // of the table, `flags` may have "extraArgs". The result is of use only if there is no error.
 ClusterOptions ReadClusterOptions(std::span<const Document> documents, const Value& flags,
                                   Diagnostics& diagnostics);
+
+// The documents as one configuration: KwokctlConfigurations are merged into one, which also has the
+// variables and the defaults, and so are KwokConfigurations. The others follow as they are.
+std::vector<Value> MergedConfiguration(std::span<const Document> documents,
+                                       Diagnostics& diagnostics);
 
 }  // namespace kstage

@@ -26,8 +26,6 @@ Flags EtcdFlags(const PlanePorts& ports) {
       // A lone member still waits for an election before it serves.
       "--heartbeat-interval=10",
       "--election-timeout=100",
-      // The API server's bookmarks for quiet resources depend on it.
-      "--experimental-watch-progress-notify-interval=1s",
   };
 }
 
@@ -55,8 +53,6 @@ Flags ApiServerFlags(const PlanePorts& ports) {
       "--enable-priority-and-fairness=false",
       "--max-requests-inflight=0",
       "--max-mutating-requests-inflight=0",
-      // It needs progress reports on request, which the pinned etcd lacks.
-      "--feature-gates=WatchList=false",
   };
 }
 
@@ -87,6 +83,24 @@ Flags SchedulerFlags(const PlanePorts& ports) {
   };
 }
 
+// Whether it reports the progress of a watch on request, as the API server judges that.
+bool ReportsProgress(const Release& etcd) {
+  return etcd >= Release{3, 5, 13} || (etcd >= Release{3, 4, 31} && etcd < Release{3, 5});
+}
+
+Flags FlagsOfRelease(PlaneComponent component, const PlaneReleases& releases) {
+  if (component == PlaneComponent::kEtcd) {
+    // The API server's bookmarks for quiet resources depend on it.
+    if (releases.etcd >= Release{3, 6}) return {"--watch-progress-notify-interval=1s"};
+    if (releases.etcd >= Release{3, 4, 11})
+      return {"--experimental-watch-progress-notify-interval=1s"};
+  }
+  const bool has_watch_list = releases.kubernetes >= Release{1, 27};
+  if (component == PlaneComponent::kApiServer && has_watch_list && !ReportsProgress(releases.etcd))
+    return {"--feature-gates=WatchList=false"};
+  return {};
+}
+
 }  // namespace
 
 std::string_view ProgramOf(PlaneComponent component) {
@@ -103,11 +117,13 @@ std::string_view ProgramOf(PlaneComponent component) {
   std::unreachable();
 }
 
-std::vector<std::string> CommandOf(PlaneComponent component, const PlanePorts& ports) {
+std::vector<std::string> CommandOf(PlaneComponent component, const PlanePorts& ports,
+                                   const PlaneReleases& releases) {
   Flags command = component == PlaneComponent::kEtcd        ? EtcdFlags(ports)
                   : component == PlaneComponent::kApiServer ? ApiServerFlags(ports)
                   : component == PlaneComponent::kScheduler ? SchedulerFlags(ports)
                                                             : ControllerManagerFlags();
+  command.append_range(FlagsOfRelease(component, releases));
   command.emplace(command.begin(), ProgramOf(component));
   return command;
 }

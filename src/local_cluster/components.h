@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "local_cluster/release.h"
 #include "net/reserved_port.h"
 
 namespace kstage {
@@ -18,10 +19,17 @@ struct PlanePorts {
   ReservedPort scheduler;
 };
 
+// By default, those of environment.yml.
+struct PlaneReleases {
+  Release etcd{3, 4, 16};
+  Release kubernetes{1, 34};
+};
+
 std::string_view ProgramOf(PlaneComponent component);
 
 // The program and its flags. Paths are relative to the plane's folder.
-std::vector<std::string> CommandOf(PlaneComponent component, const PlanePorts& ports);
+std::vector<std::string> CommandOf(PlaneComponent component, const PlanePorts& ports,
+                                   const PlaneReleases& releases = {});
 
 // What answers with success once the component does its job.
 struct ReadinessProbe {

@@ -102,11 +102,10 @@ Result<> ControlPlane::Launch(PlaneComponent component) {
 Result<> ControlPlane::AwaitReady(PlaneComponent component) {
   const ReadinessProbe probe = ProbeOf(component, ports_);
   EventLoop loop;
-  KSTAGE_ASSIGN(const auto client,
-                ProbeClient(loop, probe.server, authority_.certificate(), admin_));
+  KSTAGE_ASSIGN(const auto client, ProbeClient(loop, probe.server, admin_));
   const Time deadline = SaturatingAdd(loop.Now(), options_.start_timeout);
   const std::string log = LogOf(component);
-  while (!Answers(loop, *client, probe.target)) {
+  while (StatusOfGet(loop, *client, probe.target) != 200) {
     if (const std::optional<int> code = processes_.at(component)->Wait(50ms)) {
       return Fail("{} exited with code {}; from {}:\n{}", ProgramOf(component), *code, log,
                   TellingLines(log));

@@ -12,7 +12,7 @@
 #include "cluster/client/crd.h"
 #include "kube/node.h"
 #include "kube/object.h"
-#include "local_cluster/binaries.h"
+#include "local_cluster/component_flags.h"
 #include "local_cluster/user_kubeconfig.h"
 #include "net/janitor.h"
 #include "snapshot/scale.h"
@@ -22,34 +22,31 @@ namespace {
 
 constexpr std::array kSubfolders{"pki", "logs", "pids"};
 
-bool IsBareName(const std::string& program) { return !program.empty() && !program.contains('/'); }
-
 Result<Scaler> NodeScaler(const ClusterOrder& order, int64_t count) {
   const std::vector<Document> documents(order.documents.begin(), order.documents.end());
   return Scaler::Prepare({.resource = "node", .name = "node", .replicas = count}, documents);
 }
 
-// Only the controller manager takes off the taint that a node is born with.
-bool TakesPods(const Value& node, bool has_controller_manager) {
+// Only the node lifecycle controller takes off the taint that a node is born with.
+bool TakesPods(const Value& node, bool untainted) {
   const auto not_ready = [](const Value& taint) {
     return taint["key"] == "node.kubernetes.io/not-ready";
   };
   return NodeView(node).ready() &&
-         !(has_controller_manager &&
-           std::ranges::any_of(NodeView(node).taints().items(), not_ready));
+         !(untainted && std::ranges::any_of(NodeView(node).taints().items(), not_ready));
 }
 
-Result<> AwaitNodes(const LocalCluster& cluster, Operation& operation, Duration patience) {
+Result<> AwaitNodes(const LocalCluster& cluster, Operation& operation, Duration patience,
+                    bool untainted) {
   KSTAGE_ASSIGN(const auto session, cluster.Connect(operation));
   KSTAGE_ASSIGN(const ResourcePtr nodes, AsResult(session->Resolve(kNode)));
-  const bool has_controller_manager = cluster.record().Find(kControllerManager) != nullptr;
   const Time deadline = SaturatingAdd(operation.loop().Now(), patience);
   Progress progress("waiting for the nodes");
   while (true) {
     const Time start = operation.loop().Now();
     int waiting = 0;
     KSTAGE_TRY(session->ForEach({nodes}, 500, [&](const Value& node) {
-      if (!TakesPods(node, has_controller_manager)) ++waiting;
+      if (!TakesPods(node, untainted)) ++waiting;
     }));
     if (waiting == 0) return {};
     if (start > deadline) {
@@ -60,6 +57,16 @@ Result<> AwaitNodes(const LocalCluster& cluster, Operation& operation, Duration 
     KSTAGE_TRY(operation.Pause(std::clamp<Duration>(operation.loop().Now() - start, 50ms, 5s)));
     progress.Advance(0);
   }
+}
+
+// Pods are refused without it.
+Result<> AddDefaultAccount(const LocalCluster& cluster, Operation& operation) {
+  KSTAGE_ASSIGN(const auto session, cluster.Connect(operation));
+  const Value account =
+      ParseYaml(
+          "{apiVersion: v1, kind: ServiceAccount, metadata: {name: default, namespace: default}}")
+          .value();
+  return ApplyAll(*session, {&account, 1});
 }
 
 Result<> MakeCurrent(const ClusterFolder& folder, const std::string& kubeconfig) {
@@ -85,8 +92,12 @@ Result<> Build(const ClusterFolder& folder, const ClusterOrder& order,
     return options.nodes > 0 ? nodes.Run(session) : Result<>();
   };
   KSTAGE_TRY(cluster.Start(operation, install_crds, add_nodes));
-  if (options.nodes > 0 && options.wait > 0s)
-    KSTAGE_TRY(AwaitNodes(cluster, operation, options.wait));
+  if (options.nodes > 0 && options.wait > 0s) {
+    const bool untainted =
+        RunsController(order.options, "nodelifecycle", "node-lifecycle-controller");
+    KSTAGE_TRY(AwaitNodes(cluster, operation, options.wait, untainted));
+  }
+  if (!MakesAccounts(order.options)) KSTAGE_TRY(AddDefaultAccount(cluster, operation));
   KSTAGE_TRY(MakeCurrent(folder, record.kubeconfig));
   record.finished = true;
   return folder.Write(record);
@@ -98,16 +109,14 @@ Result<> CreateNew(const ClusterFolder& folder, const ClusterOrder& order,
                   const Result<> removed = RemoveCluster(folder, "", true);
                   if (!removed) Log(LogLevel::kError, "{}", removed.error().message);
                 }));
-  KSTAGE_ASSIGN(Blueprint blueprint, DrawUp(folder, order));
-  const Binaries binaries(blueprint.record.cache);
-  for (Component& component : blueprint.record.components) {
-    if (!IsBareName(component.program)) continue;
-    KSTAGE_ASSIGN(component.program, binaries.Obtain(component.program));
-  }
+  KSTAGE_ASSIGN(const ClusterPrograms programs,
+                ChoosePrograms(order.options, Installing::kAllowed));
+  KSTAGE_ASSIGN(Blueprint blueprint, DrawUp(folder, order, programs));
   Operation operation;
   if (options.timeout > 0s) operation.LimitTo(options.timeout);
   const Time start = operation.loop().Now();
-  Log(LogLevel::kInfo, "creating the cluster \"{}\" in {}", folder.name(), folder.path().string());
+  Log(LogLevel::kInfo, "creating the cluster \"{}\" in {}, with Kubernetes {}", folder.name(),
+      folder.path().string(), programs.releases.kubernetes.ToString());
   KSTAGE_TRY(Build(folder, order, options, operation, std::move(blueprint)));
   janitor->Dismiss();
   Log(LogLevel::kInfo, "the cluster is ready after {:.1f} s; try: {} get nodes",
@@ -115,6 +124,19 @@ Result<> CreateNew(const ClusterFolder& folder, const ClusterOrder& order,
       order.kubeconfig.empty() ? "kstage --name " + folder.name() + " kubectl"
                                : "kubectl --context " + folder.context());
   return {};
+}
+
+// Tests that are meant for one version must not run on a cluster that is left from another.
+Result<> CheckRelease(const ClusterFolder& folder, const ClusterRecord& record,
+                      const ClusterOptions& options) {
+  if (!options.kubernetes) return {};
+  const std::optional<Release> release =
+      Release::FindIn(VersionTextOf(record.Find(kApiServer)->program));
+  if (!release || release->series() == options.kubernetes->series()) return {};
+  return Fail(
+      "the cluster \"{}\" exists with Kubernetes {}, and {} is wanted; delete it, or choose "
+      "another --name",
+      folder.name(), release->ToString(), options.kubernetes->ToString());
 }
 
 // The script that asked for it will go on with kubectl, which must not find another cluster.
@@ -141,8 +163,10 @@ Result<> CreateCluster(const ClusterFolder& folder, const ClusterOrder& order,
       return Fail("{} is not empty, and is no cluster of kstage's", folder.path().string());
     }
     KSTAGE_ASSIGN(const ClusterRecord record, folder.Read());
-    if (record.finished)
+    if (record.finished) {
+      KSTAGE_TRY(CheckRelease(folder, record, order.options));
       return StartExisting(LocalCluster(folder, record), order.kubeconfig, options.timeout);
+    }
     // The machine went down during an earlier attempt.
     KSTAGE_TRY(RemoveCluster(folder, "", true));
   }
@@ -153,18 +177,13 @@ Result<std::string> CreationScript(const ClusterFolder& folder, const ClusterOrd
   if (const Result<LocalCluster> existing = LocalCluster::Open(folder))
     return "# The cluster exists. Of these, only what does not run is started.\n" +
            existing->StartScript();
-  KSTAGE_ASSIGN(Blueprint blueprint, DrawUp(folder, order));
+  KSTAGE_ASSIGN(const ClusterPrograms programs, ChoosePrograms(order.options, Installing::kNotNow));
+  KSTAGE_ASSIGN(const Blueprint blueprint, DrawUp(folder, order, programs));
   std::vector<std::string> make{"mkdir", "-p", "-m", "700", folder.path()};
   for (const char* name : kSubfolders) make.push_back(folder.path() / name);
   std::string script = ShellWords(make) + "\n";
   for (const auto& [name, contents] : blueprint.files) script += fmt::format("# Write {}\n", name);
-  const Binaries binaries(blueprint.record.cache);
-  for (Component& component : blueprint.record.components) {
-    if (!IsBareName(component.program)) continue;
-    const std::optional<std::string> found = binaries.Find(component.program);
-    if (!found) script += fmt::format("# Install {}\n", component.program);
-    component.program = found.value_or(component.program);
-  }
+  for (const std::string& name : programs.missing) script += fmt::format("# Install {}\n", name);
   script += LocalCluster(folder, blueprint.record).StartScript();
   for (const Value& object : order.crds)
     script += fmt::format("# Create {}\n", ObjectView(object).Describe());

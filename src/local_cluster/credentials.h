@@ -25,6 +25,11 @@ Result<TlsIdentity> ReadIdentity(const std::filesystem::path& folder, const std:
 Value KubeconfigOf(const std::string& name, const std::string& server, const std::string& authority,
                    const std::string& user, const TlsIdentity& identity);
 
+// Likewise for the user `name`, but it holds only the paths of ca.crt and of an identity in
+// `folder`.
+Value KubeconfigByPaths(const std::string& name, const std::string& server,
+                        const std::filesystem::path& folder, const std::string& identity);
+
 // The files that the flags of components.h name. The server's certificate is for loopback and for
 // `more_hosts`.
 Result<Files> PlaneCredentials(const CertificateAuthority& authority, const TlsIdentity& admin,

@@ -7,7 +7,6 @@
 #include <algorithm>
 #include <ranges>
 
-#include "base/file.h"
 #include "base/log.h"
 #include "base/progress.h"
 #include "cluster/client/batch.h"
@@ -15,6 +14,7 @@
 #include "local_cluster/credentials.h"
 #include "local_cluster/readiness.h"
 #include "local_cluster/user_kubeconfig.h"
+#include "net/janitor.h"
 #include "snapshot/restoration.h"
 
 namespace kstage {
@@ -31,6 +31,15 @@ bool IsController(const Component& component) {
 // The kubelet gives up its Leases, and etcd closes its files. The others have nothing to save.
 Duration GraceOf(const Component& component) {
   return component.name == kKubelet || component.name == kEtcd ? 15s : 0s;
+}
+
+// These two may lack the path, as the scheduler of Kubernetes 1.30 does, or close it to us. Any
+// answer of theirs but a server's error shows that they serve.
+bool PassesProbe(const Component& component, EventLoop& loop, HttpClient& client) {
+  const bool lenient = component.name == kScheduler || (component.name == kControllerManager &&
+                                                        component.probe_target == "/healthz");
+  const std::optional<int> status = StatusOfGet(loop, client, component.probe_target);
+  return status && *status < (lenient ? 500 : 300);
 }
 
 std::string Quoted(const std::string& word) {
@@ -88,18 +97,15 @@ Result<std::unique_ptr<HttpClient>> LocalCluster::ClientFor(const Component& com
                                                             EventLoop& loop) const {
   const bool etcd = component.name == kEtcd;
   const char* user = etcd ? "etcd-client" : component.name == kKubelet ? "kubelet-admin" : "admin";
-  KSTAGE_ASSIGN(const std::string authority,
-                ReadFile(folder_.path() / (etcd ? "pki/etcd-ca.crt" : "pki/ca.crt")));
   KSTAGE_ASSIGN(const TlsIdentity identity, ReadIdentity(folder_.path(), user));
-  return ProbeClient(loop, component.probe_server, authority, identity);
+  return ProbeClient(loop, component.probe_server, identity);
 }
 
 LocalCluster::Health LocalCluster::HealthOf(const Component& component, EventLoop& loop) const {
   if (!folder_.daemon(component.name).pid()) return Health::kStopped;
   if (component.probe_server.empty()) return Health::kReady;
   const auto client = ClientFor(component, loop);
-  return client && Answers(loop, **client, component.probe_target) ? Health::kReady
-                                                                   : Health::kNotReady;
+  return client && PassesProbe(component, loop, **client) ? Health::kReady : Health::kNotReady;
 }
 
 Result<std::unique_ptr<Session>> LocalCluster::Connect(Operation& operation) const {
@@ -145,7 +151,7 @@ Result<> LocalCluster::AwaitReady(const Component& component, Operation& operati
   const Time deadline = loop.Now() + kStartTimeout;
   Progress progress("waiting for " + component.name);
   while (true) {
-    const bool ready = !client || Answers(loop, *client, component.probe_target);
+    const bool ready = !client || PassesProbe(component, loop, *client);
     const bool runs = folder_.daemon(component.name).pid().has_value();
     if (ready && runs) return {};
     if (!runs || loop.Now() > deadline) {
@@ -217,12 +223,28 @@ Result<> LocalCluster::Resume(Operation& operation) const {
   return started;
 }
 
-Result<> LocalCluster::Restore(Operation& operation, Session& session,
-                               std::span<const Value> objects) const {
-  const Result<> restored = StopControllers(session).and_then(
-      [&] { return kstage::Restore(session, objects, record_.kubelet_port); });
+// One that has been told to end may not have done so yet, and Start would take it for running.
+Result<> LocalCluster::RestartControllers() const {
+  Operation operation;
+  KSTAGE_ASSIGN(const auto session, Connect(operation));
+  KSTAGE_TRY(StopControllers(*session));
+  return Start(operation);
+}
+
+Result<> LocalCluster::Restore(std::span<const Value> objects) const {
+  const auto restart = [&] {
+    if (const Result<> started = RestartControllers(); !started)
+      Log(LogLevel::kError, "{}", started.error().message);
+  };
+  KSTAGE_ASSIGN(const auto janitor, Janitor::Hire(restart));
+  Operation operation;
+  const Result<> restored = Connect(operation).and_then([&](const auto& session) -> Result<> {
+    KSTAGE_TRY(StopControllers(*session));
+    return kstage::Restore(*session, objects, record_.kubelet_port);
+  });
   operation.Resume();
   const Result<> started = Start(operation);
+  janitor->Dismiss();
   if (!restored && !started) Log(LogLevel::kError, "{}", started.error().message);
   return restored ? started : restored;
 }

@@ -38,7 +38,8 @@ class LocalCluster {
   // Starts it as above. If that fails, a cluster that was stopped is stopped again.
   Result<> Resume(Operation& operation) const;
   // Puts in a snapshot's objects while only etcd and the API server run, and starts the rest again.
-  Result<> Restore(Operation& operation, Session& session, std::span<const Value> objects) const;
+  // That also happens if this process is killed. No Operation may exist meanwhile.
+  Result<> Restore(std::span<const Value> objects) const;
 
   // The shell commands that do the same.
   std::string StartScript() const;
@@ -49,6 +50,7 @@ class LocalCluster {
   Result<> Launch(const Component& component) const;
   Result<> Halt(const Component& component) const;
   Result<> StopControllers(Session& session) const;
+  Result<> RestartControllers() const;
   Result<> Unregister(Session& session) const;
   Result<std::unique_ptr<HttpClient>> ClientFor(const Component& component, EventLoop& loop) const;
   Result<> AwaitReady(const Component& component, Operation& operation) const;

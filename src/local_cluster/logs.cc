@@ -5,6 +5,8 @@
 #include <array>
 #include <thread>
 
+#include "base/file.h"
+
 namespace kstage {
 
 Result<std::string> FindLog(const ClusterFolder& folder, const std::string& name) {
@@ -31,6 +33,23 @@ Result<> ReadLog(const ClusterFolder& folder, const std::string& path, bool foll
     if (!follow || !folder.exists()) return {};
     std::this_thread::sleep_for(100ms);
   }
+}
+
+Result<> ExportLogs(const ClusterFolder& folder, const std::filesystem::path& target) {
+  namespace fs = std::filesystem;
+  KSTAGE_TRY(folder.Read());
+  std::error_code error;
+  if (fs::exists(target / "kwok.yaml", error))
+    return Fail("{} holds an earlier export; remove it, or name another folder", target.string());
+  constexpr auto kReplace = fs::copy_options::overwrite_existing;
+  fs::create_directories(target / "components", error);
+  if (!error)
+    fs::copy(folder.path() / "logs", target / "components", kReplace | fs::copy_options::recursive,
+             error);
+  if (!error) fs::copy(folder.path() / "cluster.yaml", target, kReplace, error);
+  if (error) return Fail("cannot export to {}: {}", target.string(), SystemMessage(error.value()));
+  // A cluster that was created without documents has no such file.
+  return WriteFile(target / "kwok.yaml", ReadFile(folder.configuration()).value_or(""), 0600);
 }
 
 }  // namespace kstage

@@ -10,21 +10,23 @@
 namespace kstage {
 
 Result<std::unique_ptr<HttpClient>> ProbeClient(EventLoop& loop, const std::string& server,
-                                                const std::string& authority,
                                                 const TlsIdentity& identity) {
   Route route;
   KSTAGE_ASSIGN(route.server, Url::Parse(server));
-  KSTAGE_ASSIGN(route.tls, TlsContext::ForClient({authority}, identity));
+  KSTAGE_ASSIGN(route.tls, TlsContext::ForClient({.insecure = true}, identity));
   return std::make_unique<HttpClient>(loop, std::move(route),
                                       HttpLimits{.connect_timeout = 2s, .request_timeout = 5s});
 }
 
-bool Answers(EventLoop& loop, HttpClient& client, const std::string& target) {
-  std::optional<bool> ok;
-  client.Send({.target = target},
-              [&](const Result<HttpResponse>& response) { ok = response && response->ok(); });
-  loop.RunUntil([&] { return ok.has_value(); }, Time::max());
-  return *ok;
+std::optional<int> StatusOfGet(EventLoop& loop, HttpClient& client, const std::string& target) {
+  bool done = false;
+  std::optional<int> status;
+  client.Send({.target = target}, [&](const Result<HttpResponse>& response) {
+    done = true;
+    if (response) status = response->status;
+  });
+  loop.RunUntil([&] { return done; }, Time::max());
+  return status;
 }
 
 std::string TellingLines(const std::string& log) {

@@ -57,9 +57,9 @@ bool CheckType(const Value& schema, const Cursor& at) {
   return false;
 }
 
-bool CheckNode(const Value& schema, const Cursor& at);
+bool CheckNode(const Value& schema, const Cursor& at, Form::Strangers strangers);
 
-bool CheckFields(const Value& schema, const Cursor& at) {
+bool CheckFields(const Value& schema, const Cursor& at, Form::Strangers strangers) {
   bool readable = true;
   std::vector<std::string_view> misspelt;
   const Value& properties = schema["properties"];
@@ -67,7 +67,10 @@ bool CheckFields(const Value& schema, const Cursor& at) {
     const Value* field = properties.Find(key);
     if (field == nullptr) field = schema.Find("additionalProperties");
     if (field != nullptr) {
-      if (!value.is_null()) readable &= CheckNode(*field, at[key]);
+      if (!value.is_null()) readable &= CheckNode(*field, at[key], strangers);
+    } else if (!properties.is_null() && strangers == Form::Strangers::kIgnored &&
+               !ClosestWord(key, Spellings(properties.keys()))) {
+      at[key].WarnAtKey(fmt::format("the unknown field \"{}\" is ignored", key));
     } else if (!properties.is_null()) {
       at[key].ErrorAtKey(fmt::format("unknown field \"{}\"", key),
                          Suggest(key, properties.keys(), "the fields here are"));
@@ -84,7 +87,7 @@ bool CheckFields(const Value& schema, const Cursor& at) {
   return readable;
 }
 
-bool CheckNode(const Value& schema, const Cursor& at) {
+bool CheckNode(const Value& schema, const Cursor& at, Form::Strangers strangers) {
   if (!CheckType(schema, at)) return false;
   const Value& value = at.value();
   if (schema.has("enum") && !std::ranges::contains(schema["enum"].items(), value)) {
@@ -95,8 +98,8 @@ bool CheckNode(const Value& schema, const Cursor& at) {
   if (schema.has("minimum") && value.number() < schema["minimum"].number()) {
     at.Error(fmt::format("{} must be at least {}", FieldName(at), ToJson(schema["minimum"])));
   }
-  bool readable = !value.is_object() || CheckFields(schema, at);
-  for (const Cursor& item : at.items()) readable &= CheckNode(schema["items"], item);
+  bool readable = !value.is_object() || CheckFields(schema, at, strangers);
+  for (const Cursor& item : at.items()) readable &= CheckNode(schema["items"], item, strangers);
   return readable;
 }
 
@@ -104,6 +107,8 @@ bool CheckNode(const Value& schema, const Cursor& at) {
 
 Form Form::FromYaml(std::string_view yaml) { return Form(ParseYaml(yaml).value()["schema"]); }
 
-bool Form::Check(const Cursor& object) const { return CheckNode(schema_, object); }
+bool Form::Check(const Cursor& object, Strangers strangers) const {
+  return CheckNode(schema_, object, strangers);
+}
 
 }  // namespace kstage

@@ -20,9 +20,15 @@ class Form {
   // there to hold anchors.
   static Form FromYaml(std::string_view yaml);
 
+  // What becomes of an unknown field that is no misspelling of a known one.
+  enum class Strangers {
+    kRefused,
+    kIgnored,  // With a warning.
+  };
+
   // Reports every departure. Returns whether all known fields have their types, so that the object
   // can be read further to find more errors.
-  bool Check(const Cursor& object) const;
+  bool Check(const Cursor& object, Strangers strangers = Strangers::kRefused) const;
 
   const Value& schema() const { return schema_; }
 

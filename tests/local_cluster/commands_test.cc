@@ -156,6 +156,43 @@ TEST(LocalCluster, AnotherUserHasOnlyWhatRbacGrantsAndIsAudited) {
   EXPECT_TRUE(Eventually([&] { return home.TryKubectl(list).exit_code == 0; }));
 }
 
+TEST(LocalCluster, MetricsSayWhichCertificateTheyNeed) {
+  const UserHome& home = Shared();
+  const std::string keys = home.folder() / "pki/";
+  const int64_t port = Yaml(Contents(home.folder() / "cluster.yaml"))["kubeletPort"].integer();
+  const auto scrape = [&](const std::string& name) {
+    return Subprocess::Run({"kubectl", "get", "--raw=/metrics", "-v=8",
+                            fmt::format("--server=https://127.0.0.1:{}", port),
+                            "--certificate-authority=" + keys + "ca.crt",
+                            "--client-certificate=" + keys + name + ".crt",
+                            "--client-key=" + keys + name + ".key"});
+  };
+  EXPECT_TRUE(scrape("admin").err.contains("that is pki/kubelet-admin.crt"));
+  EXPECT_TRUE(scrape("kubelet-admin").out.contains("# TYPE kstage_"));
+}
+
+TEST(LocalCluster, ExportsItsLogsAndNoKey) {
+  const UserHome& home = Shared();
+  const ScratchFolder target;
+  home.Kstage({"export", "logs", target.path()});
+  EXPECT_TRUE(
+      Contents(target.path() / "kwok/components/kwok-controller.log").contains("Stages on"));
+  EXPECT_TRUE(fs::exists(target.path() / "kwok/components/audit.log"));
+  EXPECT_TRUE(Contents(target.path() / "kwok/kwok.yaml").contains("ClusterExec"));
+  for (const fs::directory_entry& file : fs::recursive_directory_iterator(target.path()))
+    EXPECT_FALSE(file.is_regular_file() && Contents(file.path()).contains("PRIVATE KEY")) << file;
+  EXPECT_TRUE(home.TryKstage({"export", "logs", target.path()}).err.contains("an earlier export"));
+  home.Kstage({"export", "logs"});
+  EXPECT_TRUE(fs::exists(home.folder() / "export/logs/components/etcd.log"));
+  EXPECT_EQ(home.TryKstage({"export", "logs", "--name=absent"}).exit_code, 1);
+}
+
+TEST(LocalCluster, OfAnotherVersionIsNotTakenForTheOneThatIsWanted) {
+  const Finished run = Shared().TryKstage({"create", "cluster", "--kube-version=1.30"});
+  EXPECT_EQ(run.exit_code, 1);
+  EXPECT_TRUE(run.err.contains("exists with Kubernetes 1.34")) << run.err;
+}
+
 TEST(Scale, AddsAtTheLowestFreeNamesAndRemovesTheYoungest) {
   const UserHome& home = Shared();
   const std::string ns = NewNamespace("scale");
@@ -311,6 +348,21 @@ spec:
     schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}
 )";
 
+constexpr std::string_view kToken = R"(
+apiVersion: v1
+kind: Secret
+metadata: {name: token, annotations: {kubernetes.io/service-account.name: default}}
+type: kubernetes.io/service-account-token
+)";
+
+std::string OwnerOfToken(const UserHome& home, const std::string& ns) {
+  const std::string token =
+      home.Kubectl({"get", "secret/token", ns, "-o=go-template={{base64decode .data.token}}"});
+  return home.Kubectl(
+      {"create", "-f", "-", "-o=jsonpath={.status.user.username}"},
+      "apiVersion: authentication.k8s.io/v1\nkind: TokenReview\nspec:\n  token: " + token);
+}
+
 // By name, each object's status and owners. Every owner must be among them, with the right UID.
 Value Portrait(const UserHome& home, const std::string& ns) {
   const Value objects = Get(home, {"deploy,rs,job,pod,svc,pvc,games,endpointslices", ns})["items"];
@@ -345,6 +397,8 @@ TEST(Snapshot, RestoresObjectsStatusAndOwnersInAnotherCluster) {
   home.Kubectl({"patch", "game/chess", ns, "--subresource=status", "--type=merge", "-p",
                 R"({"status": {"moves": 7}})"});
   home.Kubectl({"delete", "game/chess", ns, "--wait=false"});
+  home.Kubectl({"create", ns, "-f", "-"}, std::string(kToken));
+  home.Kubectl({"wait", "--for=jsonpath={.data.token}", "secret/token", ns});
   const std::string path = home.files().path() / "snapshot.yaml.gz";
   home.Kstage({"snapshot", "save", "--format=k8s", "--path", path});
   EXPECT_EQ(fs::status(path).permissions(), fs::perms(0600));
@@ -366,6 +420,12 @@ TEST(Snapshot, RestoresObjectsStatusAndOwnersInAnotherCluster) {
   EXPECT_TRUE(Eventually([&] {
     return other.TryKubectl({"exec", "deploy/web", ns, "--", "echo", "moved"}).out == "moved\n";
   }));
+
+  other.Kubectl({"wait", "--for=jsonpath={.data.token}", "secret/token", ns});
+  EXPECT_EQ(OwnerOfToken(other, ns), "system:serviceaccount:saved:default");
+  const Value token = Get(other, {"secret/token", ns})["data"];
+  other.Kstage({"snapshot", "restore", "--filter=secrets", "--path", path});
+  EXPECT_EQ(Get(other, {"secret/token", ns})["data"], token);
 
   const pid_t etcd = PidOf(other, "etcd");
   other.Kstage({"delete", "cluster"});
@@ -448,6 +508,24 @@ TEST(Snapshot, RestoresWhatItCanOfAnExportOfKwokctlAndNamesTheRest) {
   EXPECT_EQ(home.Kubectl({"get", "secrets,pods", ns, "-o=name"}), "pod/spared\npod/taken\n");
   EXPECT_EQ(Get(home, {"service/kubernetes"})["spec"]["ports"].at(0)["port"], 443);
   EXPECT_TRUE(home.Kstage({"get", "clusters", "-o=wide"}).contains("6/6"));
+}
+
+TEST(Snapshot, RestoreThatIsKilledStillStartsTheControllers) {
+  const UserHome& home = Shared();
+  std::string objects;
+  for (int i = 0; i < 2000; ++i)
+    objects += fmt::format(
+        "---\n{{apiVersion: v1, kind: ConfigMap, metadata: {{name: c{}, namespace: killed}}}}\n",
+        i);
+  Subprocess restore(KstageCommand({"snapshot", "restore", "--path=-"}), home.options(objects));
+  ASSERT_TRUE(Eventually([&] { return !fs::exists(home.folder() / "pids/kube-scheduler.pid"); }));
+  restore.Signal(SIGKILL);
+  EXPECT_EQ(restore.Wait(), 128 + SIGKILL);
+  EXPECT_TRUE(Eventually([&] {
+    return home.Kstage({"get", "clusters", "-o=wide"}).contains("6/6") &&
+           home.TryKubectl({"top", "nodes"}).exit_code == 0;
+  }));
+  home.Kubectl({"delete", "--raw=/api/v1/namespaces/killed/configmaps"});
 }
 
 TEST(Snapshot, ExportReadsAnyClusterAsAnyUser) {
