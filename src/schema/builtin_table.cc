@@ -11,7 +11,8 @@
 
 namespace kstage::embedded_files {
 std::string_view BuiltinKinds();
-}
+std::string_view NewerFields();
+}  // namespace kstage::embedded_files
 
 namespace kstage::schema {
 namespace {
@@ -49,20 +50,26 @@ const BuiltinTable& BuiltinTable::Get() {
 
 BuiltinTable::BuiltinTable() {
   for (const auto& [name, kind] : kScalars) named_[name].kind = kind;
+  Read(embedded_files::BuiltinKinds());
+  Read(embedded_files::NewerFields());
+}
+
+void BuiltinTable::Read(std::string_view text) {
   Type* current = nullptr;
-  for (const std::string_view line :
-       absl::StrSplit(embedded_files::BuiltinKinds(), '\n', absl::SkipEmpty())) {
+  for (const std::string_view line : absl::StrSplit(text, '\n', absl::SkipEmpty())) {
     const std::vector<std::string_view> line_words = absl::StrSplit(line, ' ');
     const Words words = Words(line_words).subspan(1);
     if (line_words[0] == "struct") {
       current = TypeNamed(words[0]);
       current->kind = Kind::kStruct;
       current->name = words[0].substr(words[0].rfind('.') + 1);
-      current->atomic = words.back() == "atomic";
+      current->atomic |= words.back() == "atomic";
     } else if (line_words[0] == "kind") {
       kinds_.push_back(ReadKind(words));
     } else if (line_words[0].empty()) {
-      current->fields.push_back(ReadField(words));
+      const auto place = std::ranges::lower_bound(
+          current->fields, words[0], {}, [](const Field& field) { return field.name.str(); });
+      current->fields.insert(place, ReadField(words));
     }
   }
 }

@@ -12,7 +12,7 @@
 
 namespace kstage::schema {
 
-// The contents of builtin_kinds.txt, whose lines are:
+// The contents of builtin_kinds.txt and newer_fields.txt, whose lines are:
 //   struct NAME [atomic]
 //    FIELD TYPE omit|optional|nullable|always [merge=KEY] [keys=A,B] [atomic] [default=JSON]
 //   kind APIVERSION KIND PLURAL STRUCT [namespaced] [status] [scale] [short=A,B]
@@ -28,6 +28,7 @@ class BuiltinTable {
   using Words = std::span<const std::string_view>;
 
   BuiltinTable();
+  void Read(std::string_view text);
   Type* TypeNamed(std::string_view name);
   Field ReadField(Words words);
   KindInfo ReadKind(Words words);
