@@ -2,6 +2,8 @@
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
+
 #include "base/environment.h"
 #include "base/log.h"
 #include "endpoint/endpoint.h"
@@ -13,6 +15,14 @@ namespace {
 
 // A review holds two versions of an object, and the API server takes up to 3 MiB for each.
 constexpr size_t kLargestReview = 7 << 20;
+
+bool IsWebhookCall(const HttpRequest& request) {
+  return request.method == "POST" && !endpoint::IsStreamPath(request.path());
+}
+
+bool IsHealthPath(std::string_view path) {
+  return path == "/livez" || path == "/healthz" || path == "/readyz";
+}
 
 // In these two, the engine is null until the API server has answered for the first time.
 HttpResponse ServeStatus(const HttpRequest& request, Engine* engine, bool stopping) {
@@ -69,6 +79,7 @@ Result<std::unique_ptr<HttpServer>> Routes::Listen(EventLoop& loop) {
                           .tls_key_file = std::string(options["tlsPrivateKeyFile"].str()),
                           .default_identity = std::move(self_made),
                           .client_ca_file = std::string(options["clientCAFile"].str()),
+                          .screen = std::bind_front(&Routes::Screen, this),
                           .max_body_size = kLargestReview},
                          std::bind_front(&Routes::Serve, this));
   if (server) {
@@ -94,20 +105,24 @@ void Routes::Start(EventLoop& loop, Engine& engine, bool on_loopback) {
                         .on_loopback = on_loopback});
 }
 
-HttpReply Routes::Serve(const ServerRequest& request) {
-  const std::string_view path = request.path();
-  if (request.method == "POST" && !endpoint::IsStreamPath(path)) {
-    return ServeWebhook(request, engine_);
+std::optional<HttpResponse> Routes::Screen(const ServerRequest& head) const {
+  if (IsWebhookCall(head)) {
+    const auto has_webhooks = [](const ControllerDefinition* c) { return c->webhooks != nullptr; };
+    if (std::ranges::any_of(configuration_.controllers, has_webhooks)) return std::nullopt;
+    return HttpResponse::Text(404, "not found\n");
   }
-  const bool is_health = path == "/livez" || path == "/healthz" || path == "/readyz";
   const bool checks_callers = !configuration_.options["clientCAFile"].str().empty();
-  if (checks_callers && !is_health && !request.authenticated) {
-    return HttpResponse::Text(
-        401,
-        "this route needs a client certificate from the authority of --client-ca-file; "
-        "in a local cluster, that is pki/kubelet-admin.crt\n");
-  }
-  if (is_health || path == "/metrics") return ServeStatus(request, engine_, stopping_);
+  if (!checks_callers || head.authenticated || IsHealthPath(head.path())) return std::nullopt;
+  return HttpResponse::Text(401,
+      "this route needs a client certificate from the authority of --client-ca-file; "
+      "in a local cluster, that is pki/kubelet-admin.crt\n");
+}
+
+HttpReply Routes::Serve(const ServerRequest& request) {
+  if (std::optional<HttpResponse> refusal = Screen(request)) return *std::move(refusal);
+  if (IsWebhookCall(request)) return ServeWebhook(request, engine_);
+  const std::string_view path = request.path();
+  if (IsHealthPath(path) || path == "/metrics") return ServeStatus(request, engine_, stopping_);
   if (!endpoint_) return HttpResponse::Text(503, "the API server has not answered yet\n");
   return endpoint_->Serve(request);
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
 #include "engine/engine.h"
 #include "net/http_server.h"
@@ -25,6 +26,8 @@ class Routes {
   void Start(EventLoop& loop, Engine& engine, bool on_loopback);
 
  private:
+  // The answer to a request that is turned away whatever its body is.
+  std::optional<HttpResponse> Screen(const ServerRequest& head) const;
   HttpReply Serve(const ServerRequest& request);
 
   const Configuration& configuration_;

@@ -82,11 +82,34 @@ class HttpServer::Connection {
     AwaitRequest();
     stream_->Listen([this] { ChooseProtocol(); });
   }
+  ~Connection() { Account(0); }
+
+  size_t buffered() const { return buffered_; }
 
  private:
   void Close() { server_.connections_.erase(slot_); }
 
+  void Account(size_t body_size) {
+    server_.buffered_ = server_.buffered_ - std::exchange(buffered_, body_size) + body_size;
+  }
+
+  ServerRequest AsReceived(HttpRequest request) const {
+    return {std::move(request), tls_ != nullptr, tls_ != nullptr && tls_->peer_verified()};
+  }
+
+  void AwaitBody(const Http1Parser::Message& message) {
+    if (!std::exchange(screened_, true) && server_.options_.screen) {
+      std::optional<HttpResponse> refusal =
+          server_.options_.screen(AsReceived({message.method, message.target, message.headers}));
+      if (refusal) return Respond(*std::move(refusal), false);
+    }
+    Account(message.body.size());
+    server_.MakeRoomForBodyOf(*this);
+  }
+
   void AwaitRequest() {
+    Account(0);
+    screened_ = false;
     parser_.emplace(Http1Parser::Kind::kRequest);
     deadline_.After(server_.options_.timeout, [this] { Close(); });
   }
@@ -111,11 +134,12 @@ class HttpServer::Connection {
     if (message.body.size() > server_.options_.max_body_size) {
       return Respond(HttpResponse::Text(413, "the body is too large\n"), false);
     }
-    if (!parser_->complete()) return;
-    HttpReply reply = server_.handler_({{message.method, std::move(message.target),
-                                         std::move(message.headers), std::move(message.body)},
-                                        tls_ != nullptr,
-                                        tls_ != nullptr && tls_->peer_verified()});
+    if (!parser_->has_head()) return;
+    if (!parser_->complete()) return AwaitBody(message);
+    Account(0);
+    HttpReply reply =
+        server_.handler_(AsReceived({message.method, std::move(message.target),
+                                     std::move(message.headers), std::move(message.body)}));
     if (auto* response = std::get_if<HttpResponse>(&reply)) {
       return Respond(std::move(*response), parser_->keep_alive());
     }
@@ -144,7 +168,10 @@ class HttpServer::Connection {
     }
     stream_->Write(FormatResponse(response, keep_alive, parser_->message().method != "HEAD"));
     AwaitRequest();
-    stream_->Listen([this, keep_alive] { keep_alive ? Serve() : Linger(); });
+    stream_->Listen([this, keep_alive] {
+      if (!keep_alive) return Linger();
+      Serve();
+    });
   }
 
   // Closing with input unread would reset the connection, and could cost the client its answer.
@@ -159,6 +186,8 @@ class HttpServer::Connection {
   Slot slot_;
   std::unique_ptr<ByteStream> stream_;
   std::optional<Http1Parser> parser_;
+  bool screened_ = false;
+  size_t buffered_ = 0;
   bool output_ended_ = false;
   TlsStream* tls_ = nullptr;  // The same as stream_, if that is TLS.
   Timer deadline_;
@@ -190,6 +219,14 @@ Result<std::unique_ptr<HttpServer>> HttpServer::Listen(EventLoop& loop, HttpServ
 uint16_t HttpServer::port() const { return listener_->port(); }
 
 bool HttpServer::on_loopback() const { return listener_->on_loopback(); }
+
+void HttpServer::MakeRoomForBodyOf(const Connection& connection) {
+  auto other = connections_.begin();
+  while (buffered_ > options_.max_buffered_size && other != connections_.end()) {
+    const bool spared = other->get() == &connection || (*other)->buffered() == 0;
+    other = spared ? std::next(other) : connections_.erase(other);
+  }
+}
 
 void HttpServer::Accept(std::unique_ptr<ByteStream> stream) {
   // Refusing the newcomer instead would let idle connections lock out a health probe.

@@ -18,6 +18,11 @@ namespace kstage {
 class ByteStream;
 class TcpListener;
 
+struct ServerRequest : HttpRequest {
+  bool over_tls = false;
+  bool authenticated = false;
+};
+
 struct HttpServerOptions {
   // "host:port". An empty host means every address, and port 0 any free port.
   std::string address;
@@ -29,18 +34,18 @@ struct HttpServerOptions {
   // The authorities whose certificates make a client authenticated. It needs TLS.
   std::string client_ca_file;
 
+  // Sees the head of a request whose body has yet to arrive. If it answers, the body is not kept.
+  std::function<std::optional<HttpResponse>(const ServerRequest& head)> screen;
+
   size_t max_body_size = size_t{1} << 20;
+  // Of all unfinished bodies together. Beyond it, the oldest connections with one are closed.
+  size_t max_buffered_size = size_t{32} << 20;
   // Beyond it, the oldest connection is closed.
   size_t max_connections = 512;
   // For a client to send its next request and take the answer.
   Duration timeout = 90s;
   // Beyond it, a reply that is a session becomes a 503. Sessions do not count as connections.
   size_t max_sessions = 256;
-};
-
-struct ServerRequest : HttpRequest {
-  bool over_tls = false;
-  bool authenticated = false;
 };
 
 // What takes over a connection to answer a request: later, in pieces, or in another protocol.
@@ -82,12 +87,14 @@ class HttpServer {
   class Connection;
 
   HttpServer(EventLoop& loop, HttpServerOptions options, Handler handler);
+  void MakeRoomForBodyOf(const Connection& connection);
   void Accept(std::unique_ptr<ByteStream> stream);
 
   EventLoop& loop_;
   HttpServerOptions options_;
   Handler handler_;
   std::optional<TlsContext> tls_;
+  size_t buffered_ = 0;
   std::list<std::unique_ptr<Connection>> connections_;
   std::list<std::unique_ptr<Connection>> sessions_;
   std::unique_ptr<TcpListener> listener_;

@@ -98,6 +98,14 @@ TEST(Callers, OnlyOneWithATrustedCertificateCanExec) {
   EXPECT_TRUE(std::filesystem::exists(mark));
 }
 
+TEST(Callers, WithoutACertificateAreTurnedAwayBeforeTheirBodyIsRead) {
+  for (const auto& [target, status] : {std::pair("/exec/files/own/app", "401"), {"/hook", "404"}}) {
+    const auto stream = DialTls(site().port(), {});
+    stream->Write(fmt::format("POST {} HTTP/1.1\r\ncontent-length: 1000000\r\n\r\nx", target));
+    EXPECT_TRUE(Brings(*stream, fmt::format("HTTP/1.1 {}", status))) << target;
+  }
+}
+
 TEST(Callers, WithoutACertificateGetOnlyHealth) {
   for (const char* target : {"/containerLogs/files/own/app", "/attach/files/own/app",
                              "/portForward/files/own", "/metrics", "/metrics/file",

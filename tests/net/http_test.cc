@@ -230,5 +230,37 @@ TEST_F(HttpClientTest, PlainHttpGoesToAProxyWithItsFullUrl) {
             "proxy-authorization: Basic bWU6cHc=\r\n\r\n");
 }
 
+constexpr std::string_view kUnfinishedPost = "POST /a HTTP/1.1\r\ncontent-length: 700\r\n\r\n";
+
+TEST_F(HttpServerTest, ARequestIsScreenedBeforeItsBodyArrives) {
+  const auto server = Echo({.screen = [](const ServerRequest& head) {
+    return HttpResponse::Text(401, std::string(head.path()));
+  }});
+  const auto stream = Connect(*server);
+  stream->Write(kUnfinishedPost);
+  ASSERT_TRUE(Eventually([&] { return stream->end().has_value(); }));
+  EXPECT_TRUE(stream->input().starts_with("HTTP/1.1 401") && stream->input().ends_with("/a"));
+}
+
+TEST_F(HttpServerTest, TheOldestUnfinishedBodyMakesRoomForANewOne) {
+  int heads = 0;
+  const auto server = Echo({.screen =
+                                [&](const ServerRequest&) {
+                                  ++heads;
+                                  return std::nullopt;
+                                },
+                            .max_buffered_size = 1000});
+  const auto idle = Connect(*server);
+  const auto old = Connect(*server);
+  old->Write(std::string(kUnfinishedPost) + std::string(600, 'x'));
+  ASSERT_TRUE(Eventually([&] { return heads == 1; }));
+  const auto young = Connect(*server);
+  young->Write(std::string(kUnfinishedPost) + std::string(600, 'y'));
+  ASSERT_TRUE(Eventually([&] { return old->end().has_value(); }));
+  young->Write(std::string(100, 'y'));
+  EXPECT_TRUE(Eventually([&] { return young->input().ends_with(std::string(700, 'y')); }));
+  EXPECT_FALSE(idle->end());
+}
+
 }  // namespace
 }  // namespace kstage::testing
