@@ -24,12 +24,18 @@ class Executor {
  public:
   virtual ~Executor() = default;
 
+  // The time of day, which jumps when someone sets the clock.
   virtual Time Now() const = 0;
+  // The sum of those jumps so far. It does not change within a task.
+  virtual Duration clock_steps() const { return {}; }
+  // Never jumps, so it is the one to measure with.
+  Time SteadyNow() const { return Now() - clock_steps(); }
 
   // Tasks run in the order posted, and never inside this call.
   virtual void Post(Task task) = 0;
 
-  // Tasks due at the same time run in the order scheduled. Prefer Timer, which cancels itself.
+  // Tasks due at the same time run in the order scheduled. A later jump of the clock makes the wait
+  // neither longer nor shorter. Prefer Timer, which cancels itself.
   virtual TimerId Schedule(Time when, Task task) = 0;
   // Does nothing if the task has run.
   virtual void Cancel(TimerId timer) = 0;

@@ -285,6 +285,11 @@ class LaneExplainer {
                  const Value& delay) const {
     const std::string due =
         pending_ ? "in " + Rounded(std::max<Duration>(pending_->due - occasion_.now, 0s)) : "";
+    if (IsRetrying(stage) && pending_->rejected) {
+      return {"retrying",
+              "the next try waits for a change, as the server calls the write invalid: " +
+                  pending_->last_error};
+    }
     if (IsRetrying(stage)) {
       return {"retrying", fmt::format("try {} is due {}; the last failed: {}",
                                       pending_->failures + 1, due, pending_->last_error)};

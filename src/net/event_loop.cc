@@ -7,6 +7,7 @@
 #include <boost/asio/post.hpp>
 #include <boost/asio/signal_set.hpp>
 #include <csignal>
+#include <ctime>
 #include <deque>
 #include <list>
 #include <map>
@@ -24,8 +25,38 @@ namespace asio = boost::asio;
 constexpr int kTasksPerTurn = 1024;
 // Slow tasks must not keep sockets and timers waiting.
 constexpr Duration kLongestTurn = 20ms;
-// Also bounds how late a timer is after the wall clock has jumped.
 constexpr Duration kLongestSleep = 100ms;
+
+// The wall clock, as a steady one plus the steps by which it has been set.
+class SteppedClock {
+ public:
+  explicit SteppedClock(std::function<Time()> wall)
+      : wall_(std::move(wall)), boot_(wall_() - Uptime()) {}
+
+  Time Steady() const { return boot_ + Uptime(); }
+  Duration steps() const { return steps_; }
+
+  void NoticeSteps() {
+    constexpr Duration kSmallestStep = 1ms;
+    // The steady clock is read on both sides, so that being preempted here is not taken for a step.
+    const Time earliest = Steady();
+    const Time wall = wall_() - steps_;
+    const Duration step = wall - std::clamp(wall, earliest, Steady());
+    if (std::chrono::abs(step) >= kSmallestStep) steps_ += step;
+  }
+
+ private:
+  // Unlike steady_clock, it counts the time that the machine is suspended, in which Leases expire.
+  static Duration Uptime() {
+    timespec uptime{};
+    clock_gettime(CLOCK_BOOTTIME, &uptime);
+    return uptime.tv_sec * 1s + uptime.tv_nsec * 1ns;
+  }
+
+  std::function<Time()> wall_;
+  Time boot_;
+  Duration steps_{};
+};
 
 // How other threads reach the loop, for as long as it exists.
 struct Mailbox {
@@ -61,11 +92,14 @@ Result<std::string> Attempt(std::move_only_function<Result<std::string>()>& work
 }  // namespace
 
 struct EventLoop::State {
+  explicit State(std::function<Time()> wall_clock) : clock(std::move(wall_clock)) {}
+
+  SteppedClock clock;
   asio::io_context io{1};
   asio::executor_work_guard<asio::io_context::executor_type> keep_waiting{io.get_executor()};
   std::shared_ptr<Mailbox> mailbox = std::make_shared<Mailbox>();
   std::list<SignalHandler> signal_handlers;
-  TimerQueue timers;
+  TimerQueue timers;  // On the steady clock.
   std::deque<Task> ready;
   std::vector<Task> end_of_turn;
   std::map<uint64_t, std::move_only_function<void(Result<std::string>)>> awaiting_work;
@@ -73,7 +107,8 @@ struct EventLoop::State {
   Duration linger{};
 };
 
-EventLoop::EventLoop() : state_(std::make_unique<State>()) {
+EventLoop::EventLoop(std::function<Time()> wall_clock)
+    : state_(std::make_unique<State>(std::move(wall_clock))) {
   state_->mailbox->io = &state_->io;
   std::signal(SIGPIPE, SIG_IGN);
 }
@@ -90,12 +125,14 @@ EventLoop::~EventLoop() {
   while (state_->timers.next()) state_->timers.Pop();
 }
 
-Time EventLoop::Now() const { return std::chrono::system_clock::now(); }
+Time EventLoop::Now() const { return state_->clock.Steady() + clock_steps(); }
+
+Duration EventLoop::clock_steps() const { return state_->clock.steps(); }
 
 void EventLoop::Post(Task task) { state_->ready.push_back(std::move(task)); }
 
 TimerId EventLoop::Schedule(Time when, Task task) {
-  return state_->timers.Add(when, std::move(task));
+  return state_->timers.Add(SaturatingAdd(when, -clock_steps()), std::move(task));
 }
 
 void EventLoop::Cancel(TimerId timer) { state_->timers.Remove(timer); }
@@ -106,7 +143,8 @@ void EventLoop::Linger(Duration duration) { state_->linger = duration; }
 
 void EventLoop::RunTurn() {
   State& state = *state_;
-  const Time now = Now();
+  state.clock.NoticeSteps();
+  const Time now = state.clock.Steady();
   for (int n = 0; n < kTasksPerTurn && state.timers.next().value_or(Time::max()) <= now; ++n) {
     state.timers.Pop()();
   }
@@ -114,17 +152,18 @@ void EventLoop::RunTurn() {
     Task task = std::move(state.ready.front());
     state.ready.pop_front();
     task();
-    if (Now() - now > kLongestTurn) break;
+    if (state.clock.Steady() - now > kLongestTurn) break;
   }
   for (Task& task : std::exchange(state.end_of_turn, {})) task();
 }
 
 bool EventLoop::RunUntil(const std::function<bool()>& done, Time deadline) {
   State& state = *state_;
+  deadline = SaturatingAdd(deadline, -clock_steps());
   while (true) {
     RunTurn();
     if (done()) return true;
-    const Time now = Now();
+    const Time now = state.clock.Steady();
     if (now >= deadline) return false;
     const Time wake =
         std::min({deadline, state.timers.next().value_or(deadline), now + kLongestSleep});

@@ -18,12 +18,13 @@ namespace kstage {
 // ten times a second.
 class EventLoop final : public Executor {
  public:
-  EventLoop();
+  explicit EventLoop(std::function<Time()> wall_clock = std::chrono::system_clock::now);
   EventLoop(const EventLoop&) = delete;
   EventLoop& operator=(const EventLoop&) = delete;
   ~EventLoop() override;
 
   Time Now() const override;
+  Duration clock_steps() const override;
   void Post(Task task) override;
   TimerId Schedule(Time when, Task task) override;
   void Cancel(TimerId timer) override;

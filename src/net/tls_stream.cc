@@ -26,15 +26,17 @@ std::unique_ptr<TlsStream> TlsStream::Connect(EventLoop& loop,
   auto stream = std::make_unique<TlsStream>(loop, std::move(transport), context);
   SSL* ssl = stream->ssl_.get();
   stream->server_name_ = server_name;
+  // The dot that ends a full name is in neither a certificate nor the name that is sent.
+  std::string host = server_name;
+  if (host.size() > 1 && host.ends_with('.')) host.pop_back();
   SSL_set_connect_state(ssl);
   X509_VERIFY_PARAM* checks = SSL_get0_param(ssl);
   X509_VERIFY_PARAM_set_hostflags(
       checks, X509_CHECK_FLAG_NEVER_CHECK_SUBJECT | X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS);
-  const bool named =
-      ParseIpAddress(server_name)
-          ? X509_VERIFY_PARAM_set1_ip_asc(checks, server_name.c_str()) == 1
-          : X509_VERIFY_PARAM_set1_host(checks, server_name.data(), server_name.size()) == 1 &&
-                SSL_set_tlsext_host_name(ssl, server_name.c_str()) == 1;
+  const bool named = ParseIpAddress(server_name)
+                         ? X509_VERIFY_PARAM_set1_ip_asc(checks, server_name.c_str()) == 1
+                         : X509_VERIFY_PARAM_set1_host(checks, host.data(), host.size()) == 1 &&
+                               SSL_set_tlsext_host_name(ssl, host.c_str()) == 1;
   if (!named) stream->End(Fail("{:?} is not a valid server name", server_name));
   const std::string_view protocols = offer_http2 ? "\2h2\10http/1.1" : "\10http/1.1";
   SSL_set_alpn_protos(ssl, reinterpret_cast<const unsigned char*>(protocols.data()),

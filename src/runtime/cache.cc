@@ -6,7 +6,7 @@ namespace kstage {
 
 Cache::Entry::Entry(Cache& cache, const KindRef& kind, const Need& need)
     : ns(need.ns),
-      collection(kind),
+      collection(kind, need.subset),
       source(cache.executor_, cache.cluster_, cache.discovery_, cache.random_.Fork(kind.ToString()),
              collection,
              {.ns = need.ns,
@@ -22,8 +22,9 @@ Cache::Cache(Executor& executor, Cluster& cluster, Discovery& discovery, Random 
       random_(random),
       poll_interval_(poll_interval) {}
 
-std::shared_ptr<Collection> Cache::Open(const KindRef& kind, const Need& need) {
-  std::weak_ptr<Entry>& slot = entries_[kind][need.ns];
+std::shared_ptr<Collection> Cache::Open(const KindRef& kind, Need need) {
+  if (need.ours_only) need.subset = ours_[kind];
+  std::weak_ptr<Entry>& slot = entries_[kind][{need.subset.all(), need.ns, need.subset}];
   std::shared_ptr<Entry> entry = slot.lock();
   if (!entry) slot = entry = std::make_shared<Entry>(*this, kind, need);
   if (need.managed_fields) entry->source.KeepManagedFields();
@@ -34,21 +35,23 @@ void Cache::Compute(const KindRef& kind, ComputedSourceFactory factory) {
   computed_[kind] = std::move(factory);
 }
 
+void Cache::Narrow(const KindRef& kind, Subset ours) { ours_[kind] = std::move(ours); }
+
 Cache::Entries Cache::Covering(const KindRef& kind, std::string_view ns) const {
   Entries covering;
   const auto found = entries_.find(kind);
   if (found == entries_.end()) return covering;
   for (const auto& [scope, slot] : found->second) {
-    if (!scope.empty() && scope != ns) continue;
-    if (auto entry = slot.lock()) covering.push_back(std::move(entry));
+    std::shared_ptr<Entry> entry = slot.lock();
+    if (entry && (entry->ns.empty() || entry->ns == ns)) covering.push_back(std::move(entry));
   }
   return covering;
 }
 
 std::vector<std::shared_ptr<const Collection>> Cache::collections() const {
   std::vector<std::shared_ptr<const Collection>> open;
-  for (const auto& [kind, by_namespace] : entries_) {
-    for (const auto& [ns, slot] : by_namespace) {
+  for (const auto& [kind, by_scope] : entries_) {
+    for (const auto& [scope, slot] : by_scope) {
       if (const auto entry = slot.lock()) open.emplace_back(entry, &entry->collection);
     }
   }

@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "runtime/collection.h"
@@ -18,6 +19,9 @@ class Cache {
   struct Need {
     // Only this namespace, rather than all.
     std::string ns;
+    Subset subset;
+    // In place of `subset`: only what this instance can manage, as told to Narrow.
+    bool ours_only = false;
     bool managed_fields = false;
   };
   struct Entry {
@@ -33,23 +37,30 @@ class Cache {
         Duration poll_interval);
 
   // The collection must not outlive the cache.
-  std::shared_ptr<Collection> Open(const KindRef& kind, const Need& need);
+  std::shared_ptr<Collection> Open(const KindRef& kind, Need need);
   std::shared_ptr<Collection> Open(const KindRef& kind) { return Open(kind, {}); }
 
   // Says how to compute a kind where the cluster has none to list. Call it before opening the kind.
   void Compute(const KindRef& kind, ComputedSourceFactory factory);
 
-  // The open collections that would hold an object of this kind and namespace.
+  // Says that this instance manages no objects of a kind but these. Likewise before opening it.
+  void Narrow(const KindRef& kind, Subset ours);
+
+  // The open collections of this kind that cover the namespace, those of a subset first.
   Entries Covering(const KindRef& kind, std::string_view ns) const;
   std::vector<std::shared_ptr<const Collection>> collections() const;
 
  private:
+  // Whether it is all of its namespace; the namespace; the subset.
+  using Scope = std::tuple<bool, std::string, Subset>;
+
   Executor& executor_;
   Cluster& cluster_;
   Discovery& discovery_;
   Random random_;
   Duration poll_interval_;
-  std::map<KindRef, std::map<std::string, std::weak_ptr<Entry>>> entries_;
+  std::map<KindRef, std::map<Scope, std::weak_ptr<Entry>>> entries_;
+  std::map<KindRef, Subset> ours_;
   std::map<KindRef, ComputedSourceFactory> computed_;
 };
 

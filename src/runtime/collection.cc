@@ -2,20 +2,18 @@
 
 #include <algorithm>
 #include <charconv>
+#include <optional>
 #include <utility>
 
 namespace kstage {
 namespace {
 
-// The versions of one resource are rising integers. Anything else reads as 0: of unknown age.
-uint64_t ParseVersion(std::string_view text) {
+// An API server's versions of one resource are rising integers. Other servers' may be any text.
+std::optional<uint64_t> VersionAsNumber(std::string_view text) {
   uint64_t version = 0;
-  std::from_chars(text.begin(), text.end(), version);
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), version);
+  if (error != std::errc() || end != text.end()) return std::nullopt;
   return version;
-}
-
-uint64_t VersionOf(const Value& object) {
-  return ParseVersion(ObjectView(object).resource_version().str());
 }
 
 Value WaitKey(const ObjectKey& key) { return Value::Array({key.ns, key.name}); }
@@ -60,9 +58,25 @@ void Collection::SetState(State state, std::string problem) {
   }
 }
 
+uint64_t Collection::Ordinal(std::string_view version) const {
+  return ordered_ ? VersionAsNumber(version).value_or(0) : 0;
+}
+
+uint64_t Collection::OrdinalOf(const Value& object) const {
+  return Ordinal(ObjectView(object).resource_version().str());
+}
+
+void Collection::NoticeVersion(std::string_view version) {
+  if (version.empty() || VersionAsNumber(version)) return;
+  ordered_ = false;
+  source_version_ = 0;
+}
+
 void Collection::AddPage(const Page& page) {
+  NoticeVersion(page.resource_version);
+  for (const Value& object : page.items) NoticeVersion(ObjectView(object).resource_version().str());
   // A list from before what we have seen means that the server's storage was replaced.
-  const bool replaced = ParseVersion(page.resource_version) < source_version_;
+  const bool replaced = Ordinal(page.resource_version) < source_version_;
   if (replaced) tombstones_.clear();
   for (const Value& object : page.items) {
     const ObjectKey key = ObjectKey::Of(object);
@@ -72,11 +86,11 @@ void Collection::AddPage(const Page& page) {
 
 void Collection::FinishList(std::string_view resource_version,
                             const absl::flat_hash_set<ObjectKey>& listed) {
-  const uint64_t version = ParseVersion(resource_version);
+  const uint64_t version = Ordinal(resource_version);
   const bool trust_list = version == 0 || version < source_version_;
   std::vector<ObjectKey> gone;
   for (const auto& [key, object] : objects_) {
-    if (!listed.contains(key) && (trust_list || VersionOf(object) <= version)) gone.push_back(key);
+    if (!listed.contains(key) && (trust_list || OrdinalOf(object) <= version)) gone.push_back(key);
   }
   std::sort(gone.begin(), gone.end());
   for (const ObjectKey& key : gone) Set(key, {});
@@ -87,7 +101,8 @@ void Collection::FinishList(std::string_view resource_version,
 }
 
 void Collection::AddEvent(const WatchEvent& event) {
-  source_version_ = std::max(source_version_, VersionOf(event.object));
+  NoticeVersion(ObjectView(event.object).resource_version().str());
+  source_version_ = std::max(source_version_, OrdinalOf(event.object));
   if (event.type == WatchEvent::Type::kBookmark) return;
   const ObjectKey key = ObjectKey::Of(event.object);
   const bool deleted = event.type == WatchEvent::Type::kDeleted;
@@ -99,7 +114,8 @@ void Collection::AddEvent(const WatchEvent& event) {
 }
 
 void Collection::AddReply(const Value& object) {
-  if (state_ == State::kUnavailable || VersionOf(object) <= source_version_) return;
+  if (state_ == State::kUnavailable || OrdinalOf(object) <= source_version_) return;
+  if (!subset_.Contains(object)) return;
   const ObjectKey key = ObjectKey::Of(object);
   if (!IsOutdated(key, object)) Set(key, object);
 }
@@ -107,20 +123,20 @@ void Collection::AddReply(const Value& object) {
 void Collection::AddRemoval(const ObjectKey& key, const Value& uid) {
   const Value& cached = Find(key);
   if (cached.is_null() || ObjectView(cached).uid() != uid) return;
-  tombstones_[key] = {.uid = uid, .version = VersionOf(cached)};
+  tombstones_[key] = {.uid = uid, .version = OrdinalOf(cached)};
   Set(key, {});
 }
 
 bool Collection::IsOutdated(const ObjectKey& key, const Value& object) const {
-  const uint64_t version = VersionOf(object);
-  if (version == 0) return false;
+  const uint64_t version = OrdinalOf(object);
   if (const auto found = tombstones_.find(key); found != tombstones_.end()) {
-    if (version <= found->second.version || ObjectView(object).uid() == found->second.uid) {
-      return true;
-    }
+    const auto& [uid, last_version] = found->second;
+    if (!uid.is_null() && ObjectView(object).uid() == uid) return true;
+    if (version != 0 && version <= last_version) return true;
   }
+  if (version == 0) return false;
   const Value& cached = Find(key);
-  return cached != object && version < VersionOf(cached);
+  return cached != object && version < OrdinalOf(cached);
 }
 
 void Collection::Set(const ObjectKey& key, const Value& object) {

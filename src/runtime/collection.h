@@ -13,13 +13,15 @@
 #include "cluster/cluster.h"
 #include "kube/object.h"
 #include "runtime/reader.h"
+#include "runtime/subset.h"
 #include "schema/resource.h"
 #include "value/value.h"
 
 namespace kstage {
 
 // The cached objects of one kind. Its source and the replies to our own writes feed it, in any
-// order; it never goes back to an older version, and never revives a deleted object.
+// order; it never goes back to an older version, and never revives a deleted object. Versions
+// that are not numbers have no order, so with those it follows its source alone.
 class Collection {
  public:
   enum class State {
@@ -53,9 +55,11 @@ class Collection {
     Callbacks callbacks_;
   };
 
-  explicit Collection(KindRef kind) : kind_(std::move(kind)) {}
+  explicit Collection(KindRef kind, Subset subset = {})
+      : kind_(std::move(kind)), subset_(std::move(subset)) {}
 
   const KindRef& kind() const { return kind_; }
+  const Subset& subset() const { return subset_; }
   State state() const { return state_; }
   bool synced() const { return state_ == State::kSynced; }
   // Why it is unavailable, or else why its source is failing; empty if all is well.
@@ -92,10 +96,15 @@ class Collection {
     uint64_t version = 0;
   };
 
+  // The place of a version in the order of changes; 0 if that is unknown.
+  uint64_t Ordinal(std::string_view version) const;
+  uint64_t OrdinalOf(const Value& object) const;
+  void NoticeVersion(std::string_view version);
   bool IsOutdated(const ObjectKey& key, const Value& object) const;
   void Notify(const ObjectKey& key, const Value& before, const Value& after);
 
   KindRef kind_;
+  Subset subset_;
   ResourcePtr resource_;
   State state_ = State::kSyncing;
   std::string problem_;
@@ -103,6 +112,8 @@ class Collection {
   absl::flat_hash_map<ObjectKey, Tombstone> tombstones_;
   // The source has delivered every change up to this version.
   uint64_t source_version_ = 0;
+  // False once a version was no number. Others of such a server may look like one by chance.
+  bool ordered_ = true;
   std::vector<Listener*> listeners_;
   WaitList readers_by_name_;
 };

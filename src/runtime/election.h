@@ -4,6 +4,7 @@
 #include <string>
 
 #include "runtime/controller.h"
+#include "runtime/lease.h"
 
 namespace kstage {
 
@@ -15,7 +16,7 @@ class Election {
   Election(Runtime& runtime, const ObjectKey& lease, const std::string& identity,
            std::function<void()> on_change);
 
-  bool leading() const { return leading_ && runtime_.executor().Now() < until_; }
+  bool leading() const { return leading_ && runtime_.executor().SteadyNow() < until_; }
   // Hands over at once. For an instance that has stopped reconciling.
   void Resign();
 
@@ -28,7 +29,8 @@ class Election {
   Value identity_;
   std::function<void()> on_change_;
   bool leading_ = false;
-  Time until_;
+  Time until_;  // On the steady clock.
+  LeaseTimes times_;
   Value rival_;
   Timer timer_;
   Controller controller_;

@@ -12,7 +12,9 @@ constexpr double kBurst = 25;
 constexpr Duration kRefill = 5min;
 constexpr size_t kSubjectsRemembered = 4096;
 constexpr size_t kSeriesPerSubject = 32;
-constexpr int kMostTries = 6;
+constexpr size_t kSimilarUntilCombined = 10;
+constexpr Duration kSimilarFor = 10min;
+constexpr int kMostTries = 12;
 
 Value InvolvedObject(const Write& write) {
   const Value object = Value::Object({{"apiVersion", write.kind.api_version},
@@ -54,26 +56,44 @@ EventRecorder::EventRecorder(Executor& executor, Cluster& cluster, Random random
           .api_version = "v1", .kind = "Event", .plural = "events", .namespaced = true})) {}
 
 void EventRecorder::Record(const Write& write) {
-  Subject& subject = Remember(InvolvedObject(write));
+  Subject& subject =
+      Remember(Value::Array({InvolvedObject(write), write.body["type"], write.body["component"]}));
   if (subject.allowance < 1) return;
   --subject.allowance;
 
   const Value now = FormatTime(executor_.Now());
   if (subject.series.size() > kSeriesPerSubject) subject.series.clear();
-  std::shared_ptr<Series>& series = subject.series[write.body];
+  const bool combined = HasManyLike(write.body, subject);
+  std::shared_ptr<Series>& series = subject.series[combined ? write.body["reason"] : write.body];
   if (!series) series = std::make_shared<Series>(NewEvent(write, now, random_.Next()));
+  if (combined) {
+    series->event = series->event.With(
+        "message", fmt::format("(combined from similar events): {}", write.body["message"].str()));
+  }
   series->event =
       series->event.With("count", series->event["count"].integer() + 1).With("lastTimestamp", now);
   if (!series->sending) Send(series);
 }
 
-EventRecorder::Subject& EventRecorder::Remember(const Value& involved_object) {
-  const Time now = executor_.Now();
-  if (const auto found = subjects_.find(involved_object); found != subjects_.end()) {
+bool EventRecorder::HasManyLike(const Value& event, Subject& subject) {
+  if (subject.by_reason.size() > kSeriesPerSubject) subject.by_reason.clear();
+  auto& [messages, last_seen] = subject.by_reason[event["reason"]];
+  if (subject.last_seen - std::exchange(last_seen, subject.last_seen) > kSimilarFor) {
+    messages.clear();
+  }
+  if (!std::ranges::contains(messages, event["message"])) messages.push_back(event["message"]);
+  if (messages.size() < kSimilarUntilCombined) return false;
+  messages.erase(messages.begin());
+  return true;
+}
+
+EventRecorder::Subject& EventRecorder::Remember(const Value& id) {
+  const Time now = executor_.SteadyNow();
+  if (const auto found = subjects_.find(id); found != subjects_.end()) {
     recent_.splice(recent_.begin(), recent_, found->second);
   } else {
-    recent_.push_front({.id = involved_object, .allowance = kBurst, .last_seen = now});
-    subjects_[involved_object] = recent_.begin();
+    recent_.push_front({.id = id, .allowance = kBurst, .last_seen = now});
+    subjects_[id] = recent_.begin();
   }
   if (recent_.size() > kSubjectsRemembered) {
     subjects_.erase(recent_.back().id);
@@ -94,8 +114,9 @@ void EventRecorder::Send(const std::shared_ptr<Series>& series) {
   if (series->created) {
     request.verb = Request::Verb::kPatch;
     request.name = ObjectView(event).name();
-    request.body =
-        Value::Object({{"count", event["count"]}, {"lastTimestamp", event["lastTimestamp"]}});
+    request.body = Value::Object({{"count", event["count"]},
+                                  {"lastTimestamp", event["lastTimestamp"]},
+                                  {"message", event["message"]}});
   }
   series->sending = true;
   ++in_flight_;
@@ -112,13 +133,15 @@ void EventRecorder::OnReply(const std::shared_ptr<Series>& series, const Value& 
     series->failures = 0;
     if (series->event != sent) Send(series);
   } else if (const ApiError& error = reply.error(); ++series->failures > kMostTries) {
+    series->failures = 0;
     Log(LogLevel::kDebug, "dropped an Event: {}", error.message);
   } else if (error.code == (series->created ? 404 : 409)) {  // It has expired, or had landed.
     series->created = !series->created;
     Send(series);
   } else if (error.transient()) {
     series->sending = true;
-    executor_.Schedule(executor_.Now() + Backoff(series->failures, 250ms, 30s, random_),
+    const Duration wait = Backoff(series->failures, 250ms, 15s, random_);
+    executor_.Schedule(executor_.Now() + std::max(wait, error.retry_after.value_or(0s)),
                        lifetime_.Guard([this, series] { Send(series); }));
   } else if (error.code != 404 && !error.message.contains("being terminated") &&
              !std::exchange(warned_, true)) {

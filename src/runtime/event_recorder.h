@@ -5,6 +5,7 @@
 #include <functional>
 #include <list>
 #include <memory>
+#include <vector>
 
 #include "base/executor.h"
 #include "base/random.h"
@@ -13,8 +14,9 @@
 
 namespace kstage {
 
-// Sends core/v1 Events in the background, as Kubernetes components do: a repeat raises `count`, and
-// an object gets 25 in a burst, then one in five minutes.
+// Sends core/v1 Events in the background, as Kubernetes components do. A repeat raises `count`, and
+// from the tenth message with one reason on, messages share one Event. An object gets 25 of each
+// type from each component in a burst, then one in five minutes.
 class EventRecorder {
  public:
   // `on_reply` is called whenever in_flight() has dropped.
@@ -34,14 +36,22 @@ class EventRecorder {
     bool sending = false;
     int failures = 0;
   };
+  // The latest distinct messages with one reason.
+  struct Similar {
+    std::vector<Value> messages;
+    Time last_seen;
+  };
+  // An object, a type and a component.
   struct Subject {
     Value id;
     double allowance = 0;
     Time last_seen;
     absl::flat_hash_map<Value, std::shared_ptr<Series>> series;
+    absl::flat_hash_map<Value, Similar> by_reason;
   };
 
-  Subject& Remember(const Value& involved_object);
+  Subject& Remember(const Value& id);
+  static bool HasManyLike(const Value& event, Subject& subject);
   void Send(const std::shared_ptr<Series>& series);
   void OnReply(const std::shared_ptr<Series>& series, const Value& sent,
                const ApiResult<Value>& reply);

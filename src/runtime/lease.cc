@@ -1,10 +1,33 @@
 #include "runtime/lease.h"
 
+#include <algorithm>
+
 namespace kstage {
 
 Time LeaseView::expiry() const {
   if (holder().str().empty()) return {};
-  return SaturatingAdd(renewed(), std::chrono::seconds(spec_["leaseDurationSeconds"].integer()));
+  return SaturatingAdd(renewed(), duration());
+}
+
+void LeaseTimes::Observe(const ObjectKey& key, const Value& before, const Value& after) {
+  if (after.is_null()) {
+    renewed_.erase(key.name);
+    return;
+  }
+  const Time written = LeaseView(after).renewed();
+  if (!before.is_null() && LeaseView(before).renewed() == written) return;
+  renewed_[key.name] = SaturatingAdd(std::min(written, executor_.Now()), -executor_.clock_steps());
+}
+
+Time LeaseTimes::Renewed(const Value& lease) const {
+  const auto found = renewed_.find(ObjectKey::Of(lease).name);
+  if (found == renewed_.end()) return LeaseView(lease).renewed();
+  return SaturatingAdd(found->second, executor_.clock_steps());
+}
+
+Time LeaseTimes::Expiry(const Value& lease) const {
+  const LeaseView view(lease);
+  return view.holder().str().empty() ? Time() : SaturatingAdd(Renewed(lease), view.duration());
 }
 
 Write ClaimLease(const ObjectKey& key, const Value& lease, const Value& holder,

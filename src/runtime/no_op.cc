@@ -81,6 +81,13 @@ Value FinalizersAfter(const Write& write, const Value& object) {
   return Value::Array(finalizers);
 }
 
+bool AwaitsRemoval(const Value& object) {
+  const ObjectView view(object);
+  return view.terminating() && view.finalizers().empty() &&
+         view.metadata()["deletionGracePeriodSeconds"].integer() == 0 &&
+         (view.kind() != kNamespace.kind || view.spec()["finalizers"].empty());
+}
+
 bool ChangesNothing(const Write& write, const Value& object) {
   const ObjectView view(object);
   switch (write.action) {
@@ -92,7 +99,7 @@ bool ChangesNothing(const Write& write, const Value& object) {
     case Write::Action::kDelete: {
       // Deleting again can still shorten a grace period.
       const Value& asked = write.body["gracePeriodSeconds"];
-      return view.terminating() &&
+      return view.terminating() && !AwaitsRemoval(object) &&
              (asked.is_null() ||
               asked.integer() >= view.metadata()["deletionGracePeriodSeconds"].integer());
     }

@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "base/executor.h"
@@ -23,7 +24,8 @@ using ComputedSourceFactory = std::function<std::unique_ptr<ComputedSource>(Coll
 
 // Keeps a collection up to date from the cluster: a paged list, then a watch that it resumes, or
 // polling where there is no watch. It never gives up: a kind that is not served or is forbidden
-// makes the collection unavailable until that changes.
+// makes the collection unavailable until that changes. A collection that has been listed outlasts
+// a brief refusal, such as that of a server which is starting.
 class Source {
  public:
   struct Options {
@@ -42,15 +44,34 @@ class Source {
   void KeepManagedFields();
 
  private:
+  // What has gone wrong since the kind was last followed well. Times are on the steady clock.
+  struct Trouble {
+    int failures() const { return unanswered + errors; }
+
+    int unanswered = 0;
+    int errors = 0;
+    // The first error since the server last gave no answer.
+    std::optional<Time> erring_since;
+    int refused_watches = 0;  // Since a list last failed.
+    int brief_watches = 0;
+    bool announced = false;
+  };
+
   void Discover();
   void OnDiscovered(const ApiResult<ResourcePtr>& resource);
   void List();
-  void ListPage(const std::string& continue_token);
-  void OnPage(const ApiResult<Page>& page);
+  void ListPage(int limit, const std::string& continue_token);
+  void OnPage(bool continued, const ApiResult<Page>& page);
   void StartWatch();
+  void OnEvent(const WatchEvent& event);
   void OnWatchEnd(const ApiResult<void>& end);
+  void OnWatchRefused(const ApiError& error);
+  void NoteSuccess();
   // Reports the error, and comes back to `step` or starts over.
   void Retry(const ApiError& error, void (Source::*step)());
+  // Counts the failure, and says how long to wait after it.
+  Duration NoteFailure(const ApiError& error);
+  bool MakesUnavailable(const ApiError& error) const;
 
   Executor& executor_;
   Cluster& cluster_;
@@ -64,8 +85,9 @@ class Source {
   std::string resource_version_;
   std::unique_ptr<Watch> watch_;
   Time watch_start_;
-  bool watch_refused_ = false;
-  int failures_ = 0;
+  bool watch_had_events_ = false;
+  bool polling_announced_ = false;
+  Trouble trouble_;
   std::unique_ptr<ComputedSource> computed_;
   Timer timer_;
   Lifetime requests_;

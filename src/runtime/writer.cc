@@ -26,11 +26,7 @@ Value GenerateName(std::string_view prefix, Random& random) {
 
 // Whether the object in the answer to a write no longer exists.
 bool IsGone(const Write& write, const Value& reply) {
-  const ObjectView object(reply);
-  if (!object.terminating()) return write.action == Action::kDelete;
-  return object.finalizers().empty() &&
-         object.metadata()["deletionGracePeriodSeconds"].integer() == 0 &&
-         (write.kind.kind != "Namespace" || object.spec()["finalizers"].empty());
+  return ObjectView(reply).terminating() ? AwaitsRemoval(reply) : write.action == Action::kDelete;
 }
 
 bool MayHaveLanded(const ApiError& error) { return error.code == 0 || error.code >= 500; }
@@ -98,12 +94,15 @@ class Writer::Execution {
     if (creates() && write().key.name.str().empty()) NameAnew();
     if (write().guard_only_if_first && result_.wrote) write().resource_version = {};
     homes_ = writer_.cache_.Covering(write().kind, write().key.ns.str());
+    PutHolderFirst();
     current_ = homes_.empty() ? Value() : homes_[0]->collection.Find(write().key);
 
     if (write().uncertain) return Fetch([this] { Settle(); });
     if (write().action == Action::kFinalizers && current_.is_null()) {
-      return Fetch(
-          [this] { current_.is_null() ? Finish(Outcome::kConflict, Outdated()) : Send(); });
+      return Fetch([this] {
+        if (current_.is_null()) return Finish(Outcome::kConflict, Outdated());
+        Send();
+      });
     }
     if (write().generated_name) current_ = {};
     if (!current_.is_null() && IsNamesake(current_)) return Finish(Outcome::kConflict, Outdated());
@@ -112,6 +111,14 @@ class Writer::Execution {
       return Advance();
     }
     Send();
+  }
+
+  // Of several collections of a kind, one of a subset may well lack the object.
+  void PutHolderFirst() {
+    if (homes_.size() < 2) return;
+    const auto holder = std::ranges::find_if(
+        homes_, [&](const auto& home) { return !home->collection.Find(write().key).is_null(); });
+    if (holder != homes_.end()) std::iter_swap(homes_.begin(), holder);
   }
 
   // Only for an object that the plan has read: its reader is woken if the cache was behind.
@@ -135,6 +142,8 @@ class Writer::Execution {
   void Settle() {
     write().uncertain = false;
     const bool there = !current_.is_null() && !IsNamesake(current_);
+    // Half of the delete has landed, and nobody else is going to finish it.
+    if (there && write().action == Action::kDelete && AwaitsRemoval(current_)) return Send();
     const bool landed = there ? write().generated_name || write().action == Action::kCreate ||
                                     ChangesNothing(write(), current_)
                               : write().action == Action::kDelete;
@@ -150,11 +159,12 @@ class Writer::Execution {
     const bool is_create = request.verb == Request::Verb::kCreate;
     writer_.cluster_.Send(
         std::move(request),
-        writer_.lifetime_.Guard(
-            [this, is_create, start = writer_.executor_.Now()](const ApiResult<Value>& reply) {
-              writer_.latency_.Observe(writer_.executor_.Now() - start);
-              reply ? OnSuccess(*reply) : OnError(Classified(reply.error()), is_create);
-            }));
+        writer_.lifetime_.Guard([this, is_create, start = writer_.executor_.SteadyNow()](
+                                    const ApiResult<Value>& reply) {
+          writer_.latency_.Observe(writer_.executor_.SteadyNow() - start);
+          if (!reply) return OnError(Classified(reply.error()), is_create);
+          OnSuccess(*reply);
+        }));
   }
 
   void OnSuccess(const Value& reply) {
@@ -211,7 +221,8 @@ class Writer::Execution {
     // The request was built from `before`, so one built from the present object may do.
     const bool worth_resending = gone ? creates() : error.code == 409 || current_ != before;
     if (worth_resending && ++resends_ <= kMostResends) return Send();
-    Finish(Outcome::kFailed, error);
+    // The object keeps changing, which does not make the write invalid.
+    Finish(Outcome::kFailed, worth_resending && error.code == 422 ? Outdated() : error);
   }
 
   // Reads the object into `current_` and the cache. If it `must`, a failure ends the plan.
@@ -228,8 +239,11 @@ class Writer::Execution {
           if (reply || reply.error().code == 404) {
             current_ = reply.value_or(Value());
             for (const auto& home : homes_) {
-              reply ? home->collection.AddReply(*reply)
-                    : home->collection.AddRemoval(write().key, cached_uid);
+              if (reply) {
+                home->collection.AddReply(*reply);
+              } else {
+                home->collection.AddRemoval(write().key, cached_uid);
+              }
             }
           } else if (must && reply.error().transient()) {
             return Finish(Outcome::kFailed, reply.error());

@@ -31,6 +31,7 @@ FaultPlan DrawFaults(uint64_t seed, const std::set<KindRef>& kinds) {
   FaultPlan plan{.faults = {.lag = {brief, brief, brief},
                             .error_rate = up_to(0.2),
                             .lost_reply_rate = up_to(0.2),
+                            .half_delete_rate = 0.5 * random.Fork("deletes").Fraction(),
                             .watch_drop_rate = up_to(0.2),
                             .gone_rate = up_to(0.3)}};
   for (const KindRef& kind : kinds) {

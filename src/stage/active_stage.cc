@@ -35,18 +35,21 @@ ActiveStage::ActiveStage(StagePtr stage, uint64_t id, Runtime& runtime, Observer
           {{"stage", stage_->name}})) {
   const Counter examined =
       StageCounter(runtime, *stage_, "candidates", "Related objects that indexes returned.");
-  const auto open = [&](const KindRef& kind, bool managed_fields) {
-    auto collection = runtime.cache().Open(kind, {.managed_fields = managed_fields});
+  const auto open = [&](const KindRef& kind, bool ours_only, bool managed_fields) {
+    auto collection =
+        runtime.cache().Open(kind, {.ours_only = ours_only, .managed_fields = managed_fields});
     kinds_.emplace_back(collection,
                         Collection::Callbacks{.on_state = [this] { UpdateAvailability(); }});
     return collection;
   };
-  open(stage_->kind, stage_->reads_managed_fields);
+  open(stage_->kind, /*ours_only=*/true, stage_->reads_managed_fields);
   for (const Entry& entry : stage_->entries) {
+    const bool same_node =
+        entry.scope == Entry::Scope::kPodsOfNode || entry.scope == Entry::Scope::kNodeOfPod;
     // Whether an apply changes a member depends on the fields that it owns there.
-    relations_.emplace_back(entry,
-                            open(entry.kind, stage_->reads_managed_fields || stage_->applies()),
-                            examined, std::bind_front(&ActiveStage::ReportFault, this));
+    relations_.emplace_back(
+        entry, open(entry.kind, same_node, stage_->reads_managed_fields || stage_->applies()),
+        examined, std::bind_front(&ActiveStage::ReportFault, this));
   }
   UpdateAvailability();
 }

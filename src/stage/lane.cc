@@ -41,9 +41,13 @@ Value CauseOf(Evaluation& evaluation, const Value& woken_by) {
 // look as they did before, although its work is undone.
 bool WasOvertaken(std::span<const Change> changes, const Cache& cache) {
   return std::ranges::any_of(changes, [&](const Change& change) {
-    const Cache::Entries homes = cache.Covering(change.kind, change.key.ns.str());
-    return !change.after.is_null() && !homes.empty() && homes[0]->collection.synced() &&
-           homes[0]->collection.Find(change.key).is_null();
+    if (change.after.is_null()) return false;
+    for (const auto& home : cache.Covering(change.kind, change.key.ns.str())) {
+      const Collection& objects = home->collection;
+      if (!objects.subset().Contains(change.after)) continue;
+      return objects.synced() && objects.Find(change.key).is_null();
+    }
+    return false;
   });
 }
 
@@ -53,6 +57,10 @@ std::optional<Lane::Turn> Lane::Decide(Stages stages, const Occasion& occasion,
                                        const Value& cause) {
   if (pending_ && !pending_->unfinished.empty()) {
     if (ActiveStage* stage = FindStage(stages, pending_->stage)) {
+      if (pending_->rejected) {
+        Evaluation evaluation(*stage, occasion);
+        if (StaysRejected(evaluation)) return std::nullopt;
+      }
       return Turn{.due = pending_->not_before, .stage = stage};
     }
     pending_.reset();
@@ -67,6 +75,7 @@ std::optional<Lane::Turn> Lane::Decide(Stages stages, const Occasion& occasion,
   }
 
   Evaluation& winner = contest.contenders[ChooseWinner(contest, occasion, cause)].evaluation;
+  if (pending_->rejected && StaysRejected(winner)) return std::nullopt;
   Duration delay{};
   if (winner.stage().delay) {
     // As of its start, so that the same values of `durationFrom` always give the same time.
@@ -79,6 +88,20 @@ std::optional<Lane::Turn> Lane::Decide(Stages stages, const Occasion& occasion,
   pending_->due =
       std::max({SaturatingAdd(pending_->start, delay), pending_->not_before, not_before_});
   return Turn{.due = pending_->due, .stage = &winner.active(), .evaluation = std::move(winner)};
+}
+
+bool Lane::StaysRejected(Evaluation& evaluation) {
+  const Value inputs = evaluation.Inputs();
+  if (pending_->rejected_inputs.is_null()) pending_->rejected_inputs = inputs;
+  return pending_->rejected = inputs == pending_->rejected_inputs;
+}
+
+void Lane::FollowClockStep(Duration step) {
+  not_before_ = SaturatingAdd(not_before_, step);
+  if (!pending_) return;
+  for (Time* time : {&pending_->start, &pending_->due, &pending_->not_before}) {
+    *time = SaturatingAdd(*time, step);
+  }
 }
 
 size_t Lane::ChooseWinner(Contest& contest, const Occasion& occasion, const Value& cause) {
@@ -123,7 +146,8 @@ std::optional<Lane::Progress> Lane::pending() const {
                   .delay_random = pending_->random,
                   .render_random = pending_->random.Fork(1),
                   .failures = pending_->failures,
-                  .last_error = std::string(pending_->last_error.str())};
+                  .last_error = std::string(pending_->last_error.str()),
+                  .rejected = pending_->rejected};
 }
 
 std::optional<std::vector<Write>> Lane::Begin(Turn& turn, const LaneContext& context) {
@@ -165,6 +189,8 @@ void Lane::Finish(Stages stages, PlanResult result, const LaneContext& context) 
   const Write& failed = result.remaining[0];
   if (failed.follows_success || failed.uncertain)
     pending_->unfinished = std::move(result.remaining);
+  pending_->rejected = result.error.code == 422;
+  pending_->rejected_inputs = pending_->unfinished.empty() ? pending_->inputs : Value();
   PutOff(*stage, result.error, context);
 }
 

@@ -45,6 +45,9 @@ class Lane {
   std::optional<std::vector<Write>> Begin(Turn& turn, const LaneContext& context);
   void Finish(Stages stages, PlanResult result, const LaneContext& context);
 
+  // The clock has been set by this much. What is pending is as far along as it was.
+  void FollowClockStep(Duration step);
+
   // Whether there is nothing to remember.
   bool empty() const { return !pending_ && rests_.empty() && !looping_; }
   // The Stage that is pending or half run.
@@ -57,6 +60,8 @@ class Lane {
     Random render_random;
     int failures;
     std::string last_error;
+    // The server has called its write invalid, so the next try waits for a change.
+    bool rejected;
   };
   std::optional<Progress> pending() const;
   // Whether the lane is being backed off as a loop.
@@ -77,6 +82,9 @@ class Lane {
     Value last_error;
     Time not_before = Time::min();
     std::unique_ptr<FailureMark> failure;
+    bool rejected = false;
+    // What it had to go on then. For a half-run Stage, null until the lane is next decided.
+    Value rejected_inputs;
 
     // From its first try on: what it was rendered from, and what it has done and has yet to do.
     Value inputs;
@@ -92,6 +100,7 @@ class Lane {
   };
 
   bool Confirm(Evaluation& evaluation);
+  bool StaysRejected(Evaluation& evaluation);
   size_t ChooseWinner(Contest& contest, const Occasion& occasion, const Value& cause);
   void Complete(ActiveStage& stage, const LaneContext& context);
   void PutOff(ActiveStage& stage, const ApiError& error, const LaneContext& context);

@@ -10,7 +10,7 @@ Scheduler::Scheduler(const KindRef& kind, LaneContext context)
       context_(context),
       controller_(context.runtime, "stages of " + kind.ToString(), Priority::kNormal,
                   std::bind_front(&Scheduler::Reconcile, this)),
-      objects_(context.runtime.cache().Open(kind),
+      objects_(context.runtime.cache().Open(kind, {.ours_only = true}),
                {.on_change = [this](const ObjectKey& key, const Value&, const Value&) {
                  // Until the kind has synced, the wake-up that follows does for all.
                  if (objects_->synced() || targets_.contains(key)) controller_.Wake(key);
@@ -56,6 +56,11 @@ Plan Scheduler::Reconcile(const Visit& visit) {
   }
   Target& target = targets_[visit.key];
   if (target.uid != ObjectView(object).uid()) target = {.uid = ObjectView(object).uid()};
+  if (const Duration steps = context_.runtime.executor().clock_steps();
+      steps != target.clock_steps) {
+    for (auto& [name, lane] : target.lanes) lane.FollowClockStep(steps - target.clock_steps);
+    target.clock_steps = steps;
+  }
   Plan plan = Run(visit.key, target, OccasionFor(object, visit.reader), visit.cause);
   if (target.lanes.empty()) Drop(visit.key);
   return plan;

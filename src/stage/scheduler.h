@@ -35,6 +35,7 @@ class Scheduler {
   // Only objects that have something pending or resting have one.
   struct Target {
     Value uid;
+    Duration clock_steps{};  // Those that its lanes have followed.
     std::map<std::string, Lane> lanes;
   };
 

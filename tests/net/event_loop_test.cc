@@ -24,6 +24,23 @@ TEST(EventLoop, TimersRunInOrderUnlessCancelled) {
   EXPECT_FALSE(loop.RunUntil([] { return false; }, loop.Now() + 1ms));
 }
 
+TEST(EventLoop, AStepOfTheClockShowsInTheTimeButMovesNoTimer) {
+  Duration set{};
+  EventLoop loop([&] { return std::chrono::system_clock::now() + set; });
+  for (const Duration step : {Duration(-24h), Duration(72h)}) {
+    std::string fired;
+    Timer soon(loop);
+    Timer late(loop);
+    soon.After(20ms, [&] { fired += "soon"; });
+    late.After(1h, [&] { fired += "late"; });
+    const Time deadline = loop.Now() + kPatience;
+    set += step;
+    ASSERT_TRUE(loop.RunUntil([&] { return !fired.empty(); }, deadline));
+    EXPECT_EQ(fired, "soon");
+    EXPECT_LT(std::chrono::abs(loop.Now() - set - std::chrono::system_clock::now()), kPatience);
+  }
+}
+
 TEST(EventLoop, EndOfTurnComesAfterTasksThatTasksPost) {
   EventLoop loop;
   std::string order;

@@ -147,5 +147,61 @@ TEST_F(RuntimeTest, EventsOfOneObjectAreCountedAndLimited) {
   EXPECT_EQ(w.List(kEvent).at(0)["count"], 26);
 }
 
+TEST_F(RuntimeTest, ManyMessagesWithOneReasonShareAnEvent) {
+  const Value object = w.Apply(ConfigMap("a"));
+  for (int i = 1; i <= 20; ++i) {
+    runtime.writer().events().Record(Write::Event(object, "Normal", "Step", std::to_string(i)));
+    w.RunFor(1s);
+  }
+  const std::vector<Value> events = w.List(kEvent);
+  EXPECT_EQ(events.size(), 10);
+  EXPECT_EQ(FindBy(events, "count", 11)["message"], "(combined from similar events): 20");
+}
+
+TEST_F(RuntimeTest, AKindIsGivenUpOnlyOnceItHasBeenForbiddenForLong) {
+  w.Apply(ConfigMap("a"));
+  const auto collection = runtime.cache().Open(kConfigMap);
+  w.RunFor(5s);
+  connection->faults().on_call = [](const ApiCall&) { return ApiError{.code = 403}; };
+  connection->EndWatches();
+  w.RunFor(25s);
+  EXPECT_TRUE(collection->synced() && collection->size() == 1);
+  w.RunFor(15s);
+  EXPECT_EQ(collection->state(), Collection::State::kUnavailable);
+}
+
+TEST_F(RuntimeTest, AKindIsFollowedAgainSoonAfterALongOutage) {
+  const auto collection = runtime.cache().Open(kConfigMap);
+  w.RunFor(5s);
+  connection->faults() = {};
+  for (int i = 1; i <= 10; ++i) {
+    connection->faults().on_call = [](const ApiCall&) { return ApiError{.code = 0}; };
+    connection->EndWatches();
+    w.RunFor(5min);
+    w.Apply(ConfigMap(fmt::format("c{}", i)));
+    w.cluster().Compact();
+    connection->faults().on_call = nullptr;
+    w.RunFor(1500ms);
+    ASSERT_EQ(collection->size(), i);
+    w.RunFor(5s);
+  }
+}
+
+TEST_F(RuntimeTest, ADeleteThatLandedByHalfIsFinished) {
+  connection->faults().half_delete_rate = 1;
+  const Write write = Write::To(w.Apply(Pod("p", "")), Write::Action::kDelete);
+  std::optional<PlanResult> result;
+  const auto execute = [&](std::vector<Write> writes) {
+    runtime.writer().Execute(std::move(writes), Priority::kNormal,
+                             [&](PlanResult done) { result = std::move(done); });
+    w.RunFor(5s);
+  };
+  execute({write});
+  EXPECT_EQ(w.Get(kPod, "p")["metadata"]["deletionGracePeriodSeconds"], 0);
+  execute(result->remaining);
+  EXPECT_EQ(result->outcome, PlanResult::Outcome::kDone);
+  EXPECT_TRUE(w.Get(kPod, "p").is_null());
+}
+
 }  // namespace
 }  // namespace kstage::testing

@@ -406,6 +406,41 @@ TEST_F(Rule6, ALastingFailureIsReportedOnceWhileOtherLanesGoOn) {
   EXPECT_EQ(w.List(kEvent)[0]["count"], 1);
 }
 
+TEST_F(Rule6, AnInvalidWriteIsSentAgainOnlyAfterAChange) {
+  w.Apply(ConfigMap("a"));
+  AddSecret("s");
+  Refuse("ConfigMap", 422);
+  w.Start(Marker("go", "", kNeedsSecret));
+  const auto tries = [&] {
+    w.RunFor(10min);
+    return w.Writes("ConfigMap").size();
+  };
+  EXPECT_EQ(tries(), 1);
+  Touch();
+  EXPECT_EQ(tries(), 2);
+  w.refuse = nullptr;
+  AddSecret("t");
+  EXPECT_EQ(tries(), 3);
+  EXPECT_TRUE(Data().has("go"));
+}
+
+TEST_F(Rule6, AnInvalidLaterStepWaitsTooAndRepeatsNoEarlierOne) {
+  w.Apply(ConfigMap("a"));
+  Refuse("Secret", 422);
+  w.Start(StageText("two", "ConfigMap", R"(
+    selector: {matchExpressions: [{key: .data.first, operator: DoesNotExist}]}
+    steps:
+    - patch: {template: 'data: {first: done}'}
+    - apply: {template: '{apiVersion: v1, kind: Secret, metadata: {name: second}}'})"));
+  w.RunFor(10min);
+  EXPECT_EQ(w.Writes("Secret").size(), 1);
+  w.refuse = nullptr;
+  Touch();
+  w.RunFor(1min);
+  EXPECT_EQ(w.List(kSecret).size(), 1);
+  EXPECT_EQ(w.Writes("ConfigMap").size(), 1);
+}
+
 TEST_F(Rule6, RetriesEndWithTheObjectOrTheStage) {
   w.Apply(ConfigMap("a"));
   w.Apply(ConfigMap("b"));

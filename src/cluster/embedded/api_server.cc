@@ -93,13 +93,16 @@ ApiResult<Value> Patched(const Kind& kind, const Request& request, const Value& 
 
 }  // namespace
 
-ApiResult<Value> ApiServer::Handle(const Request& request) {
+ApiResult<Value> ApiServer::Handle(const Request& request, bool dies_midway) {
   const Kind* kind = store_.Find(*request.resource);
   if (kind == nullptr) return NotServed(*request.resource);
   if (!HasSubresource(*kind, request.subresource)) {
     return NotFound(kind->resource.plural + " subresource", request.subresource);
   }
-  Call call{.request = request, .kind = *kind, .key = kind->Key(request.ns, request.name)};
+  Call call{.request = request,
+            .kind = *kind,
+            .key = kind->Key(request.ns, request.name),
+            .dies_midway = dies_midway};
   if (request.verb != Verb::kCreate || !request.subresource.empty()) {
     call.old = kind->table->Find(call.key);
     call.old.object = call.old.As(kind->resource.api_version);
@@ -110,7 +113,7 @@ ApiResult<Value> ApiServer::Handle(const Request& request) {
 }
 
 ApiResult<Stored> ApiServer::Dispatch(const Call& call) {
-  const auto& [request, kind, key, old] = call;
+  const auto& [request, kind, key, old, dies_midway] = call;
   const bool whole = request.subresource.empty();
   const bool applies = request.verb == Verb::kPatch && request.patch_type == PatchType::kApply;
   if (old.object.is_null()) {
@@ -199,7 +202,7 @@ ApiResult<void> ApiServer::CheckRoomFor(const Call& call) const {
 }
 
 ApiResult<Stored> ApiServer::Update(const Call& call, const Stored& proposed) {
-  const auto& [request, kind, key, old] = call;
+  const auto& [request, kind, key, old, dies_midway] = call;
   KSTAGE_ASSIGN(Value object, DecodeBody(kind, request, key, proposed.object, old.object));
   // In a patch, another uid is not a failed precondition but an attempt to change it.
   const bool replaces = request.verb == Verb::kUpdate;
@@ -236,7 +239,7 @@ ApiResult<Stored> ApiServer::Apply(const Call& call) {
 }
 
 ApiResult<Stored> ApiServer::Scale(const Call& call) {
-  const auto& [request, kind, key, old] = call;
+  const auto& [request, kind, key, old, dies_midway] = call;
   Value scale = ScaleOf(kind, old.object);
   if (request.verb == Verb::kGet) return Stored{scale};
   KSTAGE_ASSIGN(
@@ -265,7 +268,7 @@ ApiResult<Stored> ApiServer::BindPod(const Call& call) {
 }
 
 ApiResult<Stored> ApiServer::Delete(const Call& call) {
-  const auto& [request, kind, key, old] = call;
+  const auto& [request, kind, key, old, dies_midway] = call;
   const Value& options = request.body;
   const std::string_view policy = options["propagationPolicy"].str();
   if (!policy.empty() && policy != "Background" && policy != "Foreground" && policy != "Orphan") {
@@ -281,8 +284,10 @@ ApiResult<Stored> ApiServer::Delete(const Call& call) {
   if (!options["dryRun"].empty()) return old;
 
   Stored marked{MarkForDeletion(kind, old.object, options, store_.Now()), old.managed_fields};
-  if (marked != old) marked = store_.Put(*kind.table, key, std::move(marked));
+  const bool changed = marked != old;
+  if (changed) marked = store_.Put(*kind.table, key, std::move(marked));
   if (IsHeld(kind, marked.object)) return marked;
+  if (changed && dies_midway) return Refuse(0, "", "injected fault: the server died in a delete");
   if (kind.rules->delete_returns_object) return Remove(kind, key);
   Stored status{DeletedStatus(kind, old.object)};
   Remove(kind, key);

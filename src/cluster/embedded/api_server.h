@@ -17,7 +17,8 @@ class ApiServer {
  public:
   ApiServer(Store& store, Random& random) : store_(store), random_(random) {}
 
-  ApiResult<Value> Handle(const Request& request);
+  // With `dies_midway`, a request that takes two writes gets only the first, and no answer.
+  ApiResult<Value> Handle(const Request& request, bool dies_midway = false);
 
   // For the cluster's own controllers: a write that is not checked, and that removes the object if
   // it is being deleted and nothing holds it any longer.
@@ -33,6 +34,7 @@ class ApiServer {
     const Kind& kind;
     ObjectKey key;
     Stored old;  // In the version that the request names.
+    bool dies_midway = false;
   };
 
   ApiResult<Stored> Dispatch(const Call& call);

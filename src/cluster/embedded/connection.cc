@@ -153,7 +153,8 @@ class Connection final : public EmbeddedClient {
       return Value();
     }
     if (call.is_write()) ++writes_;
-    ApiResult<Value> answer = Arrive(call).and_then([&] { return server_.Handle(request); });
+    const bool dies = request.verb == Request::Verb::kDelete && Happens(faults_.half_delete_rate);
+    ApiResult<Value> answer = Arrive(call).and_then([&] { return server_.Handle(request, dies); });
     if (cuts) CutOff();
     if (call.is_write() && Happens(faults_.lost_reply_rate)) {
       return Refuse(0, "", "injected fault: the reply was lost");

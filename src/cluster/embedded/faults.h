@@ -47,6 +47,9 @@ struct Faults {
   double error_rate = 0;
   // For each write: the server handles it, but the client gets an error with code 0.
   double lost_reply_rate = 0;
+  // For each delete that first marks an object and then removes it, as that of a pod does: the
+  // server dies between the two, and the client gets an error with code 0.
+  double half_delete_rate = 0;
   // For each event: the watch ends before it, cleanly or with code 0.
   double watch_drop_rate = 0;
   // For each start of a watch, and each page of a list but the first: 410.

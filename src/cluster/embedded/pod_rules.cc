@@ -90,7 +90,7 @@ Value WithDefaultTolerations(Value tolerations) {
 }
 
 Value DefaultPod(const Value& pod) {
-  Value spec = EditContainers(DefaultPodSpec(pod["spec"]), RequestsFromLimits);
+  Value spec = EditContainers(DefaultPodSpec(PodView(pod).spec()), RequestsFromLimits);
   if (spec["hostNetwork"].boolean()) spec = EditContainers(spec, HostPortsFromContainerPorts);
   spec = WithDefaults(spec.With("tolerations", WithDefaultTolerations(spec["tolerations"])),
                       {{"enableServiceLinks", true},
@@ -100,8 +100,9 @@ Value DefaultPod(const Value& pod) {
 }
 
 Value KeepPriority(const Value& before, const Value& pod) {
-  const Value& old = before["spec"];
-  return pod.With("spec", WithDefaults(pod["spec"], {{"preemptionPolicy", old["preemptionPolicy"]},
+  const Value& old = PodView(before).spec();
+  return pod.With("spec",
+                  WithDefaults(PodView(pod).spec(), {{"preemptionPolicy", old["preemptionPolicy"]},
                                                      {"priority", old["priority"]}}));
 }
 
@@ -136,8 +137,9 @@ Value ScheduledCondition(const char* status, Time now) {
 }
 
 Value InitialStatus(const Value& pod, Time now) {
-  Value status = Value::Object({{"phase", "Pending"}, {"qosClass", QosClassOf(pod["spec"])}});
-  if (pod["spec"]["schedulingGates"].empty()) return status;
+  Value status =
+      Value::Object({{"phase", "Pending"}, {"qosClass", QosClassOf(PodView(pod).spec())}});
+  if (!PodView(pod).pod_spec().gated()) return status;
   const Value gated = ScheduledCondition("False", now)
                           .With("reason", "SchedulingGated")
                           .With("message", "the pod has scheduling gates");
@@ -153,7 +155,8 @@ Value SyncAddresses(const Value& status, std::string_view single, std::string_vi
 }
 
 Value SettleStatus(const Value& before, const Value& pod) {
-  const Value status = WithDefaults(pod["status"], {{"qosClass", before["status"]["qosClass"]}});
+  const Value status =
+      WithDefaults(PodView(pod).status(), {{"qosClass", PodView(before).status()["qosClass"]}});
   return WithOrWithout(pod, "status", SyncAddresses(status, "podIP", "podIPs"));
 }
 
@@ -204,7 +207,7 @@ Value WithPriority(const Value& pod, const Value& priority_class) {
   const Value& policy = priority_class["preemptionPolicy"];
   return pod.With(
       "spec",
-      WithDefaults(pod["spec"],
+      WithDefaults(PodView(pod).spec(),
                    {{"preemptionPolicy", policy.is_null() ? "PreemptLowerPriority" : policy},
                     {"priority", priority_class["value"].integer()},
                     {"priorityClassName", priority_class["metadata"]["name"]}}));
@@ -213,7 +216,7 @@ Value WithPriority(const Value& pod, const Value& priority_class) {
 int64_t GracePeriodOf(const Value& pod, std::optional<int64_t> requested) {
   if (!PodView(pod).bound() || PodView(pod).ended()) return 0;
   const int64_t seconds =
-      requested.value_or(pod["spec"]["terminationGracePeriodSeconds"].integer());
+      requested.value_or(PodView(pod).spec()["terminationGracePeriodSeconds"].integer());
   return seconds < 0 ? 1 : seconds;
 }
 

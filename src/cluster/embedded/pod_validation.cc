@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "cluster/embedded/editing.h"
+#include "kube/pod.h"
 
 namespace kstage::embedded {
 namespace {
@@ -48,20 +49,16 @@ Result<> ValidateSpecChange(const Value& before, const Value& after) {
   return ValidateContainers(after);
 }
 
-const Value& Named(const Value& list, const Value& name) {
-  const auto found =
-      std::ranges::find(list.items(), name, [](const Value& item) { return item["name"]; });
-  return found != list.items().end() ? *found : Value::Null();
-}
-
 Result<> ValidateRestarts(const Value& before, const Value& pod, const char* statuses,
                           const char* containers) {
-  for (const Value& old : before["status"][statuses].items()) {
-    const Value& ended = old["state"]["terminated"];
-    const Value& status = Named(pod["status"][statuses], old["name"]);
+  const PodSpecView spec = PodView(pod).pod_spec();
+  for (const Value& old : PodView(before).status()[statuses].items()) {
+    const Value& ended = ContainerStatusView(old).terminated();
+    const Value& status = FindBy(PodView(pod).status()[statuses].items(), "name", old["name"]);
     if (ended.is_null() || status.is_null() || status["state"].has("terminated")) continue;
-    const Value& own = Named(pod["spec"][containers], old["name"])["restartPolicy"];
-    const std::string_view policy = (own.is_null() ? pod["spec"]["restartPolicy"] : own).str();
+    const Value& own =
+        FindBy(spec.value()[containers].items(), "name", old["name"])["restartPolicy"];
+    const std::string_view policy = own.is_null() ? spec.restart_policy() : own.str();
     if (policy == "Always" || (policy == "OnFailure" && ended["exitCode"] != 0)) continue;
     return Fail("status.{}: container {:?} has ended, and restartPolicy {} keeps it so", statuses,
                 old["name"].str(), policy);
@@ -70,8 +67,8 @@ Result<> ValidateRestarts(const Value& before, const Value& pod, const char* sta
 }
 
 Result<> ValidateStatusChange(const Value& before, const Value& pod) {
-  const Value& status = pod["status"];
-  if (status["qosClass"] != before["status"]["qosClass"]) {
+  const Value& status = PodView(pod).status();
+  if (status["qosClass"] != PodView(before).status()["qosClass"]) {
     return Fail("status.qosClass: cannot change");
   }
   if (status.has("hostIPs") && status["hostIPs"].at(0)["ip"] != status["hostIP"]) {
@@ -91,15 +88,16 @@ Result<> ValidateStatusChange(const Value& before, const Value& pod) {
 }  // namespace
 
 Result<> ValidatePod(const Value& before, const Value& pod) {
-  const Value& spec = pod["spec"];
-  if (before.is_null()) {
-    if (spec.has("nodeName") && spec.has("schedulingGates")) {
+  const PodView old(before);
+  const PodView view(pod);
+  if (!old.exists()) {
+    if (view.bound() && view.pod_spec().gated()) {
       return Fail("spec.nodeName: cannot be set while there are scheduling gates");
     }
-    return ValidateContainers(spec);
+    return ValidateContainers(view.spec());
   }
-  if (spec != before["spec"]) KSTAGE_TRY(ValidateSpecChange(before["spec"], spec));
-  if (pod["status"] != before["status"]) KSTAGE_TRY(ValidateStatusChange(before, pod));
+  if (view.spec() != old.spec()) KSTAGE_TRY(ValidateSpecChange(old.spec(), view.spec()));
+  if (view.status() != old.status()) KSTAGE_TRY(ValidateStatusChange(before, pod));
   return {};
 }
 

@@ -21,6 +21,7 @@ struct ApiClient::Call {
 namespace {
 
 constexpr size_t kMostWarnings = 200;
+constexpr Duration kTimeToReadRoles = 10s;
 
 // Makes a callback that is given the call. A stream belongs to its caller, who may have dropped it
 // by then; any other call belongs to the callback.
@@ -55,7 +56,19 @@ ApiClient::ApiClient(EventLoop& loop, ClientConfig config)
       user_agent_(fmt::format("kstage/{}", Version())),
       http_(NewHttpClient(loop, config_)),
       credentials_(loop, config_.credential, config_.sources,
-                   [this](const TlsIdentity& identity) { return UseIdentity(identity); }) {}
+                   [this](const TlsIdentity& identity) { return UseIdentity(identity); }) {
+  if (config_.authority_file.empty() || config_.server.scheme != "https") return;
+  authority_file_.emplace(loop, config_.authority_file, config_.sources.reread_interval,
+                          std::bind_front(&ApiClient::UseAuthorities, this));
+}
+
+Result<> ApiClient::UseAuthorities(const std::string& pem) {
+  if (pem == config_.trust.authorities) return {};
+  std::string old = std::exchange(config_.trust.authorities, pem);
+  Result<> used = UseIdentity(credentials_.identity());
+  if (!used) config_.trust.authorities = std::move(old);
+  return used;
+}
 
 Result<> ApiClient::UseIdentity(const TlsIdentity& identity) {
   KSTAGE_ASSIGN(TlsContext tls, TlsContext::ForClient(config_.trust, identity));
@@ -91,7 +104,8 @@ void ApiClient::Begin(const CallPtr& call, ApiResult<HttpRequest> request) {
   headers.emplace_back("user-agent", user_agent_);
   if (credentials_.fresh()) return Transmit(call);
   credentials_.Renew(WithCall(call, [this](const CallPtr& waiting, const Result<>& renewed) {
-    renewed ? Transmit(waiting) : waiting->reply(std::unexpected(NoCredential(renewed.error())));
+    if (renewed) return Transmit(waiting);
+    waiting->reply(std::unexpected(NoCredential(renewed.error())));
   }));
 }
 
@@ -103,17 +117,28 @@ void ApiClient::Transmit(const CallPtr& call) {
   call->credential_generation = credentials_.generation();
   auto on_end = WithCall(call, std::bind_front(&ApiClient::OnResponse, this));
   if (!call->on_data) return (*http_)->Send(std::move(request), std::move(on_end));
-  call->stream = (*http_)->Stream(
-      std::move(request), call->lifetime,
-      WithCall(call, [](const CallPtr& open, std::string_view bytes) { open->on_data(bytes); }),
-      std::move(on_end));
+  call->stream = (*http_)->Stream(std::move(request), call->lifetime,
+                                  WithCall(call,
+                                           [this](const CallPtr& open, std::string_view bytes) {
+                                             NoteAnswer(true);
+                                             open->on_data(bytes);
+                                           }),
+                                  std::move(on_end));
+}
+
+void ApiClient::NoteAnswer(bool answered) {
+  if (silent_ && answered) starting_until_ = loop_.SteadyNow() + kTimeToReadRoles;
+  silent_ = !answered;
+  if (silent_ && authority_file_) authority_file_->ReadSoon();
 }
 
 void ApiClient::OnResponse(const CallPtr& call, Result<HttpResponse> response) {
+  NoteAnswer(response.has_value());
   if (!response) return call->reply(std::unexpected(ApiError{.message = response.error().message}));
   LogWarnings(response->headers);
   if (response->ok()) return call->reply(std::move(response->body));
   ApiError error = ErrorOfResponse(*response, server_);
+  if (error.code == 403 && loop_.SteadyNow() < starting_until_) error.code = 429;
   if (error.code != 401) return call->reply(std::unexpected(std::move(error)));
 
   error.message = fmt::format("{} did not accept the credentials of {}", server_, config_.origin);

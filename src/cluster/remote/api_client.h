@@ -6,6 +6,7 @@
 #include <string>
 
 #include "cluster/cluster.h"
+#include "cluster/remote/authority_file.h"
 #include "cluster/remote/client_config.h"
 #include "cluster/remote/credential_cache.h"
 #include "net/http_client.h"
@@ -14,7 +15,8 @@ namespace kstage {
 
 // HTTP to an API server as one user. If the server rejects a credential and its source has another,
 // the request is sent once more: a rejected request has had no effect. Each distinct warning of the
-// server is logged once.
+// server is logged once. A server that has just started forbids everything until it has read its
+// roles, so a 403 from one that has only just begun to answer again is passed on as 429.
 //
 // Callbacks never run inside a call, may destroy the client, and do not run after that.
 class ApiClient {
@@ -37,6 +39,8 @@ class ApiClient {
   using CallPtr = std::shared_ptr<Call>;
 
   Result<> UseIdentity(const TlsIdentity& identity);
+  Result<> UseAuthorities(const std::string& pem);
+  void NoteAnswer(bool answered);
   void Begin(const CallPtr& call, ApiResult<HttpRequest> request);
   void Transmit(const CallPtr& call);
   void OnResponse(const CallPtr& call, Result<HttpResponse> response);
@@ -49,6 +53,9 @@ class ApiClient {
   std::string user_agent_;
   Result<std::unique_ptr<HttpClient>> http_;
   CredentialCache credentials_;
+  std::optional<AuthorityFile> authority_file_;
+  bool silent_ = false;
+  Time starting_until_ = Time::min();  // On the steady clock.
   std::set<std::string> logged_warnings_;
   Lifetime lifetime_;
 };

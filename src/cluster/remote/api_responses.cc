@@ -59,7 +59,8 @@ ApiError ErrorOfResponse(const HttpResponse& response, std::string_view server) 
 }
 
 ApiError UnreadableAnswer(std::string_view server, std::string_view why) {
-  return {.message = fmt::format("{} does not answer like an API server: {}", server, why)};
+  return {.reason = "Unreadable",
+          .message = fmt::format("{} does not answer like an API server: {}", server, why)};
 }
 
 std::vector<std::string> ApiVersionsOf(const Value& groups) {
@@ -111,7 +112,12 @@ ApiResult<WatchEvent> WatchEventOf(const Value& event, std::string_view server) 
     if (type == "DELETED") return WatchEvent{WatchEvent::Type::kDeleted, object};
     if (type == "BOOKMARK") return WatchEvent{WatchEvent::Type::kBookmark, object};
     if (type == "ERROR") {
-      return std::unexpected(ErrorOfStatus(object, static_cast<int>(object["code"].integer())));
+      // A code of 0 would say that there was no answer.
+      const auto code = static_cast<int>(object["code"].integer());
+      ApiError error = ErrorOfStatus(object, code == 0 ? 500 : code);
+      if (error.message.empty())
+        error.message = fmt::format("{} ended a watch with an error", server);
+      return std::unexpected(std::move(error));
     }
   }
   return std::unexpected(UnreadableAnswer(server, "a watch sent something that is not an event"));

@@ -13,7 +13,8 @@ namespace kstage {
 // For an answer that is not a success, be it the API server's or that of something on the way.
 ApiError ErrorOfResponse(const HttpResponse& response, std::string_view server);
 
-// For a success that does not hold what was asked for. The request may have taken effect.
+// For a success that does not hold what was asked for. The request may have taken effect, so
+// the code is 0; a reason tells it from no answer at all.
 ApiError UnreadableAnswer(std::string_view server, std::string_view why);
 
 // From an APIGroupList.

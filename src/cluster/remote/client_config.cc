@@ -42,6 +42,7 @@ Result<Url> ParseServer(const std::string& text, bool has_tls_settings, std::str
 Result<> UseCluster(const KubeconfigEntry& cluster, const KubeconfigEntry& user,
                     const std::string& master, ClientConfig& config) {
   KSTAGE_ASSIGN(config.trust.authorities, cluster.ContentsOf("certificate-authority"));
+  config.authority_file = cluster.FileOf("certificate-authority");
   config.trust.insecure = cluster.fields["insecure-skip-tls-verify"].boolean();
   if (config.trust.insecure && !config.trust.authorities.empty()) {
     return Fail("{} has both insecure-skip-tls-verify and a certificate authority; remove one",
@@ -54,7 +55,7 @@ Result<> UseCluster(const KubeconfigEntry& cluster, const KubeconfigEntry& user,
                    user.fields.has("client-certificate-data");
   KSTAGE_ASSIGN(config.server,
                 ParseServer(server, tls, master.empty() ? cluster.description : "--master"));
-  config.tls_server_name = cluster.Text("tls-server-name");
+  if (master.empty()) config.tls_server_name = cluster.Text("tls-server-name");
   if (const std::string proxy = cluster.Text("proxy-url"); !proxy.empty()) {
     Result<Url> url = Url::Parse(proxy);
     if (!url) return Fail("{}: invalid proxy-url: {}", cluster.description, url.error().message);
@@ -163,7 +164,8 @@ Result<ClientConfig> FromServiceAccount(const ClientConfigOptions& options) {
   if (config.server.scheme != "https") return config;
   config.sources.token_file = folder + "/token";
   KSTAGE_ASSIGN(config.credential.authorization, ReadTokenFile(config.sources.token_file));
-  KSTAGE_ASSIGN(config.trust.authorities, ReadFile(folder + "/ca.crt"));
+  config.authority_file = folder + "/ca.crt";
+  KSTAGE_ASSIGN(config.trust.authorities, ReadFile(config.authority_file));
   return config;
 }
 

@@ -53,6 +53,8 @@ struct ClientConfig {
   Url server;
   std::optional<Url> proxy;
   TlsTrust trust;
+  // Where its authorities are read again, as often as credentials; empty if nowhere.
+  std::string authority_file;
   std::string tls_server_name;
   // As it was when loaded. Empty if a plugin provides it.
   Credential credential;
@@ -67,7 +69,7 @@ struct ClientConfigOptions {
   // One file, which must exist. Empty means the files of $KUBECONFIG, or else ~/.kube/config.
   std::string kubeconfig;
   std::string context;  // Empty means the current one.
-  std::string master;   // Replaces the server's address.
+  std::string master;   // Replaces the server's address and name.
 
   EnvironmentLookup environment = ProcessEnvironment;
   std::string service_account_folder = "/var/run/secrets/kubernetes.io/serviceaccount";

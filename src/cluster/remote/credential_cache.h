@@ -28,6 +28,7 @@ class CredentialCache {
   // False before a plugin's first answer, and once that has expired.
   bool fresh() const { return !expiry_ || loop_.Now() < *expiry_; }
   const std::string& authorization() const { return credential_.authorization; }
+  const TlsIdentity& identity() const { return credential_.identity; }
   // Changes when the credential does.
   int generation() const { return generation_; }
 

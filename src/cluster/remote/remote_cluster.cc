@@ -53,9 +53,9 @@ void RemoteCluster::List(const Query& query, int limit, const std::string& conti
                          Reply<Page> reply) {
   client_.Send(ListRequest(query, limit, continue_token),
                [this, query, reply = std::move(reply)](const Body& body) mutable {
-                 // A CRD is free to name its list kind as it likes.
+                 // A CRD is free to name its list kind, and an empty list may lack `items`.
                  ApiResult<Value> list = ParseAnswer(body, "", query.keep_managed_fields);
-                 if (list && !list->has("items")) {
+                 if (list && !list->has("items") && !(*list)["kind"].str().ends_with("List")) {
                    list = std::unexpected(UnreadableAnswer(server(), "a list has no items"));
                  }
                  reply(list.transform(std::bind_back(PageOf, std::cref(*query.resource))));

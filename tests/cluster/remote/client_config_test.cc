@@ -73,12 +73,15 @@ contexts: [{name: other, context: {cluster: c, namespace: team}}])");
   ExpectError(Load({.context = "typo"}), "it has: other, x");
 }
 
-TEST_F(ClientConfigTest, MasterReplacesOnlyTheAddress) {
+TEST_F(ClientConfigTest, MasterReplacesOnlyTheAddressAndTheName) {
   EXPECT_EQ(Must(Load({.master = "localhost:8001"})).server.ToString(), "http://localhost:8001");
-  folder_.Write(".kube/config",
-                KubeconfigOf("{server: 'https://a.test', insecure-skip-tls-verify: true}",
-                             "{username: me, password: pw}"));
+  folder_.Write(
+      ".kube/config",
+      KubeconfigOf(
+          "{server: 'https://a.test', insecure-skip-tls-verify: true, tls-server-name: c.test}",
+          "{username: me, password: pw}"));
   const ClientConfig config = Must(Load({.master = "b.test:6443"}));
+  EXPECT_EQ(config.tls_server_name, "");
   EXPECT_EQ(config.server.ToString(), "https://b.test:6443");
   EXPECT_EQ(config.credential.authorization, "Basic bWU6cHc=");
 }

@@ -100,6 +100,21 @@ TEST_F(ConnectingTest, RotatedCertificateFilesAreUsedOnANewConnection) {
   EXPECT_EQ(client.WhoAmI(), "new");
 }
 
+TEST_F(ConnectingTest, RotatedAuthorityFileIsReadAgain) {
+  folder_.Write("ca.crt", Must(CertificateAuthority::Create("earlier")).certificate());
+  BlockingClient client = Connect(CertificateOf("me"));
+  ExpectMentions(client.WhoAmI(), "not trusted");
+  folder_.Write("ca.crt", plane_.authority().certificate());
+  const Time limit = real_.executor().Now() + kPatience;
+  while (client.WhoAmI() != "me" && real_.executor().Now() < limit) real_.executor().RunFor(100ms);
+  EXPECT_EQ(client.WhoAmI(), "me");
+}
+
+TEST_F(ConnectingTest, ServerNameMayEndWithADot) {
+  cluster_ = cluster_.With("tls-server-name", "localhost.");
+  EXPECT_EQ(Connect(CertificateOf("me")).WhoAmI(), "me");
+}
+
 TEST_F(ConnectingTest, TokenIdentifiesItsAccount) {
   EXPECT_EQ(Connect("token: " + TokenOf("a")).WhoAmI(), NameOf("a"));
 }
