@@ -16,7 +16,8 @@ shared:
 - &notDeleted
   expression: "!has(self.metadata.deletionTimestamp)"
 
-# Every container, init containers first. Its `policy` is the restart policy that applies to it.
+# Every container, init containers first. Its `policy` is the restart policy that applies to it,
+# and its `image` is that of its present run, which a change of the pod does not reach.
 - &containers
   name: containers
   expression: >-
@@ -36,6 +37,7 @@ shared:
       {
         'name': spec.name, 'spec': spec, 'role': role, 'policy': policy,
         'state': status.state, 'lastState': status.lastState, 'restarts': status.restartCount,
+        'image': has(status.state.running) || has(status.state.terminated) ? status.image : spec.image,
         'hasRun': has(status.state.running) || has(status.state.terminated)
           || has(status.lastState.terminated),
         'finished': has(status.state.terminated)
@@ -115,6 +117,7 @@ shared:
       {{- range var "containers" }}
         {{- $state := index (var "changes") .name | default .state }}
         {{- $running := hasKey $state "running" }}
+        {{- $starts := and $running (hasKey (var "changes") .name) }}
         {{- $exited := hasKey $state "terminated" }}
         {{- $succeeded := and $exited (eq (int $state.terminated.exitCode) 0) }}
         {{- $finished := and $exited (or (eq .policy "Never") (and (eq .policy "OnFailure") $succeeded)) }}
@@ -123,13 +126,17 @@ shared:
         {{- $last := .lastState }}
         {{- if and .state.terminated (not $exited) }}{{ $last = .state }}{{ end }}
         {{- if and .state.waiting $exited }}{{ $last = dict }}{{ end }}
+        {{- if and .state.running $starts }}
+          {{- $last = dict "terminated" (dict "exitCode" 0 "reason" "Completed"
+                "startedAt" .state.running.startedAt "finishedAt" Now) }}
+        {{- end }}
         {{- $restarts := int .restarts }}
-        {{- if and .hasRun $running (not .state.running) }}{{ $restarts = add1 $restarts }}{{ end }}
+        {{- if and .hasRun $starts }}{{ $restarts = add1 $restarts }}{{ end }}
         {{- $ran := or $running .hasRun }}
         {{- $ready := eq .role "init" | ternary $succeeded $running }}
 
-        {{- $status := dict "name" .name "image" .spec.image "state" $state "lastState" $last
-              "ready" $ready "started" $running "restartCount" $restarts }}
+        {{- $status := dict "name" .name "image" ($starts | ternary .spec.image .image)
+              "state" $state "lastState" $last "ready" $ready "started" $running "restartCount" $restarts }}
         {{- if $ran }}
           {{- $_ := set $status "containerID" (cat $.metadata.uid .name $restarts | sha256sum | print "kstage://") }}
         {{- end }}
@@ -395,7 +402,9 @@ items:
               c.role == 'main' ? target.metadata.annotations[?('kubelet.kstage.dev/' + key)]
                                : optional.none())})})
     - name: ofJob
-      expression: target.metadata.ownerReferences.exists(owner, owner.kind == 'Job')
+      expression: >-
+        target.metadata.ownerReferences.exists(owner,
+          owner.kind == 'Job' && owner.apiVersion.startsWith('batch/'))
     - name: exits
       expression: >-
         vars.containers
@@ -475,6 +484,40 @@ items:
         vars.due.transformMap(name, at, at == vars.soonest, {'running': {'startedAt': Now()}})
     delay:
       durationFrom: {cel: {expression: vars.soonest}}
+    steps: [*report]
+
+# A running container whose image is changed starts again, whatever its restart policy. One that a
+# real kubelet has started is left alone, as its status may spell the same image in another way.
+- apiVersion: kwok.x-k8s.io/v1alpha1
+  kind: Stage
+  metadata:
+    name: container-change-image
+  spec:
+    resourceRef: {apiGroup: v1, kind: Pod}
+    lane: image
+    selector:
+      matchCEL:
+      - *live
+      - *notDeleted
+      - expression: size(vars.outdated) > 0
+    variables:
+    - name: outdated
+      expression: >-
+        (target.status.initContainerStatuses + target.status.containerStatuses)
+          .filter(s, has(s.state.running) && s.containerID.startsWith('kstage://')
+            && (target.spec.initContainers + target.spec.containers)
+              .exists(c, c.name == s.name && c.image != s.image))
+          .map(s, s.name)
+    - *containers
+    - name: changes
+      expression: >-
+        vars.outdated.transformMapEntry(i, name, {name: {'running': {'startedAt': Now()}}})
+    delay:
+      durationFrom:
+        cel:
+          expression: >-
+            duration(self.metadata.annotations[?'kubelet.kstage.dev/start-time'].orValue('500ms'))
+            + duration(self.metadata.annotations[?'kubelet.kstage.dev/pull-time'].orValue('2s'))
     steps: [*report]
 
 # Other packs keep in this lane what they need only under a base that restarts nothing.

@@ -58,6 +58,8 @@ std::vector<Flag> EngineFlags() {
       {"--cidr", "cidr", kText, "CIDR",
        "Pod addresses for nodes without a CIDR (default 10.0.0.0/24)"},
       {"--node-ip", "nodeIP", kText, "IP", "The InternalIP of nodes that have none"},
+      {"--node-cidr", "nodeCIDR", kText, "CIDR",
+       "In place of --node-ip: give each such node an InternalIP of its own from here"},
       {"--node-name", "nodeName", kText, "NAME", "The Hostname of nodes that have none"},
       {"--node-port", "nodePort", kCount, "PORT", "The kubelet port that nodes report"},
       {"--node-lease-duration-seconds", "nodeLeaseDurationSeconds", kCount, "SECONDS",

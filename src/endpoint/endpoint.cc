@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/log.h"
+#include "endpoint/late_answer.h"
 #include "endpoint/metrics_api.h"
 #include "endpoint/rule_kinds.h"
 #include "endpoint/scrape.h"
@@ -70,13 +71,27 @@ Endpoint::Endpoint(EventLoop& loop, Runtime& runtime, kubelet::Kubelet& kubelet,
 }
 
 HttpReply Endpoint::Serve(const ServerRequest& request) {
-  const std::string_view path = request.path();
   const Result<RequestTarget> target = RequestTarget::Parse(request.target);
   if (!target) return Say(400, target.error().message);
   if (kubelet_.options().no_nodes) return Say(404, "not found");
-  if (IsMetricsApi(*target)) return ServeMetricsApi(request, *target, meter());
+  if (IsStreamPath(request.path())) return ServeStream(request, *target);
+  HttpResponse response = ServeData(request, *target);
+  if (response.status != 503 || !Syncing()) return response;
+  // The first request for metrics is what starts the lists that they need.
+  return AnswerWhen(
+      loop_,
+      [this] {
+        if (!Metrics().empty()) meter();
+        return !Syncing();
+      },
+      [this, request, target = *target] { return ServeData(request, target); },
+      request.method != "HEAD");
+}
+
+HttpResponse Endpoint::ServeData(const ServerRequest& request, const RequestTarget& target) {
+  const std::string_view path = request.path();
+  if (IsMetricsApi(target)) return ServeMetricsApi(request, target, meter());
   if (rules_.syncing()) return Say(503, "the rules are not listed yet");
-  if (IsStreamPath(path)) return ServeStream(request, *target);
   if (path == "/discovery/prometheus") return ServeDiscovery(request);
   if (StartsWithAny(path, {"/run/", "/runningpods/", "/logs/", "/debug/pprof/"})) {
     return Say(405, "kstage does not serve this");
@@ -85,6 +100,7 @@ HttpReply Endpoint::Serve(const ServerRequest& request) {
 }
 
 HttpReply Endpoint::ServeStream(const ServerRequest& request, const RequestTarget& target) {
+  if (rules_.syncing()) return Say(503, "the rules are not listed yet");
   if (refusal_) return *refusal_;
   if (request.method != "GET" && request.method != "POST") return Say(405, "use GET or POST");
   if (!request.authenticated && MayBeFromWebPage(request.headers)) {

@@ -10,7 +10,9 @@ namespace {
 constexpr size_t kMostIntegrals = 1024;
 
 const Value& NodeOf(const Value& pod) { return PodView(pod).node_name(); }
-int64_t CountContainers(const Value& pod) { return std::ssize(pod["spec"]["containers"].items()); }
+int64_t CountContainers(const Value& pod) {
+  return std::ssize(PodView(pod).pod_spec().containers().items());
+}
 
 // A bound pod is filed under its node, and under `true` with all others.
 std::vector<Value> KeysOf(const Value& pod, const Index& /*index*/) {
@@ -25,21 +27,26 @@ Meter::Meter(Runtime& runtime, kubelet::Kubelet& kubelet, const kubelet::UsageCo
       kubelet_(kubelet),
       rules_(runtime, usage, [] {}),
       random_(runtime.random().Fork("meter")),
-      nodes_(runtime.cache().Open({"v1", "Node"}),
+      nodes_(runtime.cache().Open(kNode, {.ours_only = true}),
              {.on_change = std::bind_front(&Meter::OnChange, this)}),
-      pods_(runtime.cache().Open({"v1", "Pod"}),
+      pods_(runtime.cache().Open(kPod, {.ours_only = true}),
             {.on_change = std::bind_front(&Meter::OnChange, this)}),
-      index_(runtime.cache().Open({"v1", "Pod"}), {.keys = KeysOf}) {
-  kubelet.Prepare({"v1", "Node"});
+      index_(runtime.cache().Open(kPod, {.ours_only = true}), {.keys = KeysOf}) {
+  kubelet.Prepare(kNode);
 }
 
 void Meter::OnChange(const ObjectKey& key, const Value& before, const Value& after) {
-  const bool same = after["metadata"]["uid"] == before["metadata"]["uid"];
+  const bool same = ObjectView(after).uid() == ObjectView(before).uid();
   if (!same) accounts_.erase(key);
   if (after.is_null() || (same && NodeOf(after) == NodeOf(before))) return;
   const auto node = accounts_.find(ObjectKey("", NodeOf(after).str()));
   if (node == accounts_.end()) return;
   if (auto& started = node->second.started_containers) *started += CountContainers(after);
+}
+
+bool Meter::syncing() const {
+  using enum Collection::State;
+  return rules_.syncing() || nodes_->state() == kSyncing || pods_->state() == kSyncing;
 }
 
 Result<> Meter::Refresh() {
@@ -68,7 +75,7 @@ std::vector<Value> Meter::Nodes() {
 
 const Index::Bucket& Meter::PodsOn(const Value& node) {
   PassingReader reader;
-  return index_.Lookup(node["metadata"]["name"], reader);
+  return index_.Lookup(ObjectKey::Of(node).name, reader);
 }
 
 const Index::Bucket& Meter::Pods() {
@@ -86,7 +93,7 @@ Quantity Meter::Usage(const Scope& scope, std::string_view resource) {
     for (const auto& [key, pod] : PodsOn(scope.node))
       sum = sum + Usage({scope.node, pod}, resource);
   }
-  for (const Value& container : scope.pod["spec"]["containers"].items()) {
+  for (const Value& container : PodView(scope.pod).pod_spec().containers().items()) {
     sum = sum + Usage({scope.node, scope.pod, container}, resource);
   }
   return sum;

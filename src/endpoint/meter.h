@@ -28,6 +28,8 @@ class Meter {
   // All three must outlive it.
   Meter(Runtime& runtime, kubelet::Kubelet& kubelet, const kubelet::UsageConfig& usage);
 
+  // Whether a first list that it needs is under way.
+  bool syncing() const;
   // Takes in changes of the rules. Fails while something that it needs is not listed.
   Result<> Refresh();
 

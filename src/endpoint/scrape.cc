@@ -10,6 +10,8 @@
 #include <cmath>
 #include <map>
 
+#include "kube/pod.h"
+
 namespace kstage::endpoint {
 namespace {
 
@@ -39,7 +41,7 @@ class MetricActivation final : public cel::Activation {
     }
     Meter::Scope scope{scope_.node, of_pod ? scope_.pod : Value()};
     if (args.size() == 3) {
-      for (const Value& container : scope.pod["spec"]["containers"].items()) {
+      for (const Value& container : PodView(scope.pod).pod_spec().containers().items()) {
         if (container["name"].str() == args[2].str()) scope.container = container;
       }
       if (scope.container.is_null()) return cel::Datum::Double(0);
@@ -110,7 +112,7 @@ std::vector<Meter::Scope> Scopes(Metric::Dimension dimension, const Value& node,
       scopes.push_back({node, pod});
       continue;
     }
-    for (const Value& container : pod["spec"]["containers"].items()) {
+    for (const Value& container : PodView(pod).pod_spec().containers().items()) {
       scopes.push_back({node, pod, container});
     }
   }

@@ -12,6 +12,7 @@
 #include "base/text.h"
 #include "controllers/pod_probe_marker/definition.h"
 #include "endpoint/rule_kinds.h"
+#include "engine/base_check.h"
 #include "engine/controllers.h"
 #include "engine/packs.h"
 #include "kubelet/kubelet.h"
@@ -45,14 +46,7 @@ std::vector<std::string_view> OurKinds() {
 }
 
 bool IsForNodesOrPods(const stage::StagePtr& stage) {
-  return stage->kind == KindRef{"v1", "Node"} || stage->kind == KindRef{"v1", "Pod"};
-}
-
-bool Writes(const stage::Stage& stage, std::string_view kind, Kinds any_word) {
-  if (!stage.has_selector || stage.kind != KindRef{"v1", std::string(kind)}) return false;
-  const Value& spec = stage.document.value()["spec"];
-  const std::string steps = ToJson(spec[spec["steps"].empty() ? "next" : "steps"]);
-  return std::ranges::any_of(any_word, [&](std::string_view word) { return steps.contains(word); });
+  return stage->kind == kNode || stage->kind == kPod;
 }
 
 bool IsNamesake(const Value& object, const Document& document) {
@@ -210,15 +204,8 @@ class Builder {
   }
 
   void WarnIfNothingStarts() {
-    const auto any = [&](std::string_view kind, Kinds words) {
-      return std::ranges::any_of(result_.stages, [&](auto& s) { return Writes(*s, kind, words); });
-    };
-    std::vector<std::string_view> missing;
-    if (!any("Node", {"NodeConditions", "Ready"})) missing.emplace_back("nodes Ready");
-    if (!any("Pod", {"Running"})) missing.emplace_back("pods run");
-    if (missing.empty()) return;
-    Report(Severity::kWarning,
-           fmt::format("no Stage makes {}; add --pack fast for that", fmt::join(missing, " or ")));
+    std::string warning = WarningOfMissingBase(result_.stages);
+    if (!warning.empty()) Report(Severity::kWarning, std::move(warning));
   }
 
   std::optional<LabelSelector> Selector(std::string_view option) {
@@ -228,6 +215,14 @@ class Builder {
     if (selector) return *std::move(selector);
     Report(Severity::kError,
            fmt::format("{} {}: {}", option, ToJson(text), selector.error().message));
+    return std::nullopt;
+  }
+
+  std::optional<kubelet::Cidr> CidrOption(std::string_view option) {
+    if (!result_.options.has(option)) return std::nullopt;
+    const Result<kubelet::Cidr> cidr = kubelet::Cidr::Parse(result_.options[option].str());
+    if (cidr) return *cidr;
+    Report(Severity::kError, fmt::format("{}: {}", option, cidr.error().message));
     return std::nullopt;
   }
 
@@ -245,11 +240,8 @@ class Builder {
                               Selector("manageNodesWithAnnotationSelector")};
     kubelet.disregarded = {Selector("disregardStatusWithLabelSelector"),
                            Selector("disregardStatusWithAnnotationSelector")};
-    if (options.has("cidr")) {
-      const Result<kubelet::Cidr> cidr = kubelet::Cidr::Parse(options["cidr"].str());
-      if (!cidr) Report(Severity::kError, "cidr: " + cidr.error().message);
-      kubelet.cidr = cidr.value_or(kubelet.cidr);
-    }
+    kubelet.cidr = CidrOption("cidr").value_or(kubelet.cidr);
+    kubelet.node_cidr = CidrOption("nodeCIDR");
     kubelet.node_ip = options["nodeIP"].str();
     if (!kubelet.node_ip.empty() && !kubelet::ParseIp(kubelet.node_ip)) {
       Report(Severity::kError, fmt::format("nodeIP: \"{}\" is not an IP address", kubelet.node_ip));

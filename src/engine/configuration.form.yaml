@@ -24,6 +24,7 @@ schema:
         disregardStatusWithAnnotationSelector: *text
         cidr: *text
         nodeIP: *text
+        nodeCIDR: *text
         nodeName: *text
         nodePort: *count
         serverAddress: *text

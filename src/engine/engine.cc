@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/log.h"
+#include "engine/base_check.h"
 #include "engine/controllers.h"
 
 namespace kstage {
@@ -65,6 +67,14 @@ void Engine::UpdateStages() {
     if (std::ranges::none_of(from_cluster_, replaces)) stages.push_back(stage);
   }
   stages_.SetStages(stages);
+  // Without Stages from the cluster, this was known and said when the configuration was read.
+  if (cluster_stages_ && !kubelet_.options().no_nodes) WarnIfNothingStarts(stages);
+}
+
+void Engine::WarnIfNothingStarts(const std::vector<stage::StagePtr>& stages) {
+  const std::string warning = WarningOfMissingBase(stages);
+  const bool lacked = std::exchange(lacks_base_, !warning.empty());
+  if (lacks_base_ && !lacked) Log(LogLevel::kWarning, "{}, or apply such Stages", warning);
 }
 
 bool Engine::Stop(Time deadline) {

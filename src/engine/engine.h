@@ -54,6 +54,7 @@ class Engine {
 
  private:
   void UpdateStages();
+  void WarnIfNothingStarts(const std::vector<stage::StagePtr>& stages);
 
   Value options_;
   std::string identity_;
@@ -64,6 +65,7 @@ class Engine {
   stage::StageEngine stages_;
   std::vector<stage::StagePtr> configured_;
   std::vector<stage::StagePtr> from_cluster_;
+  bool lacks_base_ = false;
   std::optional<stage::ClusterStages> cluster_stages_;
   std::map<std::string_view, ControllerSeat> controllers_;
 };

@@ -195,8 +195,10 @@ Permissions PermissionsFor(const Configuration& configuration, Diagnostics& diag
   }
   const bool uses_leases =
       configuration.kubelet.lease_duration > 0s || !configuration.controllers.empty();
-  const Value leases =
-      Deriver::Rule("coordination.k8s.io", "leases", {"create", "get", "list", "patch", "watch"});
+  std::vector<Value> verbs{"create", "get", "list", "patch", "watch"};
+  // Under OwnerReferencesPermissionEnforcement, only who may delete a Lease may change its owner.
+  if (configuration.kubelet.lease_duration > 0s) verbs.insert(verbs.begin() + 1, "delete");
+  const Value leases = Deriver::Rule("coordination.k8s.io", "leases", verbs);
   return {Value::Array(rules), uses_leases ? Value::Array({leases}) : Value::Array()};
 }
 

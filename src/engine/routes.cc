@@ -113,7 +113,8 @@ std::optional<HttpResponse> Routes::Screen(const ServerRequest& head) const {
   }
   const bool checks_callers = !configuration_.options["clientCAFile"].str().empty();
   if (!checks_callers || head.authenticated || IsHealthPath(head.path())) return std::nullopt;
-  return HttpResponse::Text(401,
+  return HttpResponse::Text(
+      401,
       "this route needs a client certificate from the authority of --client-ca-file; "
       "in a local cluster, that is pki/kubelet-admin.crt\n");
 }

@@ -5,7 +5,6 @@
 
 #include <cstdint>
 #include <optional>
-#include <vector>
 
 #include "kubelet/options.h"
 #include "runtime/controller.h"
@@ -13,36 +12,61 @@
 namespace kstage::kubelet {
 
 // Shares `--cidr` among instances. Each hands out addresses only from blocks of 64 whose Leases it
-// holds, and takes those when it runs short. It uses a block for half of the Lease's time, so that
-// its pods have reached the next holder's cache before that one looks for free addresses.
+// holds, and takes those when it runs short. On what terms is up to the subclass.
 class AddressBlocks {
  public:
-  AddressBlocks(Runtime& runtime, const Options& options);
+  enum class Use { kNone, kByEndedPods, kByLivePod };
+
+  virtual ~AddressBlocks() = default;
 
   // To be told of every address that a pod has or is promised, in any block.
-  void SetTaken(IpAddress address, bool taken);
+  void SetUse(IpAddress address, Use use);
 
   bool Holds(IpAddress address) const;
   // The lowest in our blocks. If there is none, more blocks are claimed, and the reader is woken.
   std::optional<IpAddress> FindFree(Reader& reader);
 
- private:
-  Plan Reconcile(const Visit& visit);
-  std::optional<IpAddress> LowestFree();
-  std::vector<IpAddress> Choose(size_t addresses, Reader& reader);
-  uint64_t FreeIn(IpAddress block) const;
+ protected:
+  static constexpr int kBlockSize = 64;
+
+  // It sees the Leases of `subset`.
+  AddressBlocks(Runtime& runtime, const Options& options, Subset subset);
+
+  // Blocks go by their first address.
+  static IpAddress BlockOf(IpAddress address) { return address & ~IpAddress(kBlockSize - 1); }
+  static ObjectKey LeaseOf(IpAddress block);
+  // A bit for each address that is in no greater use than this.
+  uint64_t FreeIn(IpAddress block, Use tolerated) const;
+
+  // Whether the Lease, which may be null, lets us use its block now.
+  virtual bool IsOurs(const Value& lease) const = 0;
+  // Asks for blocks with about this many addresses, and adds them to `claimed_`.
+  virtual Plan Claim(size_t addresses, Reader& reader) = 0;
+  // Wakes those who wait, if there is an address for them.
+  bool Relieve();
 
   Runtime& runtime_;
   Cidr range_;
-  Value identity_;
-  // Blocks go by their first address. A bit for each address.
-  absl::flat_hash_map<IpAddress, uint64_t> taken_;
-  // Those that we have asked for, and whose time is not known to be over.
+  // The blocks that we have asked for, and are not known to have lost.
   absl::btree_map<IpAddress, ObjectKey> claimed_;
+  // Whether an ended pod's address is given out when our blocks have no other.
+  bool reusing_ = false;
+  Collection::Listener leases_;
+
+ private:
+  struct Bits {
+    uint64_t used = 0;
+    uint64_t live = 0;
+  };
+
+  Plan Reconcile(const Visit& visit);
+  std::optional<IpAddress> LowestFree(Use tolerated) const;
+  std::optional<IpAddress> Best() const;
+
+  absl::flat_hash_map<IpAddress, Bits> taken_;
   WaitList waiting_;
   bool short_ = false;
   Controller controller_;
-  Collection::Listener leases_;
 };
 
 }  // namespace kstage::kubelet

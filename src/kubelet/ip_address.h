@@ -25,6 +25,8 @@ struct Cidr {
 
   static Result<Cidr> Parse(std::string_view text);
   bool Contains(IpAddress address) const { return address >= first && address <= last; }
+  // Hosts have the addresses after the first, up to this one. IPv4 keeps the last for broadcasts.
+  IpAddress last_host() const { return IsIpv4(last) && last - first > 1 ? last - 1 : last; }
 };
 
 }  // namespace kstage::kubelet

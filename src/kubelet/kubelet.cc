@@ -6,16 +6,23 @@
 #include <utility>
 
 #include "base/log.h"
+#include "kube/node.h"
 #include "kube/pod.h"
+#include "kubelet/borrowed_blocks.h"
+#include "kubelet/node_blocks.h"
 
 namespace kstage::kubelet {
 namespace {
 
-bool IsPod(const KindRef& kind) { return kind.kind == "Pod" && kind.api_version == "v1"; }
-bool IsNode(const KindRef& kind) { return kind.kind == "Node" && kind.api_version == "v1"; }
+bool IsPod(const KindRef& kind) { return kind == kPod; }
+bool IsNode(const KindRef& kind) { return kind == kNode; }
+
+std::shared_ptr<Collection> OpenOurs(Runtime& runtime, const KindRef& kind) {
+  return runtime.cache().Open(kind, {.ours_only = true});
+}
 
 std::span<const Value> PodCidrs(const Value& node) {
-  const Value& spec = node["spec"];
+  const Value& spec = NodeView(node).spec();
   if (!spec["podCIDRs"].empty() || spec["podCIDR"].str().empty()) return spec["podCIDRs"].items();
   return {&spec["podCIDR"], 1};
 }
@@ -31,6 +38,11 @@ std::vector<gotemplate::HostFunction> TemplateFunctions(const KindRef& kind) {
 
 Kubelet::Kubelet(Runtime& runtime, Options options, UsageConfig usage)
     : runtime_(runtime), options_(std::move(options)), usage_(std::move(usage)) {
+  if (const Subset node = options_.OwnNode(); !node.all()) {
+    runtime.cache().Narrow(kPod, {.field = "spec.nodeName", .value = node.value});
+    // Which addresses are free depends on all nodes.
+    if (!options_.node_cidr) runtime.cache().Narrow(kNode, node);
+  }
   for (const KindRef& kind : {kPodMetrics, kNodeMetrics, kMetricValue}) {
     runtime.cache().Compute(kind, [this](Collection& collection) {
       FollowNodes();
@@ -45,11 +57,18 @@ Kubelet::Kubelet(Runtime& runtime, Options options, UsageConfig usage)
 }
 
 void Kubelet::Prepare(const KindRef& kind) {
-  IsNode(kind) || IsPod(kind) ? FollowNodes() : StandFor(kind);
+  if (!IsNode(kind) && !IsPod(kind)) return StandFor(kind);
+  FollowNodes();
   if (!IsPod(kind) || pod_ips_) return;
-  const bool shared = leases_ && !options_.election_namespace.empty();
-  pod_ips_.emplace(runtime_.cache().Open(kind), options_.cidr,
-                   shared ? std::make_unique<AddressBlocks>(runtime_, options_) : nullptr);
+  const std::shared_ptr<Collection> pods = OpenOurs(runtime_, kPod);
+  pod_ips_.emplace(pods, options_.cidr, NewAddressBlocks());
+  lost_nodes_.emplace(OpenOurs(runtime_, kNode), pods, options_);
+}
+
+std::unique_ptr<AddressBlocks> Kubelet::NewAddressBlocks() {
+  if (!leases_ || options_.election_namespace.empty()) return nullptr;
+  if (options_.OwnNode().all()) return std::make_unique<BorrowedBlocks>(runtime_, options_);
+  return std::make_unique<NodeBlocks>(runtime_, options_, OpenOurs(runtime_, kNode));
 }
 
 void Kubelet::StandFor(const KindRef& kind) {
@@ -71,47 +90,59 @@ bool Kubelet::Leads(const KindRef& kind, Reader& reader) {
 }
 
 bool Kubelet::CanHaveAddress(const Value& pod, Reader& reader) {
-  if (options_.election_namespace.empty() || !pod_ips_ || pod["status"].has("podIP")) return true;
+  const PodView view(pod);
+  if (options_.election_namespace.empty() || !pod_ips_ || !view.ip().empty()) return true;
   const bool has_other_source =
-      pod["spec"]["hostNetwork"].boolean() || !PodCidrs(FindNode(PodView(pod).node_name())).empty();
+      view.pod_spec().host_network() || !PodCidrs(FindNode(view.node_name())).empty();
   return (has_other_source && !all_use_fallback_) || pod_ips_->FallbackIsReadyFor(pod, reader);
 }
 
 void Kubelet::FollowNodes() {
   if (nodes_) return;
-  const std::shared_ptr<Collection> nodes = runtime_.cache().Open({"v1", "Node"});
+  const std::shared_ptr<Collection> nodes = OpenOurs(runtime_, kNode);
   nodes_.emplace(nodes,
-                 Collection::Callbacks{
-                     .on_change = [this](const ObjectKey&, const Value& before,
-                                         const Value& after) { OnNodeChange(before, after); },
-                     .on_state =
-                         [this] {
-                           if ((*nodes_)->state() != Collection::State::kUnavailable) return;
-                           Log(LogLevel::kError, "no pod is staged until nodes can be read: {}",
-                               (*nodes_)->problem());
-                         }});
+                 Collection::Callbacks{.on_change = std::bind_front(&Kubelet::OnNodeChange, this),
+                                       .on_state = [this] { OnNodesState(); }});
+  if (!options_.node_ip.empty() || options_.node_cidr) node_addresses_.emplace(nodes, options_);
   if (options_.lease_duration > 0s) {
     leases_.emplace(runtime_, options_, nodes,
-                    [this](const Value& node) { unmanaged_.Wake(node["metadata"]["name"], {}); });
+                    [this](const Value& node) { unmanaged_.Wake(ObjectKey::Of(node).name, {}); });
   }
 }
 
-void Kubelet::OnNodeChange(const Value& before, const Value& after) {
-  if (!unmanaged_.empty() && ManagesNode(after)) unmanaged_.Wake(after["metadata"]["name"], {});
+void Kubelet::OnNodesState() {
+  if ((*nodes_)->synced()) unmanaged_.Wake({}, {});
+  if ((*nodes_)->state() != Collection::State::kUnavailable) return;
+  Log(LogLevel::kError, "no pod is staged until nodes can be read: {}", (*nodes_)->problem());
+}
+
+void Kubelet::OnNodeChange(const ObjectKey& key, const Value& before, const Value& after) {
+  if (!unmanaged_.empty() && (after.is_null() || ManagesNode(after))) unmanaged_.Wake(key.name, {});
   if (after.is_null() && pod_ips_) {
     for (const Value& cidr : PodCidrs(before)) pod_ips_->Forget(cidr);
   }
 }
 
 bool Kubelet::ManagesNode(const Value& node) const {
-  return options_.Selects(node) && (!leases_ || leases_->Holds(node["metadata"]["name"]));
+  return options_.Selects(node) && (!leases_ || leases_->Holds(ObjectKey::Of(node).name));
 }
 
 bool Kubelet::Manages(const KindRef& kind, const Value& object, Reader& reader) {
   if (options_.disregarded.AnyMatches(ObjectView(object))) return false;
-  if (IsNode(kind)) return ManagesNodeNamed(object["metadata"]["name"], reader);
-  if (!IsPod(kind)) return Leads(kind, reader);
-  return ManagesNodeNamed(PodView(object).node_name(), reader) && CanHaveAddress(object, reader);
+  if (IsNode(kind)) return ManagesNodeNamed(ObjectKey::Of(object).name, reader);
+  return IsPod(kind) ? ManagesPod(object, reader) : Leads(kind, reader);
+}
+
+bool Kubelet::ManagesPod(const Value& pod, Reader& reader) {
+  const PodView view(pod);
+  if (ManagesNodeNamed(view.node_name(), reader)) return CanHaveAddress(pod, reader);
+  if (view.terminating() && !(*nodes_)->synced()) unmanaged_.Add({}, reader);
+  return IsLeftBehind(pod);
+}
+
+// Nobody else is going to remove the finalizers that our Stages would.
+bool Kubelet::IsLeftBehind(const Value& pod) const {
+  return PodView(pod).terminating() && lost_nodes_ && lost_nodes_->HadPod(pod);
 }
 
 bool Kubelet::ManagesNodeNamed(const Value& name, Reader& reader) {
@@ -125,14 +156,16 @@ std::string Kubelet::WhyUnmanaged(const KindRef& kind, const Value& object) cons
   if (options_.disregarded.AnyMatches(ObjectView(object)))
     return "a --disregard-status-… selector matches it";
   if (!nodes_ || (!IsPod(kind) && !IsNode(kind))) return "";
-  const Value& name = IsPod(kind) ? PodView(object).node_name() : object["metadata"]["name"];
+  const Value name = IsPod(kind) ? PodView(object).node_name() : ObjectKey::Of(object).name;
   if (name.str().empty()) return "it is not bound to a node";
   if (!(*nodes_)->synced()) {
     const std::string& problem = (*nodes_)->problem();
     return problem.empty() ? "nodes have not been listed yet" : "nodes cannot be read: " + problem;
   }
   const Value& node = FindNode(name);
-  if (node.is_null()) return fmt::format("node \"{}\" does not exist", name.str());
+  if (IsPod(kind) && IsLeftBehind(object)) return "";
+  const bool looked_for = options_.single_node.empty() || options_.single_node == name.str();
+  if (node.is_null() && looked_for) return fmt::format("node \"{}\" does not exist", name.str());
   if (!options_.Selects(node))
     return fmt::format("the --manage-… flags leave out node \"{}\"", name.str());
   return ManagesNode(node) ? "" : fmt::format("the Lease of node \"{}\" is not ours", name.str());
@@ -140,7 +173,7 @@ std::string Kubelet::WhyUnmanaged(const KindRef& kind, const Value& object) cons
 
 Result<Value> Kubelet::Call(std::string_view function, const Value& target,
                             std::span<const Value> args) {
-  if (function == "NodeIP") return options_.node_ip;
+  if (function == "NodeIP") return NodeIp(target);
   if (function == "NodeName") return options_.node_name;
   if (function == "NodePort") return options_.node_port;
   if (function == "PodIP") {
@@ -158,16 +191,25 @@ Result<Value> Kubelet::Call(std::string_view function, const Value& target,
 
 Result<Value> Kubelet::Preview(std::string_view function, const Value& target,
                                std::span<const Value> args) {
+  previewing_ = true;
   if (pod_ips_) pod_ips_->set_previewing(true);
   Result<Value> result = Call(function, target, args);
   if (pod_ips_) pod_ips_->set_previewing(false);
+  previewing_ = false;
   return result;
 }
 
+Result<Value> Kubelet::NodeIp(const Value& target) {
+  if (!node_addresses_) return "";
+  const bool is_pod = IsPod(KindRef::Of(target));
+  return node_addresses_->For(is_pod ? FindNode(PodView(target).node_name()) : target,
+                              !previewing_);
+}
+
 // The first address, and the first of the other family.
-Value Kubelet::NodeIps(const Value& node_name) const {
+Result<Value> Kubelet::NodeIps(const Value& node_name) {
   std::vector<Value> found;
-  const Value& addresses = FindNode(node_name)["status"]["addresses"];
+  const Value& addresses = NodeView(FindNode(node_name)).status()["addresses"];
   for (const std::string_view type : {"InternalIP", "ExternalIP"}) {
     for (const Value& address : addresses.items()) {
       const std::string_view text = address["address"].str();
@@ -180,7 +222,10 @@ Value Kubelet::NodeIps(const Value& node_name) const {
       }
     }
   }
-  if (found.empty() && !options_.node_ip.empty()) found.emplace_back(options_.node_ip);
+  if (found.empty() && node_addresses_) {
+    KSTAGE_ASSIGN(const std::string ours, node_addresses_->For(FindNode(node_name), !previewing_));
+    if (!ours.empty()) found.emplace_back(ours);
+  }
   return Value::Array(found);
 }
 

@@ -9,7 +9,7 @@
 namespace kstage::kubelet {
 namespace {
 
-// Others in the namespace are for elections and for blocks of addresses.
+// Others that an instance holds in the namespace are for elections and for blocks of addresses.
 bool IsOfNode(const Value& lease) { return !ObjectView(lease).owners().empty(); }
 
 }  // namespace
@@ -20,6 +20,7 @@ Leases::Leases(Runtime& runtime, const Options& options, std::shared_ptr<Collect
       options_(options),
       identity_(options.identity),
       on_held_(std::move(on_held)),
+      times_(runtime.executor()),
       lateness_(runtime.metrics().AddSeconds(
           "kstage_lease_lateness_seconds", "How long after it was due a Lease's renewal landed.")),
       controller_(runtime, "node leases", Priority::kUrgent,
@@ -29,14 +30,14 @@ Leases::Leases(Runtime& runtime, const Options& options, std::shared_ptr<Collect
                   [this](const ObjectKey& key, const Value& before, const Value& after) {
                     if (options_.Selects(before) != options_.Selects(after)) controller_.Wake(key);
                   }}),
-      leases_(runtime.cache().Open(kLease, {.ns = std::string(kNodeLeaseNamespace)}),
-              {.on_change = [this](const ObjectKey&, const Value& before,
-                                   const Value& after) { ObserveRenewal(before, after); },
+      leases_(runtime.cache().Open(
+                  kLease, {.ns = std::string(kNodeLeaseNamespace), .subset = options.OwnNode()}),
+              {.on_change = std::bind_front(&Leases::OnLeaseChange, this),
                .on_state = [this] { WakeAll(); }}) {}
 
 bool Leases::Holds(const Value& node_name) const {
-  const LeaseView lease(leases_->Find({kNodeLeaseNamespace, node_name.str()}));
-  return lease.holder() == identity_ && lease.expiry() > runtime_.executor().Now();
+  const Value& lease = leases_->Find({kNodeLeaseNamespace, node_name.str()});
+  return LeaseView(lease).holder() == identity_ && times_.Expiry(lease) > runtime_.executor().Now();
 }
 
 void Leases::WakeAll() {
@@ -51,13 +52,17 @@ void Leases::WakeAll() {
 Time Leases::RenewalTime(const Value& lease) const {
   const Duration period = Duration(options_.lease_duration) / 4;
   Random random = runtime_.random().Fork(ObjectView(lease).name());
-  return SaturatingAdd(LeaseView(lease).renewed(), random.Between(period, period + period / 25));
+  return SaturatingAdd(times_.Renewed(lease), random.Between(period, period + period / 25));
 }
 
-void Leases::ObserveRenewal(const Value& before, const Value& after) const {
-  if (LeaseView(before).holder() != identity_ || LeaseView(after).holder() != identity_) return;
-  if (!IsOfNode(after) || LeaseView(before).renewed() == LeaseView(after).renewed()) return;
-  lateness_.Observe(std::max<Duration>(0s, runtime_.executor().Now() - RenewalTime(before)));
+void Leases::OnLeaseChange(const ObjectKey& key, const Value& before, const Value& after) {
+  const LeaseView old(before);
+  const LeaseView lease(after);
+  if (old.holder() == identity_ && lease.holder() == identity_ && IsOfNode(after) &&
+      old.renewed() != lease.renewed()) {
+    lateness_.Observe(std::max<Duration>(0s, runtime_.executor().Now() - RenewalTime(before)));
+  }
+  times_.Observe(key, before, after);
 }
 
 Plan Leases::Reconcile(const Visit& visit) {
@@ -67,8 +72,8 @@ Plan Leases::Reconcile(const Visit& visit) {
   const Time now = runtime_.executor().Now();
   if (Holds(visit.key.name)) on_held_(node);
   const bool ours = LeaseView(lease).holder() == identity_;
-  const Time due =
-      ours ? std::min(RenewalTime(lease), LeaseView(lease).expiry()) : LeaseView(lease).expiry();
+  const Time expiry = times_.Expiry(lease);
+  const Time due = ours ? std::min(RenewalTime(lease), expiry) : expiry;
   if (due > now) return {.revisit = due};
   return {.writes = {Claim(node, lease, now)}};
 }

@@ -5,6 +5,7 @@
 
 #include "kubelet/options.h"
 #include "runtime/controller.h"
+#include "runtime/lease.h"
 
 namespace kstage::kubelet {
 
@@ -26,12 +27,13 @@ class Leases {
   Write Claim(const Value& node, const Value& lease, Time now) const;
   void WakeAll();
   Time RenewalTime(const Value& lease) const;
-  void ObserveRenewal(const Value& before, const Value& after) const;
+  void OnLeaseChange(const ObjectKey& key, const Value& before, const Value& after);
 
   Runtime& runtime_;
   const Options& options_;
   Value identity_;
   std::function<void(const Value&)> on_held_;
+  LeaseTimes times_;
   Histogram lateness_;
   Controller controller_;
   Collection::Listener nodes_;

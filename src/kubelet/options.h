@@ -7,6 +7,7 @@
 #include "kube/label_selector.h"
 #include "kube/object.h"
 #include "kubelet/ip_address.h"
+#include "runtime/subset.h"
 
 namespace kstage::kubelet {
 
@@ -45,6 +46,8 @@ struct Options {
   Cidr cidr = *Cidr::Parse("10.0.0.0/24");
   // What templates give as the kubelet's address.
   std::string node_ip;
+  // If given, each node has an address of its own from it, in place of `node_ip`.
+  std::optional<Cidr> node_cidr;
   std::string node_name;
   int node_port = 0;
 
@@ -55,6 +58,13 @@ struct Options {
   // If given, other instances may be at work too. Kinds other than Node and Pod are then staged by
   // the holder of a Lease in this namespace, and with node leases, `cidr` is shared by blocks.
   std::string election_namespace;
+
+  // What the server can select of nodes and of their Leases: `single_node`, or else all.
+  Subset OwnNode() const {
+    const bool selectable =
+        !single_node.empty() && single_node.find_first_of(",=!\\") == std::string::npos;
+    return selectable ? Subset::Named(single_node) : Subset();
+  }
 
   bool Selects(const Value& node) const {
     const ObjectView view(node);

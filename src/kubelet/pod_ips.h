@@ -14,7 +14,8 @@
 namespace kstage::kubelet {
 
 // Hands out pod addresses. The pods in the cache are the record of which are taken, so a restart
-// loses nothing. Asking again for the same pod gives the same address.
+// loses nothing. Asking again for the same pod gives the same address. The address of a pod that
+// has ended is given out again once no other is free.
 class PodIps {
  public:
   // `blocks` is null if the fallback is ours alone.
@@ -36,19 +37,28 @@ class PodIps {
  private:
   using Addresses = absl::InlinedVector<IpAddress, 2>;
 
+  // How many pods have an address, or have been promised it.
+  struct Holders {
+    int live = 0;
+    int ended = 0;
+  };
+
   static Addresses InStatus(const Value& pod);
   Addresses HeldBy(const Value& pod) const;
   void OnPodChange(const Value& before, const Value& after);
   std::string Promise(IpAddress address, const Value& pod);
   std::optional<IpAddress> KeptFromFallback(const Value& pod);
   IpAddress NextOfFallback();
-  void Hold(IpAddress address);
-  void Release(IpAddress address);
+  void WarnIfOthersAreUnseen();
+  std::optional<IpAddress> NextIn(const Cidr& range, IpAddress previous) const;
+  std::optional<IpAddress> Reusable(IpAddress after, IpAddress last) const;
+  void Count(IpAddress address, bool ended, int change);
 
   Cidr fallback_;
   std::unique_ptr<AddressBlocks> blocks_;
-  // How many pods hold each address, or have been promised it.
-  absl::flat_hash_map<IpAddress, int> holders_;
+  absl::flat_hash_map<IpAddress, Holders> holders_;
+  // Those that only ended pods have.
+  absl::btree_set<IpAddress> reusable_;
   // By pod UID: addresses that were handed out and have not shown in its status yet.
   absl::flat_hash_map<Value, Addresses> promised_;
   // By CIDR: the last address handed out.
@@ -56,6 +66,7 @@ class PodIps {
   IpAddress fallback_cursor_;
   absl::btree_set<IpAddress> fallback_freed_;
   bool warned_ = false;
+  bool warned_of_others_ = false;
   bool previewing_ = false;
   Collection::Listener pods_;
 };

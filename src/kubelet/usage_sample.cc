@@ -1,12 +1,14 @@
 #include "kubelet/usage_sample.h"
 
+#include "kube/pod.h"
+
 namespace kstage::kubelet {
 
 Value RunOf(const Value& pod, const Value& container_name) {
-  const std::string_view phase = pod["status"]["phase"].str();
-  if (phase != "Running" && phase != "Pending") return {};
-  for (const std::string_view list : {"containerStatuses", "initContainerStatuses"}) {
-    for (const Value& status : pod["status"][list].items()) {
+  const PodView view(pod);
+  if (view.ended() || view.phase() == PodPhase::kUnknown) return {};
+  for (const auto statuses : {view.container_statuses(), view.init_container_statuses()}) {
+    for (const Value& status : statuses) {
       if (status["name"] != container_name || !status["state"].has("running")) continue;
       return Value::Array({status["restartCount"], status["containerID"], status["state"]});
     }
@@ -16,9 +18,10 @@ Value RunOf(const Value& pod, const Value& container_name) {
 
 std::vector<Value> RunningContainers(const Value& pod) {
   std::vector<Value> running;
-  for (const std::string_view list : {"initContainers", "containers"}) {
-    for (const Value& container : pod["spec"][list].items()) {
-      if (!RunOf(pod, container["name"]).is_null()) running.push_back(container);
+  const PodSpecView spec = PodView(pod).pod_spec();
+  for (const auto containers : {spec.init_containers().items(), spec.containers().items()}) {
+    for (const Value& container : containers) {
+      if (!RunOf(pod, ContainerView(container).name()).is_null()) running.push_back(container);
     }
   }
   return running;

@@ -37,8 +37,9 @@ UsageSampler::UsageSampler(Runtime& runtime, const UsageConfig& config,
       manages_(std::move(manages)),
       rules_(runtime, config, [this] { PollSoon(); }),
       timer_(runtime.executor()),
-      nodes_(runtime.cache().Open({"v1", "Node"}), {.on_state = [this] { PollSoon(); }}),
-      pods_(runtime.cache().Open({"v1", "Pod"}),
+      nodes_(runtime.cache().Open(kNode, {.ours_only = true}),
+             {.on_state = [this] { PollSoon(); }}),
+      pods_(runtime.cache().Open(kPod, {.ours_only = true}),
             {.on_change = [this](const ObjectKey& key, const Value&,
                                  const Value& after) { OnPodChange(key, after); },
              .on_state = [this] { PollSoon(); }}) {}
@@ -80,7 +81,7 @@ UsageSampler::PodSample UsageSampler::Measure(const Value& pod) {
   const Time now = runtime_.executor().Now();
   Random random =
       runtime_.random().Fork(ObjectView(pod).uid().str()).Fork(now.time_since_epoch().count());
-  PodSample sample{.node = node["metadata"]["name"]};
+  PodSample sample{.node = ObjectKey::Of(node).name};
   for (const Value& container : RunningContainers(pod)) {
     sample.containers.push_back({container["name"], RunOf(pod, container["name"]),
                                  rules_.Of({node, pod, container, now, Random(random.Next())})});
@@ -97,7 +98,11 @@ void UsageSampler::OnPodChange(const ObjectKey& key, const Value& pod) {
   const Value node = sample.node;
   Store(key, std::move(sample));
   for (Collection* feed : feeds_) {
-    feed->kind() == kNodeMetrics ? PublishNode(*feed, node) : PublishPod(*feed, key);
+    if (feed->kind() == kNodeMetrics) {
+      PublishNode(*feed, node);
+    } else {
+      PublishPod(*feed, key);
+    }
   }
 }
 

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "cli/kstage.h"
+#include "engine/crds.h"
 #include "net/http_client.h"
 #include "world/world.h"
 
@@ -41,6 +42,23 @@ class Instance {
   Subprocess process_;
   std::unique_ptr<HttpClient> client_;
 };
+
+TEST(Run, TheFirstScrapeOfALiveMetricIsAnswered) {
+  RealWorld w;
+  w.InstallCrds(Crds());
+  w.Apply(Node("n1"));
+  w.Apply(Yaml(R"({apiVersion: kwok.x-k8s.io/v1alpha1, kind: Metric, metadata: {name: use}, spec: {
+      path: '/metrics/nodes/{nodeName}/use',
+      metrics: [{name: node_memory, kind: gauge, dimension: node, value: 'node.Usage("memory")'}]}})"));
+  for (const char* path :
+       {"/metrics/nodes/n1/use", "/discovery/prometheus", "/apis/metrics.k8s.io/v1beta1/nodes"}) {
+    Instance kstage(
+        w, {"--enable-crds=Metric,ClusterResourceUsage", "--node-lease-duration-seconds=0"});
+    const HttpResponse first = kstage.Get(path);
+    EXPECT_EQ(first.status, 200) << path << ": " << first.body;
+    EXPECT_TRUE(first.body.contains("node_memory 0") || first.body.contains("n1")) << first.body;
+  }
+}
 
 TEST(Run, KwoksFastSetRunsAHundredNodesAndAThousandPods) {
   KSTAGE_NEEDS_CORPUS();

@@ -1,1 +1,2 @@
 kstage_test(engine kstage_test_world)
+add_dependencies(engine_test kstage)

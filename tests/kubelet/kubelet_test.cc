@@ -62,6 +62,79 @@ TEST_F(NodeSelection, ASingleNodeAndDisregardedObjects) {
   EXPECT_EQ(w.fired().size(), 2);
 }
 
+TEST_F(NodeSelection, OnlyADeletedPodOfOursIsStagedOnceItsNodeIsGone) {
+  w.Apply(Node("ours", "metadata: {labels: {fake: 'yes'}}"));
+  w.Apply(Node("real"));
+  for (const char* node : {"ours", "real"}) w.Apply(Pod(node, node));
+  Start("{manageNodesWithLabelSelector: fake, nodeLeaseDurationSeconds: 40}");
+  w.RunFor(10s);
+  for (const char* node : {"ours", "real"}) w.Delete(kNode, node);
+  w.RunFor(1s);
+  w.Apply(Pod("late", "ours"));
+  for (const char* pod : {"ours", "real"}) w.Delete(kPod, pod);
+  w.RunFor(10s);
+  EXPECT_TRUE(w.Get(kPod, "ours").is_null());
+  EXPECT_FALSE(w.Get(kPod, "real").is_null());
+  EXPECT_EQ(Phase("late"), "Pending");
+  // Where all nodes are ours, an instance need not have seen the node of a pod that has run.
+  Start();
+  w.RunFor(10s);
+  EXPECT_FALSE(w.Get(kPod, "real").is_null());
+  w.Patch(kPod, "real", "status: {startTime: '2025-01-01T00:00:00Z'}", "status");
+  w.RunFor(10s);
+  EXPECT_TRUE(w.Get(kPod, "real").is_null());
+}
+
+TEST(HalfDeletedPods, AreRemovedUnderEitherBase) {
+  for (const char* pack : {"fast", "kubelet"}) {
+    EmbeddedWorld w({.half_delete_rate = 1});
+    w.Apply(Node("n"));
+    w.Apply(Pod("p", "n"));
+    w.Start({.packs = {pack}});
+    ASSERT_TRUE(w.ReachesPhase(kPod, "p", "Running"));
+    w.Delete(kPod, "p");
+    w.RunFor(1min);
+    EXPECT_TRUE(w.List(kPod).empty()) << pack;
+  }
+}
+
+using NodeIps = Kubelet;
+
+TEST_F(NodeIps, OneThatIsSharedDrawsOneWarning) {
+  for (const char* node : {"a", "b", "c"}) w.Apply(Node(node));
+  Start("nodeIP: 192.0.2.1");
+  w.RunFor(10s);
+  EXPECT_EQ(w.Logged("shares the address 192.0.2.1"), 1);
+  EXPECT_EQ(w.Logged("--node-cidr"), 1);
+}
+
+TEST_F(NodeIps, FromACidrAreDistinctAndAreTheirPodsHostIps) {
+  w.Apply(Node("own", "status: {addresses: [{type: InternalIP, address: 192.0.2.3}]}"));
+  for (const char* names : {"abc", "de"}) {
+    for (const char name : std::string_view(names)) {
+      w.Apply(Node({name}));
+      w.Apply(Pod({name}, {name}));
+    }
+    Start("{nodeCIDR: 192.0.2.0/29, nodeIP: 192.0.2.99}");
+    w.RunFor(10s);
+  }
+  std::set<std::string> addresses;
+  for (const Value& pod : w.List(kPod)) {
+    const Value node = w.Get(kNode, ObjectView(pod).name());
+    EXPECT_EQ(node["status"]["addresses"].at(0)["address"], pod["status"]["hostIP"]);
+    addresses.emplace(pod["status"]["hostIP"].str());
+  }
+  EXPECT_EQ(addresses, (std::set<std::string>{"192.0.2.1", "192.0.2.2", "192.0.2.4", "192.0.2.5",
+                                              "192.0.2.6"}));
+  EXPECT_EQ(w.log(), "");
+  w.Apply(Node("late"));
+  w.RunFor(10s);
+  EXPECT_EQ(w.Logged("--node-cidr has no free address"), 1);
+  w.Delete(kNode, "a");
+  w.RunFor(1min);
+  EXPECT_TRUE(ObjectView(w.Get(kNode, "late")).ready());
+}
+
 using Leases = Kubelet;
 
 TEST_F(Leases, AreOwnedByTheirNodeAndRenewedEveryQuarter) {
@@ -133,14 +206,38 @@ using PodIps = Kubelet;
 
 TEST_F(PodIps, StayInsideTheNodesCidrAndAreReused) {
   w.Apply(Node("n", "spec: {podCIDR: 10.1.0.0/30}"));
-  AddPods("p", "n", 4);
+  AddPods("p", "n", 3);
   Start();
   w.RunFor(1min);
-  EXPECT_EQ(Ips(), (std::multiset<std::string>{"10.1.0.1", "10.1.0.2", "10.1.0.3"}));
+  EXPECT_EQ(Ips(), (std::multiset<std::string>{"10.1.0.1", "10.1.0.2"}));
   EXPECT_EQ(w.Logged("10.1.0.0/30 has no free address"), 1);
   w.Delete(kPod, "p1");
   w.RunFor(2min);
-  EXPECT_EQ(w.Get(kPod, "p3")["status"]["podIP"], "10.1.0.2");
+  EXPECT_EQ(w.Get(kPod, "p2")["status"]["podIP"], "10.1.0.2");
+}
+
+TEST(PodIpsOfEndedPods, AreGivenOutAgainOnlyOnceNoOtherIsFree) {
+  enum class From { kNode, kFlag, kSharedFlag };
+  for (const From from : {From::kNode, From::kFlag, From::kSharedFlag}) {
+    EmbeddedWorld w;
+    w.Apply(Node("n", from == From::kNode ? "spec: {podCIDR: 'fd00::/122'}" : "{}"));
+    Configuration configuration = World::Configured(
+        {.packs = {"fast"}, .options = "{cidr: 'fd00::/122', nodeLeaseDurationSeconds: 40}"});
+    if (from == From::kSharedFlag) configuration.kubelet.election_namespace = "kube-system";
+    const auto connection = w.cluster().Connect();
+    const Engine engine(w.executor(), *connection, configuration);
+    std::vector<Value> ips;
+    for (int i = 0; i < 64; ++i) {
+      const std::string name = fmt::format("p{}", i);
+      w.Apply(Pod(name, "n"));
+      w.RunFor(1s);
+      ips.push_back(w.Get(kPod, name)["status"]["podIP"]);
+      if (i == 5) w.Patch(kPod, name, "status: {phase: Succeeded}", "status");
+    }
+    EXPECT_EQ(ips[62], "fd00::3f");
+    EXPECT_EQ(ips[63], ips[5]);
+    EXPECT_EQ(w.Get(kPod, "p5")["status"]["podIP"], ips[5]);
+  }
 }
 
 TEST_F(PodIps, AreReservedAgainAfterARestartAndSurviveRetries) {

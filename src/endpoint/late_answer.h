@@ -1,0 +1,13 @@
+#pragma once
+
+#include <functional>
+
+#include "net/http_server.h"
+
+namespace kstage::endpoint {
+
+// Holds a request until `ready`, for a few seconds at most, and then sends the `answer`.
+HttpSession::Start AnswerWhen(EventLoop& loop, std::function<bool()> ready,
+                              std::function<HttpResponse()> answer, bool with_body);
+
+}  // namespace kstage::endpoint
