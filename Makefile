@@ -4,7 +4,7 @@ SEEDS ?= 150
 PREFIX ?= $(HOME)/.local
 FUZZ_SECONDS ?= 120
 
-.PHONY: build demo install package test soak test-node test-sanitize fuzz bench lint format clean configure
+.PHONY: build demo install package test soak test-node test-jvm test-sanitize fuzz bench lint format clean configure
 
 build: configure
 	$(IN_ENV) cmake --build --preset release --parallel $(JOBS) --target kstage
@@ -25,6 +25,10 @@ test: configure
 test-node: build
 	$(IN_ENV) cmake --build --preset release --parallel $(JOBS) --target node_test
 	$(IN_ENV) tests/node/run.sh
+
+test-jvm: configure
+	$(IN_ENV) cmake --build --preset release --parallel $(JOBS) --target jvm_test
+	$(IN_ENV) scripts/with-jvm.sh build/tests/jvm/jvm_test
 
 test-sanitize:
 	JOBS=$(JOBS) $(IN_ENV) tests/fuzz/run.sh test

@@ -63,8 +63,9 @@ void Controller::ReconcileNext() {
 
   if (plan.writes.empty() && !plan.on_done) return Rest(slot, plan.revisit);
   slot.busy = true;
-  auto done = [this, &slot, revisit = plan.revisit,
-               on_done = std::move(plan.on_done)](PlanResult result) mutable {
+  auto done = [this, &slot, revisit = plan.revisit, on_done = std::move(plan.on_done),
+               on_failure = std::move(plan.on_failure)](PlanResult result) mutable {
+    if (on_failure && result.outcome != PlanResult::Outcome::kDone) on_failure(result);
     if (!on_done && result.outcome != PlanResult::Outcome::kDone) return Retry(slot, result);
     if (on_done) on_done(std::move(result));
     slot.busy = false;

@@ -22,6 +22,8 @@ struct Plan {
   // If given, it hears how the writes went and is in charge of retries: the key is reconciled again
   // at once. Otherwise a conflict or a failure brings the key back after a back-off.
   std::move_only_function<void(PlanResult)> on_done;
+  // If given, it hears of a conflict or a failure, and leaves the retry to the controller.
+  std::move_only_function<void(const PlanResult&)> on_failure;
 };
 
 // One turn of a reconciler.

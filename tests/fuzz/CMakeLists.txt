@@ -4,10 +4,15 @@ if(KSTAGE_SANITIZE)
   target_sources(kstage_fuzz_targets PRIVATE ${PROJECT_SOURCE_DIR}/src/kubelet/ip_address.cc
                  ${PROJECT_SOURCE_DIR}/src/controllers/pod_probe_marker/cri_messages.cc
                  ${PROJECT_SOURCE_DIR}/src/controllers/integration/api.cc
+                 ${PROJECT_SOURCE_DIR}/src/controllers/integration/catalog.cc
+                 ${PROJECT_SOURCE_DIR}/src/controllers/integration/endpoint.cc
                  ${PROJECT_SOURCE_DIR}/src/controllers/integration/routes.cc
+                 ${PROJECT_SOURCE_DIR}/src/controllers/integration/schedule.cc
                  ${PROJECT_SOURCE_DIR}/src/controllers/integration/traits.cc
                  ${PROJECT_SOURCE_DIR}/src/endpoint/log_file.cc
                  ${PROJECT_SOURCE_DIR}/src/endpoint/log_reader.cc)
+  kstage_embed(kstage_fuzz_targets IntegrationCatalog
+               ${PROJECT_SOURCE_DIR}/src/controllers/integration/catalog.yaml)
   kstage_embed(kstage_fuzz_targets IntegrationTraits
                ${PROJECT_SOURCE_DIR}/src/controllers/integration/traits.yaml)
   target_link_libraries(kstage_fuzz_targets PRIVATE re2::re2)

@@ -1,4 +1,5 @@
 #include "controllers/integration/routes.h"
+#include "controllers/integration/schedule.h"
 #include "controllers/integration/traits.h"
 #include "fuzz/targets.h"
 #include "lang/cel/program.h"
@@ -94,7 +95,8 @@ void Camel(std::string_view input) {
     camel::SourceFile source{.language = language, .text = input};
     camel::Routes routes;
     if (!routes.Add(source) || routes.Schedule().empty()) continue;
-    source.text = camel::FiringOnce(source);
+    Require(camel::IsCronJobSchedule(routes.Schedule()));
+    source = camel::FiringOnce({source}).front();
     Require(camel::Routes().Add(source).has_value());
   }
   if (const auto mount = camel::MountRef::Parse(input)) Require(input.contains(mount->name));

@@ -1,6 +1,8 @@
 #include "controllers/integration/api.h"
 
+#include <absl/strings/ascii.h>
 #include <absl/strings/escaping.h>
+#include <absl/strings/str_split.h>
 #include <openssl/sha.h>
 
 #include <algorithm>
@@ -34,6 +36,16 @@ CamelRuntime Settings::RuntimeFrom(std::initializer_list<CamelRuntime> layers) c
   offer(runtime.version, runtime.provider);
   offer({}, "plain-quarkus");
   return found;
+}
+
+Assignment Assignment::Parse(std::string_view text) {
+  const std::pair<std::string_view, std::string_view> pair =
+      absl::StrSplit(text, absl::MaxSplits('=', 1));
+  return {absl::StripAsciiWhitespace(pair.first), absl::StripAsciiWhitespace(pair.second)};
+}
+
+bool IsAmong(std::string_view word, std::initializer_list<std::string_view> words) {
+  return std::ranges::contains(words, word);
 }
 
 Value FirstOf(std::initializer_list<Value> choices) {

@@ -45,6 +45,15 @@ struct Settings {
   CamelRuntime runtime;
 };
 
+// "NAME=VALUE", without the blanks around either.
+struct Assignment {
+  static Assignment Parse(std::string_view text);
+
+  std::string_view name;
+  std::string_view value;
+};
+
+bool IsAmong(std::string_view word, std::initializer_list<std::string_view> words);
 // The first that is neither null nor the empty string; or else null.
 Value FirstOf(std::initializer_list<Value> choices);
 // An object without those members that are null, or an empty list or object.

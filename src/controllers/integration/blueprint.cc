@@ -3,6 +3,7 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/escaping.h>
 #include <absl/strings/match.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 
@@ -32,7 +33,10 @@ Value NormalSpec(IntegrationView integration, PlatformSpecView platform) {
 
 Blueprint::Blueprint(const Value& integration, PlatformSpecView platform, const Settings& settings,
                      const ConfigMapNamed& config_map_named)
-    : integration_(integration), spec_(NormalSpec(IntegrationView(integration), platform)) {
+    : integration_(integration),
+      spec_(NormalSpec(IntegrationView(integration), platform)),
+      operator_id_(settings.operator_id),
+      registry_secret_(platform.registry_secret()) {
   sources_read_ = ReadSources(config_map_named);
   Value covered = Value::Array({spec_, settings.operator_id});
   // A text may come from a ConfigMap, and change while the spec does not.
@@ -122,10 +126,18 @@ Strategy Blueprint::ChooseStrategy(const Value& profile, bool knative_served) co
   return cron_allowed && !Schedule().empty() ? Strategy::kCronJob : Strategy::kDeployment;
 }
 
-Value Blueprint::Dependencies() const {
-  std::vector<Value> all = routes_.Dependencies();
-  all.append_range(spec().dependencies());
-  return SortedSet(Value::Array(all));
+std::vector<SourceFile> Blueprint::SourcesUnder(Strategy strategy) const {
+  return strategy == Strategy::kCronJob ? FiringOnce(sources_) : sources_;
+}
+
+bool Blueprint::RunsKitImage() const {
+  static const RE2 kPromoted("/.*/camel-k-kit-.*@sha256:");
+  return image().is_null() || RE2::PartialMatch(image().str(), kPromoted);
+}
+
+Value Blueprint::PullSecret() const {
+  const PullSecretTrait trait = traits().pull_secret();
+  return trait.switched_off() ? Value() : FirstOf({trait.name(), registry_secret_});
 }
 
 Value Blueprint::BuildModes() const {
@@ -150,7 +162,7 @@ std::string Blueprint::Schedule() const {
 bool Blueprint::WantsService() const {
   const TraitView service = traits().service();
   if (service.switched_off()) return false;
-  return routes_.ServeHttp() || (service.switched_on() && !service.automatic());
+  return service.automatic() ? routes_.ServeHttp() : service.switched_on();
 }
 
 }  // namespace kstage::camel

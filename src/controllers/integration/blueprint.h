@@ -29,14 +29,22 @@ class Blueprint {
   SpecView spec() const { return SpecView(spec_); }
   TraitsView traits() const { return TraitsView(spec().traits()); }
   const std::vector<SourceFile>& sources() const { return sources_; }
+  // As they are to run.
+  std::vector<SourceFile> SourcesUnder(Strategy strategy) const;
+  const Routes& routes() const { return routes_; }
+  const Value& operator_id() const { return operator_id_; }
   const Value& digest() const { return digest_; }
 
   int64_t replicas() const { return integration().written().replicas(); }
   // Null unless it brings its own image.
   const Value& image() const { return traits().container().image(); }
   KitReference named_kit() const { return spec().kit(); }
-  // Sorted sets.
-  Value Dependencies() const;
+  bool NeedsBuild() const { return image().is_null() && !named_kit().exists(); }
+  // Whether its image is a kit's, or is named as one that was promoted from another cluster.
+  bool RunsKitImage() const;
+  // Null if there is none.
+  Value PullSecret() const;
+  // A sorted set.
   Value BuildModes() const;
   // The values of one type of `configuration`.
   std::vector<Value> Configured(std::string_view type) const;
@@ -51,6 +59,8 @@ class Blueprint {
 
   Value integration_;
   Value spec_;
+  Value operator_id_;
+  Value registry_secret_;
   std::vector<SourceFile> sources_;
   Routes routes_;
   Result<> sources_read_;

@@ -1,5 +1,8 @@
 #include "controllers/integration/definition.h"
 
+#include <absl/container/flat_hash_map.h>
+
+#include "controllers/integration/openshift.h"
 #include "controllers/integration/phases.h"
 #include "controllers/integration/readiness.h"
 
@@ -46,6 +49,7 @@ class Leader final : public RunningController {
         platforms_(runtime_, settings_),
         kits_(runtime_, settings_, platforms_, prerequisites_),
         children_(runtime_.cache()),
+        openshift_(runtime_),
         pods_(Open(kPod), PodsByIntegration()),
         jobs_(Open(kJob), JobsByIntegration()),
         pods_read_(
@@ -59,6 +63,17 @@ class Leader final : public RunningController {
   std::shared_ptr<Collection> Open(const KindRef& kind) { return runtime_.cache().Open(kind); }
 
   Plan Reconcile(const Visit& visit) {
+    Plan plan = StepOf(visit);
+    if (plan.writes.empty() && !plan.revisit) refusals_.erase(visit.key);
+    plan.on_failure = [this, key = visit.key](const PlanResult& result) {
+      if (auto refusal = Refusal::Of(result, runtime_.executor().Now())) {
+        refusals_.insert_or_assign(key, *std::move(refusal));
+      }
+    };
+    return plan;
+  }
+
+  Plan StepOf(const Visit& visit) {
     const Value& integration = integrations_->Find(visit.key);
     const IntegrationView view(integration);
     if (!view.exists() || view.terminating() || view.imported() ||
@@ -66,17 +81,23 @@ class Leader final : public RunningController {
         !children_.Complete(visit.reader)) {
       return {};
     }
+    const std::optional<bool> openshift = openshift_.Answer(visit.reader);
+    if (!openshift) return {};
+    const auto refused = refusals_.find(visit.key);
     const Value key = Value::Array({visit.key.ns, visit.key.name});
     const Index::Bucket& pods = pods_.Lookup(key, visit.reader);
     for (size_t i = 0; i < pods.size(); ++i) pods_read_.Increment();
-    return {.writes = NextStep(integration, {.settings = settings_,
-                                             .platforms = platforms_,
-                                             .kits = kits_,
-                                             .children = children_,
-                                             .pods = pods,
-                                             .jobs = jobs_.Lookup(key, visit.reader),
-                                             .reader = visit.reader,
-                                             .now = runtime_.executor().Now()})};
+    return NextStep(integration,
+                    {.settings = settings_,
+                     .platforms = platforms_,
+                     .kits = kits_,
+                     .children = children_,
+                     .pods = pods,
+                     .jobs = jobs_.Lookup(key, visit.reader),
+                     .refusal = refused == refusals_.end() ? nullptr : &refused->second,
+                     .openshift = *openshift,
+                     .reader = visit.reader,
+                     .now = runtime_.executor().Now()});
   }
 
   Runtime& runtime_;
@@ -86,6 +107,8 @@ class Leader final : public RunningController {
   Platforms platforms_;
   Kits kits_;
   Children children_;
+  OpenShiftCheck openshift_;
+  absl::flat_hash_map<ObjectKey, Refusal> refusals_;
   Index pods_;
   Index jobs_;
   Counter pods_read_;

@@ -26,6 +26,15 @@ Value InBothForms(const Value& trait) {
   return trait.empty() ? trait : trait.With("configuration", trait);
 }
 
+Value SourcesToCompile(const Blueprint& blueprint, Strategy strategy) {
+  Value sources;
+  for (const SourceFile& source : blueprint.SourcesUnder(strategy)) {
+    if (!source.NeedsCompiling()) continue;
+    sources = sources.Appended(Fields({{"name", source.FileName()}, {"content", source.text}}));
+  }
+  return sources;
+}
+
 }  // namespace
 
 int64_t KitView::priority() const {
@@ -53,9 +62,19 @@ std::vector<std::string_view> KitView::targets() const {
 Value KitView::ClassPath() const {
   std::set<std::string> folders;
   for (const std::string_view target : targets()) {
-    folders.insert(fmt::format("{}*", target.substr(0, target.rfind('/') + 1)));
+    const std::string_view folder = target.substr(0, target.rfind('/') + 1);
+    // Quarkus loads its generated classes by itself, and fails if they are on the class path too.
+    if (!folder.ends_with("/quarkus/")) folders.insert(fmt::format("{}*", folder));
   }
   return FirstOf({absl::StrJoin(folders, ":")});
+}
+
+Value KitView::Runner() const {
+  if (mode() != "native") return {};
+  for (const std::string_view target : targets()) {
+    if (target.ends_with("-runner")) return target;
+  }
+  return {};
 }
 
 Value KitView::MatchKey() const {
@@ -67,22 +86,27 @@ Value KitView::MatchKey() const {
                        SortedSet(builder.properties()), SortedSet(builder.tasks())});
 }
 
-bool KitView::FitsSourcesOf(const Blueprint& blueprint) const {
-  Value embedded;
+Value KitView::SourceTexts() const {
+  Value texts;
   for (const Value& written : sources()) {
     const Result<SourceFile> source =
         SourceFile::Read(written, [](std::string_view) { return Value(); });
-    if (!source) return false;
-    embedded = embedded.Appended(source->text);
+    texts = texts.Appended(source ? source->text : Value());
   }
-  Value own;
-  for (const SourceFile& source : blueprint.sources()) own = own.Appended(source.text);
-  return embedded.empty() || SortedSet(embedded) == SortedSet(own);
+  return SortedSet(texts);
 }
 
-Value KitManifest(const Blueprint& blueprint, const CamelRuntime& runtime, const Value& mode,
-                  const Value& ns) {
+bool KitView::FitsSourcesOf(const KitView& wanted, const Blueprint& blueprint) const {
+  Value all;
+  for (const SourceFile& source : blueprint.sources()) all = all.Appended(source.text);
+  const Value held = SourceTexts();
+  return held == wanted.SourceTexts() || (wanted.sources().empty() && held == SortedSet(all));
+}
+
+Value KitManifest(const Blueprint& blueprint, Strategy strategy, StatusView status,
+                  const Value& mode, const Value& ns) {
   const IntegrationView creator = blueprint.integration();
+  const CamelRuntime runtime = status.runtime();
   const bool native = mode == "native";
   const Value labels =
       Fields({{kType, "platform"},
@@ -103,7 +127,8 @@ Value KitManifest(const Blueprint& blueprint, const CamelRuntime& runtime, const
       {{"apiVersion", kKit.api_version},
        {"kind", kKit.kind},
        {"metadata", Fields({{"namespace", ns}, {"labels", labels}, {"annotations", annotations}})},
-       {"spec", Fields({{"dependencies", blueprint.Dependencies()},
+       {"spec", Fields({{"dependencies", status.dependencies()},
+                        {"sources", native ? SourcesToCompile(blueprint, strategy) : Value()},
                         {"repositories", blueprint.spec().repositories()},
                         {"traits", traits}})}});
 }

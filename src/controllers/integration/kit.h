@@ -33,12 +33,18 @@ class KitView {
   CamelRuntime runtime() const;
   // The folders of its artifacts, as a class path; null if it lists none.
   Value ClassPath() const;
+  // The program of a native kit, if its artifacts name one; or else null.
+  Value Runner() const;
+  bool has_configuration() const { return !view().spec()["configuration"].empty(); }
 
   // Equal for kits that can stand in for each other, their sources aside. Null if it is not to be
   // shared.
   Value MatchKey() const;
-  // False if it embeds sources, and those are others.
-  bool FitsSourcesOf(const Blueprint& blueprint) const;
+  // The texts of the sources that are built into it, as a sorted set.
+  Value SourceTexts() const;
+  // Whether it holds the sources that `wanted` does, or, if those are none, all of the
+  // Integration's.
+  bool FitsSourcesOf(const KitView& wanted, const Blueprint& blueprint) const;
 
  private:
   ObjectView view() const { return ObjectView(kit_); }
@@ -54,8 +60,9 @@ class KitView {
 
 constexpr int64_t kJvmPriority = 1000;
 
-// The kit that an Integration needs for one build mode, without a name.
-Value KitManifest(const Blueprint& blueprint, const CamelRuntime& runtime, const Value& mode,
-                  const Value& ns);
+// The kit that an Integration needs for one build mode, without a name. The runtime and the
+// dependencies are those of the status.
+Value KitManifest(const Blueprint& blueprint, Strategy strategy, StatusView status,
+                  const Value& mode, const Value& ns);
 
 }  // namespace kstage::camel

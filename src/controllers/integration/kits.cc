@@ -38,15 +38,19 @@ Kits::Kits(Runtime& runtime, const Settings& settings, Platforms& platforms,
 
 std::vector<KitView> Kits::Matching(const Value& manifest, const Blueprint& blueprint,
                                     Reader& reader) {
+  const KitView wanted(manifest);
   std::vector<KitView> matching;
-  for (const auto& [key, kit] : by_match_key_.Lookup(KitView(manifest).MatchKey(), reader)) {
-    if (KitView(kit).FitsSourcesOf(blueprint)) matching.emplace_back(kit);
+  for (const auto& [key, kit] : by_match_key_.Lookup(wanted.MatchKey(), reader)) {
+    if (KitView(kit).FitsSourcesOf(wanted, blueprint)) matching.emplace_back(kit);
   }
   return matching;
 }
 
 Value Kits::Named(const Value& manifest, Reader& reader) {
-  const std::string stem = "kit-" + ShortHash(KitView(manifest).MatchKey());
+  const KitView wanted(manifest);
+  const Value texts = wanted.SourceTexts();
+  const std::string stem =
+      "kit-" + ShortHash(texts.empty() ? wanted.MatchKey() : wanted.MatchKey().Appended(texts));
   ObjectKey key(ObjectView(manifest).ns(), stem);
   for (int n = 2; Get(key, reader).exists(); ++n) key.name = fmt::format("{}-{}", stem, n);
   return manifest.WithPath({"metadata", "name"}, key.name);

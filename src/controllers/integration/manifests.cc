@@ -10,28 +10,39 @@ Value OwnLabel(const Blueprint& blueprint) {
   return Fields({{kIntegrationLabel, blueprint.name()}});
 }
 
-Value Child(const Blueprint& blueprint, const KindRef& kind, const Value& name, const Value& body) {
-  const IntegrationView owner = blueprint.integration();
-  const Value reference = OwnerReference(owner.object(), Ownership::kBlockingController);
-  Value labels = OwnLabel(blueprint).With("camel.apache.org/generation",
-                                          std::to_string(owner.generation().integer()));
-  if (kind == kKnativeService) labels = labels.With("bindings.knative.dev/include", "true");
-  return body.With("apiVersion", kind.api_version)
-      .With("kind", kind.kind)
-      .With("metadata", Fields({{"name", name},
-                                {"namespace", owner.ns()},
-                                {"labels", labels},
-                                {"ownerReferences", Value::Array({reference})}}));
-}
-
-// Without the generation, which would roll the pods at each scaling.
-Value PodTemplate(const Blueprint& blueprint, const Value& pod_spec) {
+// All but kubectl's own.
+Value HandedOnAnnotations(const Blueprint& blueprint) {
   const Value& all = blueprint.integration().annotations();
   Value annotations = all;
   for (const Value& key : all.keys()) {
     if (key.str().starts_with("kubectl.kubernetes.io"))
       annotations = annotations.Without(key.str());
   }
+  return annotations;
+}
+
+Value Child(const Blueprint& blueprint, const KindRef& kind, const Value& name, const Value& body) {
+  const IntegrationView owner = blueprint.integration();
+  const Value reference = OwnerReference(owner.object(), Ownership::kBlockingController);
+  Value labels = OwnLabel(blueprint).With("camel.apache.org/generation",
+                                          std::to_string(owner.generation().integer()));
+  if (kind == kKnativeService) labels = labels.With("bindings.knative.dev/include", "true");
+  if (kind == kService) labels = labels.With("camel.apache.org/service.type", "user");
+  const bool workload = kind != kService && kind != kConfigMap;
+  return body.With("apiVersion", kind.api_version)
+      .With("kind", kind.kind)
+      .With("metadata",
+            Fields({{"name", name},
+                    {"namespace", owner.ns()},
+                    {"labels", labels},
+                    {"annotations", workload ? HandedOnAnnotations(blueprint) : Value()},
+                    {"ownerReferences", Value::Array({reference})}}));
+}
+
+// Without the generation, which would roll the pods at each scaling.
+Value PodTemplate(const Blueprint& blueprint, const Value& pod_spec) {
+  const Value annotations = HandedOnAnnotations(blueprint).With(
+      "kubectl.kubernetes.io/default-container", blueprint.traits().container().name());
   return Fields(
       {{"metadata", Fields({{"labels", OwnLabel(blueprint)}, {"annotations", annotations}})},
        {"spec", pod_spec}});
@@ -104,9 +115,9 @@ const KindRef& WorkloadKind(Strategy strategy) {
 }
 
 Result<std::vector<Value>> Manifests(const Blueprint& blueprint, Strategy strategy,
-                                     StatusView status) {
-  const std::vector<Mount> mounts = Mounts(blueprint, strategy, status.runtime());
-  KSTAGE_ASSIGN(const Value pod_spec, PodSpec(blueprint, strategy, status, mounts));
+                                     StatusView status, bool openshift) {
+  const std::vector<Mount> mounts = Mounts(blueprint, strategy, status).all;
+  KSTAGE_ASSIGN(const Value pod_spec, PodSpec(blueprint, strategy, status, mounts, openshift));
   std::vector<Value> children;
   for (const Mount& mount : mounts) {
     if (!mount.content.is_null())

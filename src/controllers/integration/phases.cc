@@ -1,7 +1,9 @@
 #include "controllers/integration/phases.h"
 
 #include "base/version.h"
+#include "controllers/integration/dependencies.h"
 #include "controllers/integration/manifests.h"
+#include "controllers/integration/omissions.h"
 #include "controllers/integration/readiness.h"
 #include "controllers/integration/status.h"
 #include "controllers/integration/traits.h"
@@ -9,6 +11,8 @@
 
 namespace kstage::camel {
 namespace {
+
+constexpr std::string_view kChildRefused = "ChildRefused";
 
 bool IsStarting(std::string_view phase) {
   return phase.empty() || phase == "Waiting For Platform" || phase == "Initialization";
@@ -33,14 +37,14 @@ class Step {
           return around.children.Get(kConfigMap, {view_.ns(), name}, around.reader);
         }) {}
 
-  std::vector<Write> Take() {
+  Plan Take() {
     Advance();
     status_.Set("observedGeneration", view_.generation());
     status_.Set("replicas", CountReplicas(around_.pods));
     status_.Set("selector", fmt::format("{}={}", kIntegrationLabel, view_.name()));
     before_status_.append_range(status_.Patch());
     before_status_.append_range(after_status_);
-    return std::move(before_status_);
+    return {.writes = std::move(before_status_), .revisit = revisit_};
   }
 
  private:
@@ -52,6 +56,8 @@ class Step {
     }
     if (status_.digest() != blueprint_.digest()) return StartOver();
     if (status_.condition("Ready").reason() == "InitializationFailed") return;
+    // The kit that an earlier release ordered for it would not build, or not run.
+    if (status_.image().is_null() && !ListsRuntime(status_)) return StartOver();
     if (phase == "Building Kit") return AwaitKit();
     if (phase == "Build Complete") return Release();
     if (phase == "Deploying") return Deploy();
@@ -104,7 +110,7 @@ class Step {
 
     status_.Set("runtimeVersion", runtime.version);
     status_.Set("runtimeProvider", runtime.provider);
-    if (const Value all = blueprint_.Dependencies(); !all.empty()) status_.Set("dependencies", all);
+    status_.Set("dependencies", Dependencies(blueprint_, strategy(), runtime));
     if (const Value& flows = view_.written().flows(); !flows.empty()) {
       status_.Set("generatedSources", Value::Array({SourceOfFlows(flows)}));
     }
@@ -114,6 +120,7 @@ class Step {
       ReferTo({FirstOf({kit.ns(), KitNamespace()}).str(), kit.name().str()});
     }
     status_.Set("image", blueprint_.image());
+    NameOmissions();
     Enter(blueprint_.image().is_null() ? "Building Kit" : "Build Complete");
   }
 
@@ -123,7 +130,8 @@ class Step {
       return Fail(R"(the runtime "{}" "{}" must be fit for labels' values)", runtime.provider.str(),
                   runtime.version.str());
     }
-    KSTAGE_TRY(Manifests(blueprint_, strategy(), status_));
+    KSTAGE_TRY(CheckBuildable(blueprint_, strategy(), runtime));
+    KSTAGE_TRY(Manifests(blueprint_, strategy(), status_, around_.openshift));
     return {};
   }
 
@@ -152,7 +160,8 @@ class Step {
     }
     if (best.exists()) return false;
     ReferTo(after_status_.back().key);
-    DescribeKit(false, "is not built yet");
+    DescribeKit(false, IsRefused(after_status_) ? "cannot be made: " + around_.refusal->Describe()
+                                                : "is not built yet");
     return true;
   }
 
@@ -175,7 +184,10 @@ class Step {
   }
 
   void Deploy() {
-    if (!KeepChildren(before_status_)) return;
+    if (KeepChildren(before_status_)) Deployed();
+  }
+
+  void Deployed() {
     status_.Stamp("lastDeploymentTimestamp");
     Enter("Running");
   }
@@ -189,7 +201,9 @@ class Step {
           best.ready() && best.priority() > (own.exists() ? own.priority() : kJvmPriority);
       if (better || own.ready()) Adopt(better ? best : own);
     }
+    NameOmissions();
     if (!KeepChildren(after_status_)) return;
+    if (WasRefused()) Deployed();
     const Value& workload =
         around_.children.Get(WorkloadKind(strategy()), view_.key(), around_.reader);
     Report(JudgeReadiness(blueprint_, strategy(), workload, around_.pods, around_.jobs));
@@ -197,7 +211,8 @@ class Step {
 
   // False, with the reason in the status, if they cannot be made.
   bool KeepChildren(std::vector<Write>& writes) {
-    const Result<std::vector<Value>> wanted = Manifests(blueprint_, strategy(), status_);
+    const Result<std::vector<Value>> wanted =
+        Manifests(blueprint_, strategy(), status_, around_.openshift);
     if (!wanted) {
       Reject(wanted.error());
       return false;
@@ -207,9 +222,33 @@ class Step {
       Report(Failure("Error", upkeep.obstacle + " exists, and is not this Integration's"));
       return false;
     }
+    if (IsRefused(upkeep.writes)) {
+      Report(Failure(kChildRefused, around_.refusal->Describe()));
+      if (around_.now < around_.refusal->retry) {
+        revisit_ = around_.refusal->retry;
+        return false;
+      }
+    }
+    // The status goes on saying that a child is refused until the server has taken them all.
+    if (WasRefused() && !upkeep.writes.empty()) {
+      after_status_.append_range(upkeep.writes);
+      return false;
+    }
     writes.append_range(upkeep.writes);
     DescribeChildren();
     return true;
+  }
+
+  bool IsRefused(std::span<const Write> writes) const {
+    return around_.refusal != nullptr && around_.refusal->IsOfOneAmong(writes);
+  }
+  bool WasRefused() const { return status_.condition("Ready").reason() == kChildRefused; }
+
+  void NameOmissions() {
+    const KitView kit = status_.kit().exists() ? OwnKit() : KitView();
+    const std::string omissions = DescribeOmissions(blueprint_, strategy(), status_, kit);
+    if (omissions.empty()) return status_.RemoveCondition("LeftOut");
+    status_.SetCondition({"LeftOut", true, "NotSupported", omissions});
   }
 
   void DescribeChildren() {
@@ -244,7 +283,7 @@ class Step {
     const Value modes = blueprint_.BuildModes();
     std::vector<Value> kits;
     for (const Value& mode : modes.items())
-      kits.push_back(KitManifest(blueprint_, status_.runtime(), mode, KitNamespace()));
+      kits.push_back(KitManifest(blueprint_, strategy(), status_, mode, KitNamespace()));
     return kits;
   }
 
@@ -270,8 +309,9 @@ class Step {
     ReferTo(kit.key());
     DescribeKit(true, "is ready");
     status_.Set("image", kit.image());
+    const Value jvm = Fields({{"classpath", kit.ClassPath()}, {"jar", kit.Runner()}});
     status_.Set("traits", Fields({{"quarkus", Fields({{"buildMode", Value::Array({kit.mode()})}})},
-                                  {"jvm", Fields({{"classpath", kit.ClassPath()}})}}));
+                                  {"jvm", jvm}}));
   }
 
   const Surroundings& around_;
@@ -281,11 +321,12 @@ class Step {
   Blueprint blueprint_;
   std::vector<Write> before_status_;
   std::vector<Write> after_status_;
+  std::optional<Time> revisit_;
 };
 
 }  // namespace
 
-std::vector<Write> NextStep(const Value& integration, const Surroundings& surroundings) {
+Plan NextStep(const Value& integration, const Surroundings& surroundings) {
   return Step(integration, surroundings).Take();
 }
 

@@ -1,10 +1,9 @@
 #pragma once
 
-#include <vector>
-
 #include "controllers/integration/children.h"
 #include "controllers/integration/kits.h"
 #include "controllers/integration/platforms.h"
+#include "controllers/integration/refusal.h"
 
 namespace kstage::camel {
 
@@ -17,11 +16,14 @@ struct Surroundings {
   // Its own, as readiness.h files them.
   const Index::Bucket& pods;
   const Index::Bucket& jobs;
+  // The last of its writes that the server refused, or null.
+  const Refusal* refusal;
+  bool openshift;
   Reader& reader;
   Time now;
 };
 
 // Takes an Integration one step through its phases.
-std::vector<Write> NextStep(const Value& integration, const Surroundings& surroundings);
+Plan NextStep(const Value& integration, const Surroundings& surroundings);
 
 }  // namespace kstage::camel

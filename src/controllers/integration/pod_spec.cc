@@ -1,13 +1,9 @@
 #include "controllers/integration/pod_spec.h"
 
-#include <absl/strings/str_join.h>
-#include <absl/strings/str_split.h>
-#include <re2/re2.h>
-
-#include <algorithm>
-#include <set>
-
-#include "base/version.h"
+#include "controllers/integration/dependencies.h"
+#include "controllers/integration/environment.h"
+#include "controllers/integration/java_command.h"
+#include "kube/pod.h"
 #include "kube/quantity.h"
 #include "patch/strategic_merge.h"
 #include "schema/catalog.h"
@@ -15,38 +11,6 @@
 
 namespace kstage::camel {
 namespace {
-
-Value Environment(const Blueprint& blueprint, Strategy strategy, StatusView status) {
-  std::vector<Value> variables;
-  const auto put = [&](std::string_view name, std::string_view field, const Value& value) {
-    std::erase_if(variables,
-                  [&](const Value& other) { return VariableView(other).name() == name; });
-    variables.push_back(Fields({{"name", name}, {field, value}}));
-  };
-  put(kDigestVariable, "value", blueprint.digest());
-  put("CAMEL_K_INTEGRATION", "value", blueprint.name());
-  put("CAMEL_K_VERSION", "value", Version());
-  put("CAMEL_K_RUNTIME_VERSION", "value", status.runtime().version);
-  put("CAMEL_K_CONF", "value", kApplicationProperties);
-  put("CAMEL_K_CONF_D", "value", "/etc/camel/conf.d");
-  if (status.runtime().plain()) {
-    put("QUARKUS_CONFIG_LOCATIONS", "value",
-        fmt::format("{},{}", kApplicationProperties, kUserProperties));
-  }
-  if (strategy != Strategy::kKnative) {
-    put("NAMESPACE", "valueFrom",
-        Value().WithPath({"fieldRef", "fieldPath"}, "metadata.namespace"));
-    put("POD_NAME", "valueFrom", Value().WithPath({"fieldRef", "fieldPath"}, "metadata.name"));
-  }
-  std::vector<Value> given = blueprint.Configured("env");
-  given.append_range(blueprint.traits().variables());
-  for (const Value& text : given) {
-    const std::pair<std::string_view, std::string_view> pair =
-        absl::StrSplit(text.str(), absl::MaxSplits('=', 1));
-    if (pair.first != kDigestVariable) put(pair.first, "value", pair.second);
-  }
-  return Value::Array(variables);
-}
 
 Value Resources(ContainerTrait container) {
   return Fields(
@@ -71,15 +35,17 @@ Value Probe(const Blueprint& blueprint, StatusView status, ProbeKind kind) {
   const HealthTrait health = blueprint.traits().health(kind);
   const ContainerTrait container = blueprint.traits().container();
   const bool plain = status.runtime().plain();
-  const bool by_default = plain && blueprint.image().is_null() && !health.switched_off();
+  const bool observed = plain && blueprint.RunsKitImage();
+  const bool both = container.probes_enabled() && !health.given();
+  const bool on = health.switched_on() || (observed && !health.switched_off());
+  if (!both && !(on && health.wants_probe())) return {};
   Value path = fmt::format("{}/health/{}", plain ? "/observe" : "/q",
                            kind == ProbeKind::kReadiness ? "ready" : "live");
-  Value port = plain ? Value(9876) : container.port();
-  if (container.probes_enabled() && !health.given()) {
+  Value port = plain ? 9876 : 8080;
+  // The observability services move these to a port of their own.
+  if (both && !observed) {
     path = "/q/health";
     port = container.port();
-  } else if (!(health.switched_on() || by_default) || !health.wants_probe()) {
-    return {};
   }
   return Fields({{"httpGet", Fields({{"path", FirstOf({health.path(), path})},
                                      {"port", FirstOf({health.port(), port})}})},
@@ -89,43 +55,52 @@ Value Probe(const Blueprint& blueprint, StatusView status, ProbeKind kind) {
                  {"failureThreshold", health.failure_threshold()}});
 }
 
-bool KeepsEntrypoint(const Blueprint& blueprint, StatusView status) {
-  static const RE2 kImageOfKit(".+/.+/camel-k-kit-.+@sha256:.+");
-  if (blueprint.image().is_null()) return TraitsView(status.traits()).native();
-  return blueprint.traits().jvm().jar().is_null() &&
-         !RE2::FullMatch(blueprint.image().str(), kImageOfKit);
+// An image that an earlier release started keeps its own user, as it may need that.
+Value PodSecurity(const Blueprint& blueprint, Strategy strategy, StatusView status,
+                  bool openshift) {
+  constexpr int kUser = 1000;
+  // Knative adds containers of its own to the pod.
+  if (strategy == Strategy::kKnative || !ListsRuntime(status)) return {};
+  const SecurityTrait trait = blueprint.traits().security();
+  return Fields({{"runAsNonRoot", FirstOf({trait.non_root(), true})},
+                 {"runAsUser", FirstOf({trait.user(), openshift ? Value() : kUser})},
+                 {"seccompProfile", Fields({{"type", "RuntimeDefault"}})}});
 }
 
-std::string HeapLimit(const Value& memory_limit) {
-  constexpr int64_t kMega = 1'000'000;
-  const int64_t bytes = Quantity::FromValue(memory_limit).value_or(Quantity()).ToInt();
-  const int64_t megas = (bytes - 1) / kMega + 1;
-  return fmt::format("-Xmx{}M", megas / (megas < 300 ? 4 : 2));
+Value ContainerSecurity(SecurityTrait trait) {
+  return Fields({{"allowPrivilegeEscalation", false},
+                 {"capabilities", Fields({{"drop", Value::Array({"ALL"})}})},
+                 {"runAsNonRoot", FirstOf({trait.non_root(), false})},
+                 {"runAsUser", trait.user()},
+                 {"seccompProfile", Fields({{"type", "RuntimeDefault"}})}});
 }
 
-std::string ClassPath(JvmTrait jvm, StatusView status, const std::vector<Mount>& mounts) {
-  std::set<std::string_view> entries{"./resources", "/etc/camel/resources"};
-  for (const Mount& mount : mounts) entries.insert(mount.path);
-  const Value of_kit = FirstOf({TraitsView(status.traits()).jvm().class_path(),
-                                "dependencies/*:dependencies/lib/boot/*:dependencies/lib/main/*"});
-  for (const std::string_view list : {of_kit.str(), jvm.class_path().str()}) {
-    for (const auto entry : absl::StrSplit(list, ':', absl::SkipEmpty())) entries.insert(entry);
+std::string VolumeName(size_t index) { return fmt::format("camel-{:03}", index); }
+
+Value Volumes(const std::vector<Mount>& mounts) {
+  std::vector<Value> volumes;
+  for (const Mount& mount : mounts) {
+    Value items;
+    for (const Value& key : mount.only.items())
+      items = items.Appended(Fields({{"key", key}, {"path", key}}));
+    const Value origin =
+        Fields({{mount.secret ? "secretName" : "name", mount.name}, {"items", items}});
+    volumes.push_back(Fields(
+        {{"name", VolumeName(volumes.size())}, {mount.secret ? "secret" : "configMap", origin}}));
   }
-  return absl::StrJoin(entries, ":");
+  return Value::Array(volumes);
 }
 
-Value RunningJava(const Value& container, TraitsView traits, const std::string& class_path) {
-  const JvmTrait jvm = traits.jvm();
-  std::vector<Value> arguments(std::from_range, jvm.options());
-  if (std::ranges::none_of(arguments, [](const Value& a) { return a.str().starts_with("-Xmx"); })) {
-    arguments.emplace_back(HeapLimit(traits.container().memory_limit()));
+Value VolumeMounts(const std::vector<Mount>& mounts) {
+  std::vector<Value> list;
+  list.reserve(mounts.size());
+  for (const Mount& mount : mounts) {
+    list.push_back(Fields({{"name", VolumeName(list.size())},
+                           {"mountPath", mount.path},
+                           {"subPath", mount.key},
+                           {"readOnly", true}}));
   }
-  arguments.insert(arguments.end(), {"-cp", class_path});
-  if (!jvm.jar().is_null()) arguments.emplace_back("-jar");
-  arguments.push_back(FirstOf({jvm.jar(), "io.quarkus.bootstrap.runner.QuarkusEntryPoint"}));
-  return container.With("command", Value::Array({"java"}))
-      .With("args", Value::Array(arguments))
-      .With("workingDir", "/deployments");
+  return Value::Array(list);
 }
 
 Value Container(const Blueprint& blueprint, Strategy strategy, StatusView status) {
@@ -133,18 +108,15 @@ Value Container(const Blueprint& blueprint, Strategy strategy, StatusView status
   const bool knative = strategy == Strategy::kKnative;
   const Value port = Fields(
       {{"name", knative ? "h2c" : "http"}, {"containerPort", trait.port()}, {"protocol", "TCP"}});
-  return Fields(
-      {{"name", trait.name()},
-       {"image", status.image()},
-       {"imagePullPolicy", trait.pull_policy()},
-       {"env", Environment(blueprint, strategy, status)},
-       {"ports", knative || blueprint.WantsService() ? Value::Array({port}) : Value()},
-       {"resources", Resources(trait)},
-       {"readinessProbe", Probe(blueprint, status, ProbeKind::kReadiness)},
-       {"livenessProbe", Probe(blueprint, status, ProbeKind::kLiveness)},
-       {"securityContext", Fields({{"allowPrivilegeEscalation", false},
-                                   {"capabilities", Fields({{"drop", Value::Array({"ALL"})}})},
-                                   {"seccompProfile", Fields({{"type", "RuntimeDefault"}})}})}});
+  return Fields({{"name", trait.name()},
+                 {"image", status.image()},
+                 {"imagePullPolicy", trait.pull_policy()},
+                 {"env", Environment(blueprint, strategy, status)},
+                 {"ports", knative || blueprint.WantsService() ? Value::Array({port}) : Value()},
+                 {"resources", Resources(trait)},
+                 {"readinessProbe", Probe(blueprint, status, ProbeKind::kReadiness)},
+                 {"livenessProbe", Probe(blueprint, status, ProbeKind::kLiveness)},
+                 {"securityContext", ContainerSecurity(trait)}});
 }
 
 Result<Value> WithTemplate(const Value& spec, const Value& given) {
@@ -157,34 +129,38 @@ Result<Value> WithTemplate(const Value& spec, const Value& given) {
   return merged;
 }
 
+Value Started(const Value& spec, const Blueprint& blueprint, StatusView status) {
+  std::vector<Value> containers(std::from_range, PodSpecView(spec).containers().items());
+  for (Value& container : containers) {
+    if (ContainerView(container).name() == blueprint.traits().container().name()) {
+      container = WithCommand(container, blueprint, status);
+    }
+  }
+  return spec.With("containers", Value::Array(containers));
+}
+
 }  // namespace
 
 Result<Value> PodSpec(const Blueprint& blueprint, Strategy strategy, StatusView status,
-                      const std::vector<Mount>& mounts) {
-  std::vector<Value> volumes;
-  std::vector<Value> volume_mounts;
-  for (const Mount& mount : mounts) {
-    const Value name = fmt::format("camel-{:03}", volumes.size());
-    const Value origin = Fields({{mount.secret ? "secretName" : "name", mount.name}});
-    volumes.push_back(Fields({{"name", name}, {mount.secret ? "secret" : "configMap", origin}}));
-    volume_mounts.push_back(Fields(
-        {{"name", name}, {"mountPath", mount.path}, {"subPath", mount.key}, {"readOnly", true}}));
-  }
-  Value container =
-      Container(blueprint, strategy, status).With("volumeMounts", Value::Array(volume_mounts));
-  const TraitsView traits = blueprint.traits();
-  const ContainerTrait trait = traits.container();
+                      const std::vector<Mount>& mounts, bool openshift) {
+  const ContainerTrait trait = blueprint.traits().container();
   KSTAGE_TRY(CheckWithinLimit("CPU", trait.cpu_request(), trait.cpu_limit()));
   KSTAGE_TRY(CheckWithinLimit("Memory", trait.memory_request(), trait.memory_limit()));
-  if (!KeepsEntrypoint(blueprint, status)) {
-    container = RunningJava(container, traits, ClassPath(traits.jvm(), status, mounts));
-  }
-  return WithTemplate(
+  const Value container =
+      Container(blueprint, strategy, status).With("volumeMounts", VolumeMounts(mounts));
+  const Value secret = Fields({{"name", blueprint.PullSecret()}});
+  const Value spec =
       Fields({{"containers", Value::Array({container})},
-              {"volumes", Value::Array(volumes)},
+              {"volumes", Volumes(mounts)},
+              {"securityContext", PodSecurity(blueprint, strategy, status, openshift)},
+              {"imagePullSecrets", secret.empty() ? Value() : Value::Array({secret})},
               {"serviceAccountName", blueprint.spec().service_account()},
-              {"restartPolicy", strategy == Strategy::kCronJob ? "Never" : Value()}}),
-      blueprint.spec().pod_patch());
+              {"restartPolicy", strategy == Strategy::kCronJob ? "Never" : Value()}});
+  const Value& patch = blueprint.spec().pod_patch();
+  // In an earlier release the template had the last word on the command, and those pods keep it.
+  if (!ListsRuntime(status)) return WithTemplate(Started(spec, blueprint, status), patch);
+  KSTAGE_ASSIGN(const Value patched, WithTemplate(spec, patch));
+  return Started(patched, blueprint, status);
 }
 
 }  // namespace kstage::camel

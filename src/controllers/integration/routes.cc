@@ -1,154 +1,128 @@
 #include "controllers/integration/routes.h"
 
-#include <absl/strings/numbers.h>
-#include <absl/strings/str_join.h>
+#include <absl/strings/ascii.h>
 #include <absl/strings/str_replace.h>
-#include <absl/strings/str_split.h>
 #include <re2/re2.h>
 
 #include <algorithm>
 
-#include "value/json.h"
+#include "controllers/integration/catalog.h"
+#include "controllers/integration/schedule.h"
 #include "value/yaml.h"
 
 namespace kstage::camel {
 namespace {
 
-constexpr std::string_view kOnce = "timer:camel-k-overridden-cron?delay=0&period=1&repeatCount=1";
-
-bool IsAmong(std::string_view word, std::initializer_list<std::string_view> words) {
-  return std::ranges::contains(words, word);
-}
-
-bool IsHttp(const Endpoint& consumer) {
-  return IsAmong(consumer.scheme,
-                 {"rest", "platform-http", "knative", "netty-http", "servlet", "cxf", "grpc"});
-}
-
-bool IsPassive(const Endpoint& consumer) {
-  return IsAmong(consumer.scheme,
-                 {"direct", "seda", "bean", "class", "browse", "controlbus", "dataformat",
-                  "dataset", "language", "log", "mock", "ref", "stub", "validator"});
-}
-
-Endpoint ParseUri(std::string_view uri, const Value& more_parameters = {}) {
-  static const RE2 kScheme("^([a-z][a-z0-9+.-]*)(?:[:?]|$)");
-  Endpoint endpoint;
-  RE2::PartialMatch(uri, kScheme, &endpoint.scheme);
-  const size_t mark = uri.find('?');
-  const std::string query =
-      absl::StrReplaceAll(mark == std::string_view::npos ? "" : uri.substr(mark + 1),
-                          {{"&amp;", "&"}, {"+", " "}, {"%20", " "}});
-  for (const std::string_view item : absl::StrSplit(query, '&', absl::SkipEmpty())) {
-    const std::pair<std::string_view, std::string_view> pair =
-        absl::StrSplit(item, absl::MaxSplits('=', 1));
-    endpoint.parameters = endpoint.parameters.With(pair.first, pair.second);
-  }
-  for (const auto& [name, value] : more_parameters.members()) {
-    endpoint.parameters = endpoint.parameters.With(name, value.is_string() ? value : ToJson(value));
-  }
-  return endpoint;
-}
-
 // Reads a part of a YAML route.
 struct FlowView {
   // Of a `from`, a `to` or the like.
   Endpoint endpoint() const {
-    return node.is_string() ? ParseUri(node.str())
-                            : ParseUri(node["uri"].str(), node["parameters"]);
+    return node.is_string() ? Endpoint::Parse(node.str())
+                            : Endpoint::Parse(node["uri"].str(), node["parameters"]);
   }
   // Of a whole route: its `from`, or null.
   const Value& consumer() const { return node.has("route") ? node["route"]["from"] : node["from"]; }
+  // Of a step `kamelet`.
+  std::string_view name() const { return node.is_string() ? node.str() : node["name"].str(); }
+  // Of a data format.
+  std::string_view library() const { return node["library"].str(); }
 
   const Value& node;
 };
 
-void CollectProducers(const Value& node, std::vector<Endpoint>& producers) {
-  for (const Value& item : node.items()) CollectProducers(item, producers);
-  for (const auto& [step, value] : node.members()) {
-    if (IsAmong(step, {"to", "toD", "to-d", "wireTap", "wire-tap", "enrich", "pollEnrich",
-                       "poll-enrich", "poll"})) {
-      producers.push_back(FlowView{value}.endpoint());
-    } else if (step != "parameters") {
-      CollectProducers(value, producers);
-    }
+// "wire-tap", of Camel 3, is "wireTap".
+std::string CamelCase(std::string_view key) {
+  std::string name(key);
+  for (size_t dash = name.find('-'); dash < name.size() - 1; dash = name.find('-', dash + 1)) {
+    name.replace(dash, 2, 1, absl::ascii_toupper(name[dash + 1]));
   }
+  return name;
 }
 
-// Each matches a call or an XML element, and captures its URI.
-const RE2& ConsumerPattern() {
-  static const RE2 kPattern(R"re((?:\bfromF?\s*\(\s*|<from\s[^>]*?\buri=)["']([^"']+)["'])re");
-  return kPattern;
-}
-
-const RE2& ProducerPattern() {
-  static const RE2 kPattern(
-      R"re(\b(?:to[DF]?|wireTap|enrich|pollEnrich)(?:\s*\(\s*|\s[^<>]*?\buri=)["']([^"':]+:[^"']*)["'])re");
-  return kPattern;
-}
-
-std::vector<std::string_view> Scan(std::string_view text, const RE2& pattern) {
-  std::vector<std::string_view> uris;
-  for (std::string_view uri; RE2::FindAndConsume(&text, pattern, &uri);) uris.push_back(uri);
-  return uris;
-}
-
-std::string TimerSchedule(const Endpoint& timer) {
-  constexpr int64_t kMinute = 60'000;
-  constexpr int64_t kHour = 60 * kMinute;
-  const Value& parameters = timer.parameters;
-  int64_t period = 0;
-  if (parameters.has("delay") || parameters.has("repeatCount") || parameters.has("time") ||
-      !absl::SimpleAtoi(timer.parameter("period"), &period) || period <= 0) {
-    return "";
+// The text with blanks in place of its comments.
+std::string WithoutComments(const SourceFile& source) {
+  static const RE2 kInXml(R"((?s)(<!--.*?-->))", RE2::Latin1);
+  static const RE2 kInCode(
+      R"re((?s)""".*?"""|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|(//[^\n]*|/\*.*?\*/))re",
+      RE2::Latin1);
+  const std::string_view text = source.text.str();
+  std::string code(text);
+  std::string_view rest = text;
+  for (std::string_view comment;
+       RE2::FindAndConsume(&rest, source.language == "xml" ? kInXml : kInCode, &comment);) {
+    if (!comment.empty())
+      code.replace(comment.data() - text.data(), comment.size(), comment.size(), ' ');
   }
-  if (period == 24 * kHour) return "0 0 * * ?";
-  if (period % kHour == 0 && 24 * kHour % period == 0) {
-    return fmt::format("0 0/{} * * ?", period / kHour);
+  return code;
+}
+
+// What the pattern's one group captures, at each match.
+std::vector<std::string_view> Captures(std::string_view text, const RE2& pattern) {
+  std::vector<std::string_view> all;
+  for (std::string_view one; RE2::FindAndConsume(&text, pattern, &one);) all.push_back(one);
+  return all;
+}
+
+struct ScannedConsumer {
+  std::string_view uri;  // Within the code.
+  Endpoint endpoint;
+};
+
+std::vector<ScannedConsumer> ScanConsumers(std::string_view code) {
+  static const RE2 kFrom(R"re((?:\bfromF?\s*\(\s*|<from\s[^>]*?\buri=)["']([^"']+)["']\s*(\+?))re");
+  static const RE2 kTemplate(R"(\brouteTemplate\s*\(|<routeTemplate[\s>])");
+  const bool templates = RE2::PartialMatch(code, kTemplate);
+  std::vector<ScannedConsumer> consumers;
+  for (std::string_view uri, plus; RE2::FindAndConsume(&code, kFrom, &uri, &plus);) {
+    consumers.push_back({uri, Endpoint::Parse(uri)});
+    consumers.back().endpoint.literal = plus.empty() && !templates;
   }
-  if (period % kMinute == 0 && kHour % period == 0) {
-    return fmt::format("0/{} * * * ?", period / kMinute);
+  return consumers;
+}
+
+// Timers of one name share a thread, so that one would wait for the other.
+std::string OnceUri(int number) {
+  return fmt::format("timer:camel-k-overridden-cron{}?delay=0&period=1&repeatCount=1",
+                     number == 1 ? "" : fmt::format("-{}", number));
+}
+
+Value FlowsFiringOnce(const Value& text, int& count) {
+  const Value before = ParseYaml(text.str()).value_or(Value());
+  std::vector<Value> flows(std::from_range, before.items());
+  for (Value& flow : flows) {
+    const Value& consumer = FlowView{flow}.consumer();
+    if (!FlowView{consumer}.endpoint().clocked()) continue;
+    const Value once = consumer.With("uri", OnceUri(++count)).Without("parameters");
+    flow = flow.has("route") ? flow.WithPath({"route", "from"}, once) : flow.With("from", once);
   }
-  return "";
+  return std::ranges::equal(flows, before.items()) ? text : ToYaml(Value::Array(flows));
 }
 
-// Quartz's own additions, such as "L" and "#", are beyond a CronJob.
-std::string FiveFields(std::string_view expression) {
-  static const RE2 kBeyond(R"([#{]|(^|[\s\d,])(L|W|LW)($|[\s,-]))");
-  std::vector<std::string_view> fields = absl::StrSplit(expression, ' ', absl::SkipEmpty());
-  if (fields.size() == 7 && IsAmong(fields.back(), {"*", "?"})) fields.pop_back();
-  if (fields.size() == 6 && fields.front() == "0") fields.erase(fields.begin());
-  if (fields.size() != 5 || RE2::PartialMatch(expression, kBeyond)) return "";
-  return absl::StrJoin(fields, " ");
-}
-
-std::string ScheduleOf(const Endpoint& consumer) {
-  if (consumer.scheme == "timer") return TimerSchedule(consumer);
-  if (consumer.scheme == "cron") return FiveFields(consumer.parameter("schedule"));
-  if (consumer.scheme == "quartz") return FiveFields(consumer.parameter("cron"));
-  return "";
-}
-
-bool IsScheduled(const Endpoint& consumer) {
-  return IsAmong(consumer.scheme, {"timer", "cron", "quartz"});
-}
-
-Value FlowFiringOnce(const Value& flow) {
-  const Value& consumer = FlowView{flow}.consumer();
-  if (!IsScheduled(FlowView{consumer}.endpoint())) return flow;
-  const Value once = consumer.With("uri", kOnce).Without("parameters");
-  return flow.has("route") ? flow.WithPath({"route", "from"}, once) : flow.With("from", once);
+Value CodeFiringOnce(const SourceFile& source, int& count) {
+  const std::string_view text = source.text.str();
+  const std::string code = WithoutComments(source);
+  std::string rewritten;
+  size_t copied = 0;
+  for (const auto& [uri, endpoint] : ScanConsumers(code)) {
+    if (!endpoint.clocked()) continue;
+    const size_t at = uri.data() - code.data();
+    rewritten.append(text.substr(copied, at - copied));
+    rewritten +=
+        absl::StrReplaceAll(OnceUri(++count), {{"&", source.language == "xml" ? "&amp;" : "&"}});
+    copied = at + uri.size();
+  }
+  return rewritten.append(text.substr(copied));
 }
 
 }  // namespace
 
 Result<> Routes::Add(const SourceFile& source) {
+  // Such as ${jq(.id)} or ${bean:x}, in the language "simple".
+  static const RE2 kFunction(R"(\$\{(\w+)[(:])");
   const std::string_view text = source.text.str();
+  for (const std::string_view name : Captures(text, kFunction)) Need(ExtensionOfLanguage(name));
   if (source.language != "yaml") {
-    static const RE2 kRest(R"(\brest\s*[({]|<rest[\s>])");
-    for (const auto uri : Scan(text, ConsumerPattern())) consumers_.push_back(ParseUri(uri));
-    for (const auto uri : Scan(text, ProducerPattern())) producers_.push_back(ParseUri(uri));
-    if (RE2::PartialMatch(text, kRest)) consumers_.push_back({.scheme = "rest"});
+    Scan(WithoutComments(source), source.language == "xml");
     return {};
   }
   const Result<Value> flows = ParseYaml(text);
@@ -158,27 +132,117 @@ Result<> Routes::Add(const SourceFile& source) {
   }
   for (const Value& flow : flows->items()) {
     const Value& consumer = FlowView{flow}.consumer();
-    if (!consumer.is_null()) consumers_.push_back(FlowView{consumer}.endpoint());
-    if (flow.has("rest")) consumers_.push_back({.scheme = "rest"});
+    if (!consumer.is_null()) TakeConsumer(FlowView{consumer}.endpoint());
+    if (flow.has("rest")) TakeConsumer({.scheme = "rest"});
   }
-  CollectProducers(*flows, producers_);
+  Walk(*flows, false);
   return {};
 }
 
-std::vector<Value> Routes::Dependencies() const {
-  std::vector<Value> dependencies;
-  for (const std::vector<Endpoint>* endpoints : {&consumers_, &producers_}) {
-    for (const Endpoint& endpoint : *endpoints) {
-      if (!endpoint.scheme.empty()) dependencies.emplace_back("camel:" + endpoint.scheme);
-    }
+void Routes::Walk(const Value& node, bool in_template) {
+  for (const Value& item : node.items()) Walk(item, in_template);
+  for (const auto& [key, body] : node.members()) {
+    const std::string step = CamelCase(key);
+    if (IsAmong(step, {"parameters", "properties"})) continue;
+    TakeStep(step, body, in_template);
+    Walk(body, in_template || step == "routeTemplate");
   }
-  return dependencies;
 }
 
-bool Routes::ServeHttp() const { return std::ranges::any_of(consumers_, IsHttp); }
+void Routes::TakeStep(std::string_view step, const Value& body, bool in_template) {
+  TakeName(step);
+  if (IsAmong(step, {"to", "toD", "wireTap", "enrich", "pollEnrich", "poll", "deadLetterUri",
+                     "deadLetterChannel"})) {
+    TakeEndpoint(FlowView{body}.endpoint());
+  } else if (step == "from" && in_template) {
+    Endpoint consumer = FlowView{body}.endpoint();
+    consumer.literal = false;
+    TakeConsumer(consumer);
+  } else if (step == "kamelet") {
+    TakeEndpoint(Endpoint::Parse(fmt::format("kamelet:{}", FlowView{body}.name())));
+  } else if (step == "language") {
+    Need(ExtensionOfLanguage(body.str()));
+  } else if (step == "bindingMode" && body.str().contains("json")) {
+    Need(ExtensionOfFormat("json"));
+  } else if (IsAmong(step, {"marshal", "unmarshal", "dataFormats"})) {
+    for (const Value& formats : body.is_array() ? body.items() : std::span(&body, 1)) {
+      for (const auto& [format, options] : formats.members()) {
+        Need(ExtensionOfFormat(format, FlowView{options}.library()));
+      }
+    }
+  }
+}
+
+void Routes::Scan(std::string_view code, bool xml) {
+  static const RE2 kProducer(
+      R"re(\b(?:(?:to[DF]?|wireTap|enrich|pollEnrich|poll|deadLetterChannel)(?:\s*\(\s*|\s[^<>]*?\buri=)|deadLetterUri=)["']([^"':]+:[^"']*)["'])re");
+  static const RE2 kKamelet(R"re(\bkamelet(?:\s*\(\s*|\s[^<>]*?\bname=)["']([^"']+))re");
+  static const RE2 kRest(R"(\brest\s*[({]|<rest[\s>])");
+  static const RE2 kJsonBinding(R"(RestBindingMode\.json|bindingMode\s*[(=]\s*["']json)");
+  static const RE2 kLanguage(R"re(\blanguage\s*[(=]\s*["'](\w+))re");
+  static const RE2 kClass(R"(\borg\.apache\.camel\.[\w.]+\.(\w+))");
+  static const RE2 kCall(R"((\w+)\s*\()");
+  static const RE2 kElement(R"(<(\w+))");
+  static const RE2 kFormatCall(
+      R"((?:marshal|dataFormat)\s*\(\s*\)\s*\.\s*(\w+)\s*\((?:[^;()]*?Library\.(\w+))?)");
+  static const RE2 kFormatElement(R"re(<(\w+)(?:\s[^<>]*?\blibrary=["'](\w+))?)re");
+
+  for (const ScannedConsumer& consumer : ScanConsumers(code)) TakeConsumer(consumer.endpoint);
+  if (RE2::PartialMatch(code, kRest)) TakeConsumer({.scheme = "rest"});
+  for (const auto uri : Captures(code, kProducer)) TakeEndpoint(Endpoint::Parse(uri));
+  for (const auto name : Captures(code, kKamelet)) {
+    TakeEndpoint(Endpoint::Parse(fmt::format("kamelet:{}", name)));
+  }
+  for (const auto name : Captures(code, xml ? kElement : kCall)) TakeName(name);
+  for (const auto name : Captures(code, kLanguage)) Need(ExtensionOfLanguage(name));
+  for (const auto name : Captures(code, kClass)) Need(ExtensionOfClass(name));
+  if (RE2::PartialMatch(code, kJsonBinding)) Need(ExtensionOfFormat("json"));
+  for (std::string_view format, library;
+       RE2::FindAndConsume(&code, xml ? kFormatElement : kFormatCall, &format, &library);) {
+    Need(ExtensionOfFormat(format, library));
+  }
+}
+
+// Of a step or an expression.
+void Routes::TakeName(std::string_view name) {
+  Need(ExtensionOfLanguage(name.starts_with("jsonpath") ? "jsonpath" : name));
+  if (name == "circuitBreaker") Need("microprofile-fault-tolerance");
+  if (name == "openApi") Need("rest-openapi");
+  if (name == "restConfiguration") TakeEndpoint({.scheme = "rest"});
+}
+
+void Routes::TakeConsumer(const Endpoint& consumer) {
+  consumers_.push_back(consumer);
+  TakeEndpoint(consumer);
+}
+
+void Routes::TakeEndpoint(const Endpoint& endpoint) {
+  endpoints_.push_back(endpoint);
+  Need(ExtensionOfScheme(endpoint.scheme));
+  const size_t colon = endpoint.path.find(':');
+  const std::string first = endpoint.path.substr(0, colon);
+  if (endpoint.scheme == "rest") Need("platform-http");
+  if (endpoint.scheme == "dataformat") Need(ExtensionOfFormat(first));
+  if (endpoint.scheme == "language") Need(ExtensionOfLanguage(first));
+  // master:LOCK:URI
+  if (endpoint.scheme == "master" && colon != std::string::npos) {
+    Need(ExtensionOfScheme(Endpoint::Parse(endpoint.path.substr(colon + 1)).scheme));
+  }
+}
+
+// Every runtime has the core.
+void Routes::Need(std::string_view extension) {
+  if (!extension.empty() && extension != "core") extensions_.insert(extension);
+}
+
+bool Routes::Consume(std::string_view scheme) const {
+  return std::ranges::contains(consumers_, scheme, &Endpoint::scheme);
+}
+
+bool Routes::ServeHttp() const { return std::ranges::any_of(consumers_, &Endpoint::serves_http); }
 
 bool Routes::Passive() const {
-  return !consumers_.empty() && std::ranges::all_of(consumers_, IsPassive);
+  return !consumers_.empty() && std::ranges::all_of(consumers_, &Endpoint::passive);
 }
 
 std::string Routes::Schedule() const {
@@ -187,7 +251,7 @@ std::string Routes::Schedule() const {
   };
   std::string common;
   for (const Endpoint& consumer : consumers_) {
-    if (IsPassive(consumer)) continue;
+    if (consumer.passive()) continue;
     const std::string schedule = ScheduleOf(consumer);
     if (common.empty()) common = schedule;
     if (schedule.empty() || starred(schedule) != starred(common)) return "";
@@ -195,26 +259,15 @@ std::string Routes::Schedule() const {
   return common;
 }
 
-std::string FiringOnce(const SourceFile& source) {
-  const std::string_view text = source.text.str();
-  if (source.language == "yaml") {
-    const Value before = ParseYaml(text).value_or(Value());
-    std::vector<Value> flows;
-    for (const Value& flow : before.items()) flows.push_back(FlowFiringOnce(flow));
-    return std::ranges::equal(flows, before.items()) ? std::string(text)
-                                                     : ToYaml(Value::Array(flows));
+std::vector<SourceFile> FiringOnce(std::vector<SourceFile> sources) {
+  int count = 0;
+  for (SourceFile& source : sources) {
+    const Value text = source.language == "yaml" ? FlowsFiringOnce(source.text, count)
+                                                 : CodeFiringOnce(source, count);
+    if (text != source.text) source.config_map = {};
+    source.text = text;
   }
-  const std::string once =
-      absl::StrReplaceAll(kOnce, {{"&", source.language == "xml" ? "&amp;" : "&"}});
-  std::string rewritten;
-  size_t copied = 0;
-  for (const std::string_view uri : Scan(text, ConsumerPattern())) {
-    if (!IsScheduled(ParseUri(uri))) continue;
-    const size_t at = uri.data() - text.data();
-    rewritten.append(text.substr(copied, at - copied)).append(once);
-    copied = at + uri.size();
-  }
-  return rewritten.append(text.substr(copied));
+  return sources;
 }
 
 }  // namespace kstage::camel

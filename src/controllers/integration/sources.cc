@@ -3,6 +3,8 @@
 #include <absl/strings/escaping.h>
 #include <zlib.h>
 
+#include <array>
+
 #include "controllers/integration/views.h"
 #include "value/yaml.h"
 
@@ -53,6 +55,8 @@ Result<SourceFile> SourceFile::Read(const Value& written, const ConfigMapNamed& 
   SourceFile source{.name = std::string(data.name()),
                     .language = std::string(data.language()),
                     .loader = data.loader(),
+                    .type = data.type(),
+                    .property_names = data.property_names(),
                     .key = data.key()};
   source.name.erase(0, source.name.find_first_not_of('/'));
   if (source.name.empty()) return Fail("a source has no name");
@@ -68,6 +72,30 @@ Result<SourceFile> SourceFile::Read(const Value& written, const ConfigMapNamed& 
   if (!text) return Fail("source {} {}", source.name, text.error().message);
   source.text = *text;
   return source;
+}
+
+std::string_view SourceFile::LoaderExtension() const {
+  constexpr auto kLoaders =
+      std::to_array<std::pair<std::string_view, std::string_view>>({{"yaml", "yaml-dsl"},
+                                                                    {"xml", "xml-io-dsl"},
+                                                                    {"java", "java-joor-dsl"},
+                                                                    {"groovy", "groovy-dsl"},
+                                                                    {"js", "js-dsl"},
+                                                                    {"jsh", "jsh-dsl"},
+                                                                    {"kts", "kotlin-dsl"}});
+  for (const std::string_view wanted : {loader.str(), std::string_view(language)}) {
+    for (const auto& [known, extension] : kLoaders) {
+      if (known == wanted) return extension;
+    }
+  }
+  return "";
+}
+
+bool SourceFile::NeedsCompiling() const { return IsAmong(language, {"java", "groovy", "kts"}); }
+
+std::string SourceFile::FileName() const {
+  const std::string ending = "." + language;
+  return name.ends_with(ending) || LoaderExtension().empty() ? name : name + ending;
 }
 
 Value SourceOfFlows(const Value& flows) {

@@ -15,9 +15,18 @@ struct SourceFile {
   // `written` is an item of `spec.sources`.
   static Result<SourceFile> Read(const Value& written, const ConfigMapNamed& config_map_named);
 
+  // The extension that reads it; empty if its language is unknown.
+  std::string_view LoaderExtension() const;
+  // Whether a native image must be built with it, rather than read it at the start.
+  bool NeedsCompiling() const;
+  // Its name, with the ending by which Camel knows its language.
+  std::string FileName() const;
+
   std::string name;
   std::string language;  // As given, or else by the name's ending.
   Value loader;
+  Value type;
+  Value property_names;
   Value text;  // Decoded and unpacked.
   // The user's ConfigMap and its key, if they hold this very text.
   Value config_map;

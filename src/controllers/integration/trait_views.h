@@ -39,8 +39,16 @@ struct CamelTrait : TraitView {
   std::span<const Value> properties() const { return keys_["properties"].items(); }
 };
 
-struct ContainerTrait : TraitView {
+// The trait `security-context`, for the pod; `container` has the same keys for the container.
+struct SecurityTrait : TraitView {
   using TraitView::TraitView;
+
+  const Value& user() const { return keys_["runAsUser"]; }
+  const Value& non_root() const { return keys_["runAsNonRoot"]; }
+};
+
+struct ContainerTrait : SecurityTrait {
+  using SecurityTrait::SecurityTrait;
 
   Value name() const { return FirstOf({keys_["name"], "integration"}); }
   const Value& image() const { return keys_["image"]; }
@@ -124,6 +132,17 @@ struct MountTrait : TraitView {
 
   std::span<const Value> configs() const { return keys_["configs"].items(); }
   std::span<const Value> resources() const { return keys_["resources"].items(); }
+  // It is not applied, so it is as it was written.
+  bool hot_reload() const {
+    const Value given = FirstOf({keys_["hotReload"], keys_["hot-reload"]});
+    return given == true || given == "true";
+  }
+};
+
+struct PullSecretTrait : TraitView {
+  using TraitView::TraitView;
+
+  const Value& name() const { return keys_["secretName"]; }
 };
 
 class TraitsView {
@@ -136,9 +155,12 @@ class TraitsView {
   CronTrait cron() const { return CronTrait(traits_["cron"]); }
   DeploymentTrait deployment() const { return DeploymentTrait(traits_["deployment"]); }
   HealthTrait health(ProbeKind probe) const { return {traits_["health"], probe}; }
+  TraitView ingress() const { return TraitView(traits_["ingress"]); }
   JvmTrait jvm() const { return JvmTrait(traits_["jvm"]); }
   KnativeTrait knative() const { return KnativeTrait(traits_["knative-service"]); }
   MountTrait mount() const { return MountTrait(traits_["mount"]); }
+  PullSecretTrait pull_secret() const { return PullSecretTrait(traits_["pull-secret"]); }
+  SecurityTrait security() const { return SecurityTrait(traits_["security-context"]); }
   TraitView service() const { return TraitView(traits_["service"]); }
 
   // Empty unless the kind of workload is dictated.

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "controllers/integration/api.h"
+#include "controllers/integration/schedule.h"
 #include "kube/names.h"
 #include "kube/quantity.h"
 #include "value/json.h"
@@ -48,10 +49,7 @@ bool IsShare(const Value& v) {
   return IsCount(v) || RE2::FullMatch(v.str(), kPercentage);
 }
 
-bool IsSchedule(const Value& v) {
-  static const RE2 kSchedule(R"(\s*(@\w+( \w+)?|[\w*?/,-]+(\s+[\w*?/,-]+){4})\s*)");
-  return RE2::FullMatch(v.str(), kSchedule);
-}
+bool IsSchedule(const Value& v) { return IsCronJobSchedule(v.str()); }
 
 struct KeyType {
   enum class Shape { kString, kScalar, kList };
@@ -161,8 +159,9 @@ std::string DescribeTraits(const Value& traits) {
   std::vector<std::string> applied;
   std::vector<std::string> ignored;
   for (const auto& [id, trait] : traits.members()) {
-    (Table().has(id) ? applied : ignored).emplace_back(id);
-    if (!Table().has(id)) continue;
+    // Camel K 2.x keeps some traits, such as `master`, under `addons`.
+    if (id != "addons") (Table().has(id) ? applied : ignored).emplace_back(id);
+    if (!Table().has(id) && id != "addons") continue;
     for (const auto& [key, value] : trait.members()) {
       if (!Table()[id].has(key)) ignored.push_back(fmt::format("{}.{}", id, key));
     }

@@ -11,6 +11,8 @@ container:
   probesEnabled: switch
   requestCPU: quantity
   requestMemory: quantity
+  runAsNonRoot: switch
+  runAsUser: count
   servicePort: port
 cron:
   activeDeadlineSeconds: count
@@ -54,5 +56,7 @@ knative-service:
   maxScale: count
   minScale: count
 mount: {configs: mounts, resources: mounts}
+pull-secret: {enabled: switch, secretName: text}
 quarkus: {buildMode: modes, packageTypes: modes}
+security-context: {runAsNonRoot: switch, runAsUser: count}
 service: {auto: switch, enabled: switch}

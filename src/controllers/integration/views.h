@@ -26,6 +26,8 @@ class DataView {
 
   std::string_view language() const { return data_["language"].str(); }
   const Value& loader() const { return data_["loader"]; }
+  const Value& type() const { return data_["type"]; }
+  const Value& property_names() const { return data_["property-names"]; }
   // Of a resource. Null if it has none of its own.
   Value mount_path() const { return FirstOf({data_["mountPath"], data_["path"]}); }
 
@@ -102,6 +104,7 @@ class StatusView {
   const Value& image() const { return status_["image"]; }
   CamelRuntime runtime() const { return CamelRuntime::In(status_); }
   KitReference kit() const { return KitReference(status_["integrationKit"]); }
+  const Value& dependencies() const { return status_["dependencies"]; }
   // What the pods need to know of the kit, as traits in normal form.
   const Value& traits() const { return status_["traits"]; }
 
@@ -125,6 +128,10 @@ class IntegrationView : public ObjectView {
   StatusView reported() const { return StatusView(status()); }
   // Whether it only stands for a workload that someone else has made.
   bool imported() const { return annotation("camel.apache.org/is-synthetic") == "true"; }
+  // The name of an IntegrationProfile, which is another thing than `spec.profile`.
+  std::string_view profile_object() const {
+    return annotation("camel.apache.org/integration-profile.id");
+  }
   bool held_after_build() const {
     return annotation("camel.apache.org/dont-run-after-build") == "true";
   }
@@ -142,6 +149,7 @@ class PlatformSpecView {
   CamelRuntime runtime() const { return CamelRuntime::In(build()); }
   // Null if there is none.
   Value registry() const { return FirstOf({build()["registry"]["address"]}); }
+  Value registry_secret() const { return FirstOf({build()["registry"]["secret"]}); }
 
  private:
   const Value& spec_;

@@ -7,6 +7,7 @@
 #include "controllers/integration/api.h"
 #include "controllers/integration/definition.h"
 #include "schema/catalog.h"
+#include "support/files.h"
 #include "world/crashes.h"
 #include "world/end_state.h"
 #include "world/world.h"
@@ -168,6 +169,108 @@ TEST(IntegrationController, AsksForNothingBeyondItsRules) {
   EXPECT_GT(checked, 20);
 }
 
+TEST(IntegrationController, ARefusedChildIsAnErrorUntilTheServerTakesIt) {
+  EmbeddedWorld w;
+  w.refuse = [](const ApiCall& call) -> std::optional<ApiError> {
+    if (!call.is_write() || call.request->resource->kind != "Deployment") return std::nullopt;
+    return ApiError{.code = 403, .reason = "Forbidden", .message = "exceeded quota"};
+  };
+  Start(w);
+  w.Apply(Integration("it"));
+  ASSERT_TRUE(w.ReachesPhase(kIntegration, "it", "Error"));
+  const Value refused = w.Get(kIntegration, "it");
+  EXPECT_EQ(ObjectView(refused).readiness().message(),
+            "the API server refused Deployment default/it: exceeded quota");
+
+  const size_t tries = w.Writes("Deployment").size();
+  w.Start(WithBuilder());
+  w.RunFor(5min);
+  EXPECT_EQ(w.Get(kIntegration, "it"), refused) << "neither a new engine nor a retry changes it";
+  EXPECT_LE(w.Writes("Deployment").size() - tries, 11);
+
+  w.refuse = nullptr;
+  w.RunFor(1min);
+  const Value taken = w.Get(kIntegration, "it");
+  EXPECT_EQ(taken["status"]["phase"], "Running");
+  EXPECT_EQ(ObjectView(taken).readiness().reason(), "DeploymentProgressing");
+}
+
+TEST(IntegrationController, ARefusedKitIsNamedInItsCondition) {
+  EmbeddedWorld w;
+  w.refuse = [](const ApiCall& call) -> std::optional<ApiError> {
+    if (!call.is_write() || call.request->resource->kind != kKit.kind) return std::nullopt;
+    return ApiError{.code = 403, .reason = "Forbidden", .message = "exceeded quota"};
+  };
+  Start(w);
+  w.Apply(Integration("it"));
+  w.RunFor(1min);
+  const Value it = w.Get(kIntegration, "it");
+  EXPECT_TRUE(
+      ObjectView(it).condition("IntegrationKitAvailable").message().ends_with("exceeded quota"));
+  w.refuse = nullptr;
+  EXPECT_TRUE(w.ReachesPhase(kIntegration, "it", "Running"));
+}
+
+TEST(IntegrationController, NativeKitsAreSharedOnlyForTheSameJava) {
+  EmbeddedWorld w;
+  Start(w);
+  for (const auto& [name, code] :
+       {std::pair("a", "one"), std::pair("b", "two"), std::pair("c", "one")}) {
+    w.Apply(Integration(name, fmt::format("sources: [{{name: R.java, content: {}}}], traits: "
+                                          "{{quarkus: {{buildMode: [native]}}}}",
+                                          code)));
+  }
+  w.RunFor(1min);
+  const auto image = [&](const char* name) { return w.Get(kIntegration, name)["status"]["image"]; };
+  EXPECT_EQ(w.List(kKit).size(), 2);
+  EXPECT_NE(image("a"), image("b"));
+  EXPECT_EQ(image("a"), image("c"));
+}
+
+TEST(IntegrationController, OpenShiftChoosesTheUserOfAPod) {
+  EmbeddedWorld w;
+  Must(w.cluster().Load(
+      Yaml("{apiVersion: image.openshift.io/v1, kind: ImageStream, metadata: {name: i}}")));
+  Start(w);
+  w.Apply(Integration("it"));
+  ASSERT_TRUE(w.ReachesPhase(kIntegration, "it", "Running"));
+  const Value security = w.Get(kDeployment, "it")["spec"]["template"]["spec"]["securityContext"];
+  EXPECT_EQ(security["runAsNonRoot"], true);
+  EXPECT_FALSE(security.has("runAsUser"));
+}
+
+TEST(IntegrationController, WhatTheFirstReleaseMadeGoesOnRunning) {
+  EmbeddedWorld w;
+  w.InstallCrds(World::Configured(WithBuilder()).crds);
+  const std::string dump = Contents("tests/controllers/integration/first_release.yaml");
+  for (const std::string_view document : absl::StrSplit(dump, "\n---\n"))
+    Must(w.cluster().Load(Yaml(document)));
+  const Value before = w.Get(kIntegration, "ticker")["status"];
+  const auto pod = [&] { return w.Get(kDeployment, "ticker")["spec"]["template"]["spec"]; };
+
+  w.Start(EngineSetup{.controllers = {"integration"}});
+  w.RunFor(1min);
+  const Value after = w.Get(kIntegration, "ticker")["status"];
+  for (const char* field : {"phase", "digest", "image", "integrationKit", "lastInitTimestamp"}) {
+    EXPECT_EQ(after[field], before[field]) << field << " needs no builder";
+  }
+  EXPECT_TRUE(
+      ConditionView::In(after["conditions"], "LeftOut").message().contains("earlier kstage"));
+  EXPECT_EQ(w.Writes("Deployment").size(), 1) << "its pods roll once";
+  EXPECT_EQ(pod()["containers"].at(0)["command"], Yaml("[start]"));
+  EXPECT_FALSE(pod()["securityContext"].has("runAsUser"));
+  w.Patch(kIntegration, "ticker", "spec: {replicas: 2}");
+  EXPECT_TRUE(w.Eventually([&] { return w.Get(kDeployment, "ticker")["spec"]["replicas"] == 2; }));
+
+  w.Start(WithBuilder());
+  EXPECT_TRUE(w.ReachesPhase(kIntegration, "failed", "Running")) << "on a kit with today's list";
+  w.Patch(kIntegration, "ticker", "spec: {dependencies: null}");
+  w.RunFor(1min);
+  EXPECT_NE(pod()["containers"].at(0)["image"], before["image"]);
+  EXPECT_EQ(pod()["securityContext"]["runAsUser"], 1000);
+  EXPECT_EQ(w.List(kKit).size(), 4);
+}
+
 void Churn(World& w, Random& random) {
   const std::string name = fmt::format("p{}", random.Below(12));
   const std::string owner = fmt::format("it{}", random.Below(4));
@@ -277,7 +380,11 @@ TEST(IntegrationController, UpstreamsSamplesRunUnderEachSetOfCrds) {
       // The older CRD itself refuses this one's traits.
       const bool too_new =
           crds.ends_with("seed") && file.path().stem().string().starts_with("keda");
-      too_new ? void(--integrations) : w.ApplyFile(file.path());
+      if (too_new) {
+        --integrations;
+      } else {
+        w.ApplyFile(file.path());
+      }
     }
     w.RunFor(1min);
     EXPECT_EQ(w.List(kDeployment).size(), integrations) << crds;

@@ -14,7 +14,9 @@ spec:
       match:
         metadata: {labels: {camel.apache.org/kit.type: platform, camel.apache.org/kit.priority: "1000"}}
         status: {phase: Build Submitted, runtimeProvider: plain-quarkus}
-      cel: self.spec.dependencies == ['camel:log', 'camel:timer']
+      cel: >-
+        self.spec.dependencies == ['camel:log', 'camel:timer'] +
+        ['core', 'observability-services', 'yaml-dsl'].map(e, 'mvn:org.apache.camel.quarkus:camel-quarkus-' + e)
   - patch:
       kind: IntegrationKit
       subresource: status
