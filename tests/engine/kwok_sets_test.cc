@@ -11,7 +11,7 @@ namespace {
 
 std::string Set(std::string_view name) { return Corpus("kwok/kustomize/stage") / name; }
 
-Value Condition(World& w, const KindRef& kind, std::string_view name, std::string_view type) {
+Value ConditionOf(World& w, const KindRef& kind, std::string_view name, std::string_view type) {
   return ObjectView(w.Get(kind, name)).condition(type).value();
 }
 
@@ -92,11 +92,11 @@ TEST_P(KwokSets, ChaosFailsWhatIsLabelled) {
   EXPECT_EQ(w.Get(kPod, "healthy")["status"]["phase"], "Running");
 
   ASSERT_TRUE(
-      w.Eventually([&] { return Condition(w, kNode, "sick", "Ready")["status"] == "False"; }));
-  EXPECT_EQ(Condition(w, kNode, "sick", "DiskPressure")["status"], "True");
+      w.Eventually([&] { return ConditionOf(w, kNode, "sick", "Ready")["status"] == "False"; }));
+  EXPECT_EQ(ConditionOf(w, kNode, "sick", "DiskPressure")["status"], "True");
   w.Patch(kNode, "sick", "metadata: {labels: {node-not-ready.stage.kwok.x-k8s.io: null}}");
   EXPECT_TRUE(
-      w.Eventually([&] { return Condition(w, kNode, "sick", "Ready")["status"] == "True"; }));
+      w.Eventually([&] { return ConditionOf(w, kNode, "sick", "Ready")["status"] == "True"; }));
   EXPECT_EQ(w.log(), "");
 }
 
@@ -134,10 +134,10 @@ TEST_P(KwokSets, TheProposedStagesRunBesideFast) {
       w.Get(kPod, "hog")["status"]["containerStatuses"].at(0)["state"]["terminated"]["reason"],
       "OOMKilled");
 
-  const Value beat = Condition(w, kNode, "n1", "Ready")["lastHeartbeatTime"];
+  const Value beat = ConditionOf(w, kNode, "n1", "Ready")["lastHeartbeatTime"];
   if (!real) w.executor().RunFor(10min);
   EXPECT_TRUE(w.Eventually(
-      [&] { return Condition(w, kNode, "n1", "Ready")["lastHeartbeatTime"] != beat; }));
+      [&] { return ConditionOf(w, kNode, "n1", "Ready")["lastHeartbeatTime"] != beat; }));
   for (const char* name : {"web1", "web2", "db"})
     EXPECT_EQ(w.Get(kPod, name)["status"]["phase"], "Running");
   EXPECT_EQ(images("n1"), (std::set<std::string>{"nginx", "redis"}));
@@ -188,7 +188,7 @@ TEST(KwokEndToEndStages, RunFromTheClusterUnderKwoksCrd) {
   EXPECT_TRUE(w.ReachesPhase(kPod, "marked", "Failed"));
   EXPECT_TRUE(w.ReachesPhase(kNode, "marked", "Terminated"));
   EXPECT_TRUE(w.Eventually(
-      [&] { return Condition(w, stages, "stage-available", "Available")["status"] == "True"; }));
+      [&] { return ConditionOf(w, stages, "stage-available", "Available")["status"] == "True"; }));
   EXPECT_TRUE(w.Eventually([&] {
     return ObjectView(w.Get(stages, "stage-jsonpatch-available"))
                .annotations()["kwok.x-k8s.io/test-jsonpatch-available"] == "True";
@@ -196,14 +196,14 @@ TEST(KwokEndToEndStages, RunFromTheClusterUnderKwoksCrd) {
 
   // The impersonated user has no rights at first, and the Stage says so until it has.
   const auto health = [&] {
-    return Condition(w, stages, "namespace-impersonation", "kstage.dev/Working");
+    return ConditionOf(w, stages, "namespace-impersonation", "kstage.dev/Working");
   };
   ASSERT_TRUE(w.Eventually([&] { return health()["reason"] == "Failing"; }));
   EXPECT_TRUE(health()["message"].str().contains("User \"kwok-e2e-impersonated\" cannot patch"));
   w.real().Kubectl({"create", "clusterrolebinding", "e2e", "--clusterrole=cluster-admin",
                     "--user=kwok-e2e-impersonated"});
   EXPECT_TRUE(w.Eventually([&] {
-    return Condition(w, namespaces, "default", "kwok.x-k8s.io/impersonated")["status"] == "True";
+    return ConditionOf(w, namespaces, "default", "kwok.x-k8s.io/impersonated")["status"] == "True";
   }));
   EXPECT_TRUE(w.Eventually([&] { return health().is_null(); }));
 
@@ -211,7 +211,7 @@ TEST(KwokEndToEndStages, RunFromTheClusterUnderKwoksCrd) {
   w.Apply(Pod("bystander", "n"));
   w.real().Kubectl({"apply", "--validate=false", "-f", Corpus("seed-stages/oom.yaml")});
   EXPECT_TRUE(w.Eventually(
-      [&] { return Condition(w, stages, "oom", "kstage.dev/Working")["reason"] == "Invalid"; }));
+      [&] { return ConditionOf(w, stages, "oom", "kstage.dev/Working")["reason"] == "Invalid"; }));
   EXPECT_TRUE(w.ReachesPhase(kPod, "bystander", "Running"));
   EXPECT_EQ(w.Firings("oom"), 0);
   EXPECT_EQ(w.Logged("the cluster has KWOK's Stage CRD"), 1);

@@ -1,8 +1,8 @@
 #include <gtest/gtest.h>
 
 #include "runtime/controller.h"
+#include "runtime/fixture.h"
 #include "runtime/index.h"
-#include "world/world.h"
 
 namespace kstage::testing {
 namespace {
@@ -55,14 +55,6 @@ TEST(Collection, AListRemovesWhatItLacksUnlessThatIsNewer) {
   collection.FinishList("10", {});
   EXPECT_EQ(collection.size(), 0);
 }
-
-class RuntimeTest : public ::testing::Test {
- protected:
-  EmbeddedWorld w;
-  Metrics metrics;
-  std::unique_ptr<EmbeddedClient> connection = w.cluster().Connect(Lagging());
-  Runtime runtime{w.executor(), *connection, metrics, {.write_window = 2}};
-};
 
 TEST_F(RuntimeTest, AProjectionLetsReadersSleepThroughOtherChanges) {
   Index by_team(

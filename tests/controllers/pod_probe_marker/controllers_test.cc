@@ -61,6 +61,23 @@ TEST(ProbeControllers, OnePodsChangeCostsTheSameAmongTwentyThousand) {
   EXPECT_LE(WorkOfOneChange(1000), small);
 }
 
+TEST(ProbeControllers, AMarkerIsHeldOnlyAgainstThePodsThatHaveItsLabel) {
+  EmbeddedWorld w({});
+  Populate(w.cluster(), 10, 20);
+  w.Apply(Marker());
+  w.Start(kWithController);
+  w.RunFor(1min);
+  const double earlier = w.Metric("kstage_probe_pods_examined_total");
+  for (int i = 0; i < 50; ++i) {
+    const std::string name = fmt::format("other{}", i);
+    w.Apply(Marker()
+                .WithPath({"metadata", "name"}, name)
+                .WithPath({"spec", "selector", "matchLabels", "app"}, name));
+    w.RunFor(1s);
+  }
+  EXPECT_EQ(w.Metric("kstage_probe_pods_examined_total"), earlier);
+}
+
 TEST(ProbeControllers, AConvergedClusterGetsOneRefreshForEachNode) {
   EmbeddedWorld w({});
   Populate(w.cluster(), 3, 10);
