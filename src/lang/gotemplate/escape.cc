@@ -53,4 +53,11 @@ bool IsUnsafeInHtml(char32_t code) {
   return code == '<' || code == '>' || code == '&' || code == 0x2028 || code == 0x2029;
 }
 
+bool IsUnsafeInYaml(char32_t code) {
+  return (code >= 0x7F && code <= 0x9F) || code == 0x2028 || code == 0x2029 || code == 0xFEFF ||
+         code == 0xFFFE || code == 0xFFFF;
+}
+
+bool IsUnsafeInEither(char32_t code) { return IsUnsafeInHtml(code) || IsUnsafeInYaml(code); }
+
 }  // namespace kstage::gotemplate

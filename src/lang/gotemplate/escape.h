@@ -15,5 +15,9 @@ std::optional<std::string> PercentDecode(std::string_view text);
 std::string EscapeInJson(std::string_view json, bool (*escapes)(char32_t));
 // What Go's encoder escapes although JSON does not ask for it.
 bool IsUnsafeInHtml(char32_t code);
+// A template's output is read as YAML, which refuses some characters even in quotes, and folds
+// others.
+bool IsUnsafeInYaml(char32_t code);
+bool IsUnsafeInEither(char32_t code);
 
 }  // namespace kstage::gotemplate

@@ -39,28 +39,34 @@ bool SharesNumbers(const SemanticVersion& a, const SemanticVersion& b, size_t co
   return std::equal(a.numbers.begin(), a.numbers.begin() + count, b.numbers.begin());
 }
 
+// A bound with fewer than three numbers stands for all the versions that start with them.
 std::optional<bool> Holds(const SemanticVersion& version, std::string_view op,
-                          std::string_view text) {
-  const auto bound = SemanticVersion::Parse(text, true);
-  if (!bound) return std::nullopt;
-  const std::strong_ordering order = version.Compare(*bound);
-  // A bound with fewer than three numbers stands for all the versions that start with them.
-  const bool within =
-      bound->given < 3 ? SharesNumbers(version, *bound, bound->given) && order >= 0 : order == 0;
-  const bool admitted = version.prerelease.empty() || !bound->prerelease.empty();
-  if (op == "!=") return !within && (admitted || bound->given == 3);
-  if (op.empty() || op == "=") return admitted && within;
-  if (op == ">") return admitted && order > 0 && !within;
-  if (op == "<") return admitted && order < 0;
-  if (op == ">=" || op == "=>") return admitted && order >= 0;
-  if (op == "<=" || op == "=<") return admitted && (order <= 0 || within);
-  size_t fixed = 2;
-  if (op == "^") {
-    fixed = bound->numbers[0] != 0 ? 1 : bound->numbers[1] != 0 ? 2 : 3;
-  } else if (op != "~" && op != "~>") {
-    return std::nullopt;
+                          const SemanticVersion& bound) {
+  const std::strong_ordering order = version.Compare(bound);
+  // To the operators that look at single numbers, "*" is 0.0.0.
+  const bool partial = bound.given == 1 || bound.given == 2;
+  const bool within = partial && SharesNumbers(version, bound, bound.given);
+  const auto starts_alike = [&](size_t count) {
+    return order >= 0 && SharesNumbers(version, bound, count);
+  };
+  if (op == "<") return order < 0;
+  if (op == ">=" || op == "=>") return order >= 0;
+  if (op == ">") return order > 0 && !within;
+  if (op == "<=" || op == "=<") {
+    return order <= 0 || within || (bound.given == 0 && SharesNumbers(version, bound, 2));
   }
-  return admitted && order >= 0 && SharesNumbers(version, *bound, std::min(fixed, bound->given));
+  if (op == "!=") {
+    if (!partial) return order != 0;
+    return !within || (bound.given == 2 && version.prerelease != bound.prerelease);
+  }
+  if (op.empty() || op == "=") return bound.given == 3 ? order == 0 : starts_alike(bound.given);
+  if (op == "~" || op == "~>") {
+    const bool zero = !partial && bound.numbers == SemanticVersion().numbers;
+    return starts_alike(zero ? 0 : std::min<size_t>(bound.given, 2));
+  }
+  if (op != "^") return std::nullopt;
+  const size_t fixed = bound.numbers[0] != 0 ? 1 : bound.numbers[1] != 0 ? 2 : 3;
+  return starts_alike(partial ? std::min(fixed, bound.given) : fixed);
 }
 
 std::string_view TakePrefix(std::string_view& text, size_t length) {
@@ -73,21 +79,25 @@ std::string_view TakePrefix(std::string_view& text, size_t length) {
 std::optional<bool> HoldsAll(const SemanticVersion& version, std::string_view text) {
   TakePrefix(text, 0);
   bool all = true;
+  // A pre-release passes only where one of the bounds is a pre-release too.
+  bool admitted = version.prerelease.empty();
   std::string_view implied;
   do {
     std::string_view op = TakePrefix(text, text.find_first_not_of("<>=!~^"));
-    const std::string_view bound = TakePrefix(text, text.find_first_of(" \t,"));
+    const auto bound = SemanticVersion::Parse(TakePrefix(text, text.find_first_of(" \t,")), true);
+    if (!bound) return std::nullopt;
+    admitted = admitted || !bound->prerelease.empty();
     if (!implied.empty()) op = std::exchange(implied, "");
     if (text.starts_with("- ")) {
       TakePrefix(text, 1);
       op = ">=";
       implied = "<=";
     }
-    const std::optional<bool> holds = Holds(version, op, bound);
+    const std::optional<bool> holds = Holds(version, op, *bound);
     if (!holds) return std::nullopt;
     all = all && *holds;
   } while (!text.empty() || !implied.empty());
-  return all;
+  return all && admitted;
 }
 
 }  // namespace

@@ -91,12 +91,13 @@ Datum FromJson(const Args& a) {
   return Thaw(Datum::Borrow(a.context.Keep(*std::move(value))), a.context, Numbers::kMakeFloats);
 }
 
+template <bool (*kEscapes)(char32_t)>
 Datum ToJsonText(const Args& a) {
-  return a.String(EscapeInJson(ToJson(ToValue(a[0], a.context)), IsUnsafeInHtml));
+  return a.String(EscapeInJson(ToJson(ToValue(a[0], a.context)), kEscapes));
 }
 
 Datum ToPrettyJsonText(const Args& a) {
-  return a.String(EscapeInJson(ToPrettyJson(ToValue(a[0], a.context)), IsUnsafeInHtml));
+  return a.String(EscapeInJson(ToPrettyJson(ToValue(a[0], a.context)), IsUnsafeInEither));
 }
 
 constexpr Function kFunctions[] = {
@@ -109,10 +110,9 @@ constexpr Function kFunctions[] = {
     {"sha512sum", "s", [](const Args& a) { return Digest(a, EVP_sha512()); }},
     {"adler32sum", "s", Adler32},
     {"fromJson", "s", FromJson, kMust},
-    {"toJson", "a", ToJsonText, kMust},
+    {"toJson", "a", ToJsonText<IsUnsafeInEither>, kMust},
     {"toPrettyJson", "a", ToPrettyJsonText, kMust},
-    {"toRawJson", "a", [](const Args& a) { return a.String(ToJson(ToValue(a[0], a.context))); },
-     kMust},
+    {"toRawJson", "a", ToJsonText<IsUnsafeInYaml>, kMust},
 };
 
 }  // namespace

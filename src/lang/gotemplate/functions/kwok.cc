@@ -11,12 +11,6 @@
 namespace kstage::gotemplate {
 namespace {
 
-// The output is read as YAML, which refuses some characters even in quotes, and folds others.
-bool IsUnsafeInQuotes(char32_t code) {
-  return IsUnsafeInHtml(code) || (code >= 0x7F && code <= 0x9F) || code == 0xFEFF ||
-         code == 0xFFFE || code == 0xFFFF;
-}
-
 Datum Quote(const Args& a) {
   std::string quoted;
   if (a[0].is_string()) {
@@ -26,7 +20,7 @@ Datum Quote(const Args& a) {
     AppendJsonString(value.is_string() ? value.str() : EscapeInJson(ToJson(value), IsUnsafeInHtml),
                      quoted);
   }
-  return a.String(EscapeInJson(quoted, IsUnsafeInQuotes));
+  return a.String(EscapeInJson(quoted, IsUnsafeInEither));
 }
 
 Datum Yaml(const Args& a) {
