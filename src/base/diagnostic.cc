@@ -41,16 +41,34 @@ std::string Location::ToString() const {
 }
 
 std::string Diagnostic::Render() const {
-  if (location.line_text.empty()) return Printable(Summary(), /*keep_newlines=*/true) + "\n";
+  if (location.line_text.empty()) return OneEntry(Summary()) + "\n";
   std::string excerpt = location.line_text;
   std::ranges::replace(excerpt, '\t', ' ');
-  return Printable(fmt::format("{}\n{:5} | {}\n      | {:>{}}{}{}\n", Heading(*this), location.line,
-                               excerpt, "^", location.column, hint.empty() ? "" : " ", hint),
-                   /*keep_newlines=*/true);
+  return fmt::format("{}\n{:5} | {}\n      | {:>{}}{}{}\n", OneEntry(Heading(*this)), location.line,
+                     Printable(excerpt), "^", location.column, hint.empty() ? "" : " ",
+                     OneEntry(hint));
 }
 
 std::string Diagnostic::Summary() const {
   return hint.empty() ? Heading(*this) : fmt::format("{}; {}", Heading(*this), hint);
+}
+
+Diagnostics Readable(const Diagnostics& diagnostics) {
+  constexpr ptrdiff_t kMost = 1000;
+  if (std::ssize(diagnostics) <= kMost) return diagnostics;
+  const ptrdiff_t errors =
+      std::ranges::count(diagnostics, Diagnostic::Severity::kError, &Diagnostic::severity);
+  ptrdiff_t room_for_warnings = kMost - errors;
+  Diagnostics kept;
+  for (const Diagnostic& diagnostic : diagnostics) {
+    const bool wanted =
+        diagnostic.severity == Diagnostic::Severity::kError || room_for_warnings-- > 0;
+    if (wanted && std::ssize(kept) < kMost) kept.push_back(diagnostic);
+  }
+  kept.push_back(
+      {.severity = errors > kMost ? Diagnostic::Severity::kError : Diagnostic::Severity::kWarning,
+       .message = fmt::format("{} more are not shown", std::ssize(diagnostics) - kMost)});
+  return kept;
 }
 
 bool HasErrors(const Diagnostics& diagnostics) {

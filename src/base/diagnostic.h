@@ -37,6 +37,9 @@ struct Diagnostic {
 
 using Diagnostics = std::vector<Diagnostic>;
 
+// A flood is cut short, with errors kept before warnings. The last one then counts the rest.
+Diagnostics Readable(const Diagnostics& diagnostics);
+
 bool HasErrors(const Diagnostics& diagnostics);
 
 }  // namespace kstage

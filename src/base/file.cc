@@ -4,7 +4,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstring>
@@ -15,9 +14,6 @@ namespace kstage {
 namespace {
 
 constexpr size_t kLargestFile = size_t{2} << 30;
-// Text of unknown length would be held twice each time that it grows. Past this size it gets all
-// the room that it may need, which costs only addresses.
-constexpr size_t kLargestGrowingText = 16 << 20;
 
 // Fails with the value of errno.
 std::expected<std::string, int> ReadAll(int fd) {
@@ -32,7 +28,6 @@ std::expected<std::string, int> ReadAll(int fd) {
     if (count < 0) return std::unexpected(errno);
     const size_t size = text.size() + count;
     if (size > kLargestFile) return std::unexpected(EFBIG);
-    if (size > std::max(text.capacity(), kLargestGrowingText)) text.reserve(kLargestFile);
     text.append(buffer.data(), count);
   }
   return text;

@@ -51,7 +51,7 @@ void SetLogSink(LogSink sink) { TheLogger().sink = std::move(sink); }
 
 void LogLine(LogLevel level, std::string_view line) {
   if (!LogEnabled(level)) return;
-  const std::string text = Printable(line, /*keep_newlines=*/true);
+  const std::string text = OneEntry(line);
   if (TheLogger().sink) {
     TheLogger().sink(level, text);
   } else {

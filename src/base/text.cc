@@ -1,6 +1,7 @@
 #include "base/text.h"
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/str_replace.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -73,6 +74,11 @@ std::string Printable(std::string_view text, bool keep_newlines) {
     }
   }
   return out;
+}
+
+std::string OneEntry(std::string_view text) {
+  return absl::StrReplaceAll(Printable(text, /*keep_newlines=*/true),
+                             {{"\n ", "\n "}, {"\n", "\n  "}});
 }
 
 std::string Abridged(std::string_view text, size_t size) {

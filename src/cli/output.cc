@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cerrno>
+#include <csignal>
 #include <cstdio>
 #include <cstring>
 
@@ -13,8 +14,12 @@ ExitCode Print(std::string_view text) {
   if (std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0) {
     return kSuccess;
   }
+  // A reader such as `head` has had what it wants.
+  if (errno == EPIPE) return kFailure;
   return PrintError(fmt::format("cannot write the output: {}", std::strerror(errno)));
 }
+
+void OutliveOutput() { std::signal(SIGPIPE, SIG_IGN); }
 
 ExitCode PrintError(std::string_view message) {
   PrintDiagnostics({{.message = std::string(message)}});
@@ -22,7 +27,8 @@ ExitCode PrintError(std::string_view message) {
 }
 
 bool PrintDiagnostics(const Diagnostics& diagnostics) {
-  for (const Diagnostic& diagnostic : diagnostics) std::fputs(diagnostic.Render().c_str(), stderr);
+  for (const Diagnostic& diagnostic : Readable(diagnostics))
+    std::fputs(diagnostic.Render().c_str(), stderr);
   return !HasErrors(diagnostics);
 }
 

@@ -10,6 +10,9 @@ namespace kstage::cli {
 // To standard output. It is a failure if that cannot be written, as on a full disk.
 ExitCode Print(std::string_view text);
 
+// For a command that also writes files: it goes on when nobody reads its output any more.
+void OutliveOutput();
+
 // To standard error. Returns kFailure.
 ExitCode PrintError(std::string_view message);
 

@@ -36,6 +36,7 @@ std::string FinalObjects(const EmbeddedCluster& cluster, std::string_view format
 
 ExitCode Simulate(const Arguments& arguments) {
   LogWithoutTimes();
+  OutliveOutput();
   Diagnostics diagnostics;
   const auto [simulation, configuration] = PrepareSimulation(arguments, diagnostics);
   if (!PrintDiagnostics(diagnostics)) return kFailure;

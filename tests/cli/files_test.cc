@@ -174,6 +174,22 @@ TEST_F(Files, AFloodOfMistakesInOneStageIsPlacedOnlySoOften) {
   EXPECT_TRUE(run.err.contains("<stdin>: error: unknown field \"f999\"")) << run.err;
 }
 
+TEST_F(Files, AFloodOfMistakesIsPrintedOnlyInPart) {
+  std::string flood = kStage;
+  for (int i = 0; i < 50'000; ++i) flood += fmt::format("  f{}: x\n", i);
+  const Finished run = Simulate("-c", "-", flood);
+  EXPECT_LT(run.err.size(), 300'000);
+  EXPECT_TRUE(run.err.ends_with("error: 49000 more are not shown\n"));
+}
+
+TEST_F(Files, APipeIsReadWithinALimitOnAddresses) {
+  const Finished run = Subprocess::Run(
+      {"bash", "-c",
+       R"(ulimit -v 1800000; yes '# a comment' | head -c 40M | "$0" simulate -f - --nodes 1)",
+       KstageCommand({})[0]});
+  EXPECT_EQ(run.exit_code, 0) << run.err;
+}
+
 TEST_F(Files, PastALimitTheFileIsRefused) {
   const std::string deep = std::string(600, '[') + std::string(600, ']');
   ExpectRefusal("a: " + deep, "1:", "deeper than 500");
