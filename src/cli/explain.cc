@@ -27,7 +27,7 @@ ObjectReference ReferenceOf(const Arguments& arguments, const std::string& defau
 }
 
 ExitCode PrintExplanation(Engine& engine, const Value& object, const Arguments& arguments) {
-  const Value explanation = Explain(engine, object);
+  const Value explanation = Explain(engine, object, CatalogFor(engine, object));
   if (arguments["output"] != "json") return Print(ExplanationText(explanation));
   // JSON lets DEL and the C1 controls stand as they are, but a terminal obeys them.
   const std::string json = absl::StrReplaceAll(ToPrettyJson(explanation), {{"\x7f", "\\u007f"}});

@@ -125,9 +125,10 @@ std::optional<Verdict> JudgeWrites(const Result<Value>& writes) {
 // One object's standing in one lane.
 class LaneExplainer {
  public:
-  LaneExplainer(Engine& engine, Stages stages, const stage::Lane* lane,
-                const stage::Occasion& occasion, std::string unmanaged)
+  LaneExplainer(Engine& engine, const schema::Catalog& catalog, Stages stages,
+                const stage::Lane* lane, const stage::Occasion& occasion, std::string unmanaged)
       : engine_(engine),
+        catalog_(catalog),
         stages_(stages),
         lane_(lane),
         occasion_(occasion),
@@ -151,8 +152,9 @@ class LaneExplainer {
                                        : Undecidable(stage, match)};
     }
     if (contest_.holder != nullptr) details = details.With("heldBy", contest_.holder->stage().name);
-    const Result<Value> writes = PreviewWrites(
-        engine_, evaluation, IsPending(stage) ? pending_->render_random : occasion_.random);
+    const Result<Value> writes =
+        PreviewWrites(engine_, evaluation,
+                      IsPending(stage) ? pending_->render_random : occasion_.random, catalog_);
     details = writes ? details.With("writes", *writes)
                      : details.With("renderError", writes.error().message);
     if (stage.stage().delay) details = details.With("delay", ExplainDelay(stage));
@@ -319,6 +321,7 @@ class LaneExplainer {
   }
 
   Engine& engine_;
+  const schema::Catalog& catalog_;
   Stages stages_;
   const stage::Lane* lane_;
   const stage::Occasion& occasion_;
@@ -365,7 +368,7 @@ std::vector<Value> Bystanders(const Engine& engine, const KindRef& kind) {
 
 }  // namespace
 
-Value Explain(Engine& engine, const Value& object) {
+Value Explain(Engine& engine, const Value& object, const schema::Catalog& catalog) {
   const KindRef kind = KindRef::Of(object);
   const ObjectKey key = ObjectKey::Of(object);
   const stage::Scheduler* scheduler = engine.stages().FindScheduler(kind);
@@ -379,8 +382,8 @@ Value Explain(Engine& engine, const Value& object) {
     PassingReader reader;
     const stage::Occasion occasion = scheduler->OccasionFor(target, reader);
     for (const auto& [name, members] : scheduler->lanes()) {
-      LaneExplainer lane(engine, members, is_cached ? scheduler->FindLane(key, name) : nullptr,
-                         occasion,
+      LaneExplainer lane(engine, catalog, members,
+                         is_cached ? scheduler->FindLane(key, name) : nullptr, occasion,
                          unmanaged.empty() ? "" : "the object is not staged: " + unmanaged);
       for (stage::ActiveStage* member : members) {
         const auto [details, verdict] = lane.Explain(*member);

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/log.h"
 #include "base/text.h"
 #include "cluster/client/resource_finder.h"
 #include "cluster/client/session.h"
@@ -48,6 +49,20 @@ Result<Value> FindObject(Engine& engine, const ObjectReference& reference) {
   if (!object.is_null()) return object;
   return Fail("the cluster has no {} {}{}", resource->kind, key.ToString(),
               Nearest(session.List(resource->ref()).value_or(std::vector<Value>()), key));
+}
+
+schema::Catalog CatalogFor(Engine& engine, const Value& object) {
+  schema::Catalog catalog = schema::Catalog::Builtin();
+  const KindRef kind = KindRef::Of(object);
+  if (catalog.Find(kind) != nullptr) return catalog;
+  Session session(engine.runtime().executor(), engine.runtime().cluster());
+  const ApiResult<Value> crd = session.Resolve(kind).and_then([&](const ResourcePtr& resource) {
+    return session.Get(kCrd, {"", fmt::format("{}.{}", resource->plural, kind.group())});
+  });
+  if (!crd)
+    Log(LogLevel::kWarning, "the fields of {} are not known: {}", kind.kind, crd.error().message);
+  if (crd && !crd->is_null()) std::ignore = catalog.AddCrd(*crd);
+  return catalog;
 }
 
 }  // namespace kstage

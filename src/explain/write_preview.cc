@@ -52,9 +52,9 @@ Value WithFieldOf(const Value& object, std::string_view field, const Value& sour
 
 // The object as the server would keep it. `notes` gets what it would leave out of the patch.
 Result<Value> Patched(const Write& write, const Value& object, const Resource* resource,
-                      std::vector<Value>& notes) {
-  const schema::Type* type = schema::Catalog::Builtin().FindType(write.kind);
-  KSTAGE_ASSIGN(Value after, ApplyPatch(write.patch_type, object, write.body, type));
+                      const schema::Type* type, std::vector<Value>& notes) {
+  KSTAGE_ASSIGN(Value after, ApplyPatch(write.patch_type, object, write.body,
+                                        schema::Catalog::Builtin().FindType(write.kind)));
   if (type != nullptr) {
     KSTAGE_ASSIGN(const Value whole,
                   schema::Normalize(after, type, object, schema::UnknownFields::kKeep));
@@ -75,7 +75,8 @@ Result<Value> Patched(const Write& write, const Value& object, const Resource* r
 
 class Previewer {
  public:
-  Previewer(const Cache& cache, const stage::Evaluation& evaluation) : cache_(cache) {
+  Previewer(const Cache& cache, const stage::Evaluation& evaluation, const schema::Catalog& catalog)
+      : cache_(cache), catalog_(catalog) {
     objects_[{evaluation.stage().kind, ObjectKey::Of(evaluation.target())}] = evaluation.target();
   }
 
@@ -97,7 +98,7 @@ class Previewer {
 
  private:
   // Also brings `object` up to date.
-  static Value Effect(const Write& write, const Resource* resource, Value& object) {
+  Value Effect(const Write& write, const Resource* resource, Value& object) const {
     if (write.action == Action::kEvent) {
       return Value::Object({{"event", write.body.Without("component")}});
     }
@@ -114,7 +115,7 @@ class Previewer {
       before = {};
       notes.emplace_back("this is all that is sent, as there is nothing cached to compare it with");
     } else {
-      after = Patched(write, object, resource, notes);
+      after = Patched(write, object, resource, catalog_.FindType(write.kind), notes);
     }
     if (!after) return Value::Object({{"error", after.error().message}});
     if (!before.is_null()) object = *after;
@@ -124,16 +125,18 @@ class Previewer {
   }
 
   const Cache& cache_;
+  const schema::Catalog& catalog_;
   std::map<std::pair<KindRef, ObjectKey>, Value> objects_;
 };
 
 }  // namespace
 
-Result<Value> PreviewWrites(Engine& engine, stage::Evaluation& evaluation, Random random) {
+Result<Value> PreviewWrites(Engine& engine, stage::Evaluation& evaluation, Random random,
+                            const schema::Catalog& catalog) {
   PreviewHost host(engine.kubelet());
   KSTAGE_ASSIGN(const std::vector<Write> writes,
                 Render(evaluation, {host, engine.stages().start_time(), random}));
-  Previewer previewer(engine.runtime().cache(), evaluation);
+  Previewer previewer(engine.runtime().cache(), evaluation, catalog);
   std::vector<Value> previews;
   previews.reserve(writes.size());
   for (const Write& write : writes) previews.push_back(previewer.Preview(write));

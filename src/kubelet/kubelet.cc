@@ -152,6 +152,16 @@ bool Kubelet::ManagesNodeNamed(const Value& name, Reader& reader) {
   return false;
 }
 
+bool Kubelet::HoldsLeaseFor(const KindRef& kind, const Value& object) {
+  if (!IsNode(kind) && !IsPod(kind)) {
+    const auto election = elections_.find(kind);
+    return election == elections_.end() || election->second.leading();
+  }
+  const Value name = IsPod(kind) ? PodView(object).node_name() : ObjectKey::Of(object).name;
+  // The Lease of a node that is gone has passed to nobody.
+  return !leases_ || leases_->Holds(name) || FindNode(name).is_null();
+}
+
 std::string Kubelet::WhyUnmanaged(const KindRef& kind, const Value& object) const {
   if (options_.disregarded.AnyMatches(ObjectView(object)))
     return "a --disregard-status-… selector matches it";

@@ -31,6 +31,7 @@ class Kubelet final : public stage::Host {
 
   void Prepare(const KindRef& kind) override;
   bool Manages(const KindRef& kind, const Value& object, Reader& reader) override;
+  bool HoldsLeaseFor(const KindRef& kind, const Value& object) override;
   Result<Value> Call(std::string_view function, const Value& target,
                      std::span<const Value> args) override;
 

@@ -73,7 +73,15 @@ void Controller::ReconcileNext() {
     if (on_done || slot.woken_while_busy) return Enqueue(slot);
     Rest(slot, revisit);
   };
-  runtime_.writer().Execute(std::move(plan.writes), priority_, lifetime_.Guard(std::move(done)));
+  auto allowed = [ask = lifetime_.Guard([own = std::move(plan.allowed)](bool& answer) {
+    answer = !own || own();
+  })]() mutable {
+    bool answer = false;
+    ask(answer);
+    return answer;
+  };
+  runtime_.writer().Execute(std::move(plan.writes), priority_, lifetime_.Guard(std::move(done)),
+                            std::move(allowed));
 }
 
 void Controller::Rest(Slot& slot, std::optional<Time> revisit) {

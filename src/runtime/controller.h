@@ -24,6 +24,9 @@ struct Plan {
   std::move_only_function<void(PlanResult)> on_done;
   // If given, it hears of a conflict or a failure, and leaves the retry to the controller.
   std::move_only_function<void(const PlanResult&)> on_failure;
+  // If given, it is asked before each write, as whether a Lease is still ours. A plan always ends
+  // with its controller.
+  std::function<bool()> allowed;
 };
 
 // One turn of a reconciler.

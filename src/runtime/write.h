@@ -38,6 +38,8 @@ struct Write {
   std::string subresource;
   std::string field_manager;
   std::string impersonate;
+  // For a body that a user wrote: the result lists the fields that the server has left out.
+  bool notes_dropped_fields = false;
 
   // Set by the Writer: the name is of its choosing.
   bool generated_name = false;
@@ -80,6 +82,8 @@ struct PlanResult {
   // Whether any write has succeeded, other than by changing nothing.
   bool wrote = false;
   std::vector<Change> changes;
+  // Each is a kind and a path, as in "Pod status.phse".
+  std::vector<std::string> dropped;
 };
 
 }  // namespace kstage

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "runtime/dropped_fields.h"
 #include "runtime/guarded_request.h"
 #include "runtime/no_op.h"
 
@@ -47,8 +48,13 @@ ApiError Outdated() { return {.code = 409, .reason = "Conflict", .message = "the
 // One plan in flight. Each method ends by handing over to the next, and Finish destroys it.
 class Writer::Execution {
  public:
-  Execution(Writer& writer, std::vector<Write> writes, Priority priority, Done done)
-      : writer_(writer), writes_(std::move(writes)), priority_(priority), done_(std::move(done)) {}
+  Execution(Writer& writer, std::vector<Write> writes, Priority priority, Done done,
+            std::function<bool()> allowed)
+      : writer_(writer),
+        writes_(std::move(writes)),
+        priority_(priority),
+        done_(std::move(done)),
+        allowed_(std::move(allowed)) {}
 
   void Start(std::list<Execution>::iterator self) {
     self_ = self;
@@ -154,6 +160,9 @@ class Writer::Execution {
   }
 
   void Send() {
+    if (allowed_ && !allowed_()) {
+      return Finish(Outcome::kFailed, {.message = "this instance is no longer in charge"});
+    }
     Request request = GuardedRequest(write(), resource_, current_);
     request.keep_managed_fields = KeepsManagedFields();
     const bool is_create = request.verb == Request::Verb::kCreate;
@@ -174,6 +183,7 @@ class Writer::Execution {
       return Fetch([this, before] { Succeed(before, current_); }, /*must=*/false);
     }
     if (is_object && !IsGone(write(), reply)) {
+      if (write().notes_dropped_fields) result_.dropped.append_range(DroppedFields(write(), reply));
       for (const auto& home : homes_) home->collection.AddReply(reply);
       return Succeed(before, reply);
     }
@@ -278,6 +288,7 @@ class Writer::Execution {
   std::vector<Write> writes_;
   Priority priority_;
   Done done_;
+  std::function<bool()> allowed_;
   PlanResult result_;
 
   // Of the present write.
@@ -310,9 +321,10 @@ Writer::Writer(Executor& executor, Cluster& cluster, Discovery& discovery, Cache
 
 Writer::~Writer() = default;
 
-void Writer::Execute(std::vector<Write> writes, Priority priority, Done done) {
+void Writer::Execute(std::vector<Write> writes, Priority priority, Done done,
+                     std::function<bool()> allowed) {
   ++in_flight_[static_cast<size_t>(priority)];
-  plans_.emplace_front(*this, std::move(writes), priority, std::move(done));
+  plans_.emplace_front(*this, std::move(writes), priority, std::move(done), std::move(allowed));
   plans_.front().Start(plans_.begin());
 }
 

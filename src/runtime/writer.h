@@ -31,8 +31,10 @@ class Writer {
          Random random, int window);
   ~Writer();
 
-  // `done` may be called inside this call, if nothing had to be sent.
-  void Execute(std::vector<Write> writes, Priority priority, Done done);
+  // `done` may be called inside this call, if nothing had to be sent. If `allowed` is given, it is
+  // asked before each write, and a refusal is a passing failure of that write.
+  void Execute(std::vector<Write> writes, Priority priority, Done done,
+               std::function<bool()> allowed = nullptr);
 
   bool HasRoom(Priority priority) const;
   bool idle() const { return plans_.empty() && events_.in_flight() == 0; }

@@ -102,6 +102,16 @@ void ActiveStage::ReportFault(const Fault& fault, const Value& object) {
                      ObjectView(object).Describe(), stage_->Place(*fault.path, fault.error)));
 }
 
+void ActiveStage::ReportDropped(const std::string& field, const Value& target) {
+  // The keys of a map may be different each time.
+  constexpr size_t kMostFields = 20;
+  if (dropped_.size() == kMostFields || !dropped_.insert(field).second) return;
+  Log(LogLevel::kWarning,
+      "Stage \"{}\" on {} wrote {}, which the server dropped; check its spelling, its place and "
+      "the subresource",
+      stage_->name, ObjectView(target).Describe(), field);
+}
+
 void ActiveStage::ReportSetback(const Value& target, const std::string& cause) {
   const Time now = runtime_.executor().Now();
   if (now < next_setback_log_) return;

@@ -5,6 +5,7 @@
 #include <deque>
 #include <functional>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -61,6 +62,8 @@ class ActiveStage {
 
   void ReportFiring(const Value& inputs, const Value& cause, std::span<const Change> changes);
   void ReportFault(const Fault& fault, const Value& object);
+  // Once for each field that the server leaves out of the Stage's writes.
+  void ReportDropped(const std::string& field, const Value& target);
   // While muted, faults are neither counted nor reported: for evaluations that only look.
   void MuteFaults(bool muted) { faults_muted_ = muted; }
   void CountRetry() const { retries_.Increment(); }
@@ -90,6 +93,7 @@ class ActiveStage {
   std::string suspension_;
   int failing_objects_ = 0;
   std::string failure_;
+  std::set<std::string> dropped_;
 
   struct LogTurn {
     Time next = Time::min();

@@ -130,7 +130,7 @@ ClusterStages::Known ClusterStages::Load(const Value& object) const {
                                 document.Describe()),
          .hint = fmt::format("run \"{}\", then apply the Stage again", kInstallHint)});
   }
-  for (const Diagnostic& diagnostic : diagnostics) {
+  for (const Diagnostic& diagnostic : Readable(diagnostics)) {
     if (diagnostic.severity == Diagnostic::Severity::kWarning) {
       Log(LogLevel::kWarning, "{}", diagnostic.Summary());
     } else {

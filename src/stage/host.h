@@ -22,6 +22,9 @@ class Host {
   // If not, the reader is woken when that may have changed for a reason outside the object.
   virtual bool Manages(const KindRef& kind, const Value& object, Reader& reader) = 0;
 
+  // Whether the Lease under which the object is managed, if any, is still ours.
+  virtual bool HoldsLeaseFor(const KindRef& /*kind*/, const Value& /*object*/) { return true; }
+
   virtual Result<Value> Call(std::string_view function, const Value& target,
                              std::span<const Value> args) = 0;
 };

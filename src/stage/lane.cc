@@ -174,6 +174,8 @@ void Lane::Finish(Stages stages, PlanResult result, const LaneContext& context) 
   if (stage == nullptr) return pending_.reset();
   pending_->writing.reset();
   pending_->changes.append_range(result.changes);
+  for (const std::string& field : result.dropped)
+    stage->ReportDropped(field, pending_->inputs.at(0));
   switch (result.outcome) {
     case Outcome::kDone:
       return Complete(*stage, context);

@@ -11,7 +11,9 @@
 #include "lang/jq/filter.h"
 #include "schema/catalog.h"
 #include "stage/field_demands.h"
+#include "stage/lane_lint.h"
 #include "stage/selector_reader.h"
+#include "stage/step_lint.h"
 #include "value/json.h"
 
 namespace kstage::stage {
@@ -21,7 +23,7 @@ using Kind = cel::Expr::Kind;
 using Operator = JqTest::Operator;
 using Shape = schema::Type::Kind;
 
-bool IsPod(const KindRef& kind) { return kind == KindRef{"v1", "Pod"}; }
+bool IsPod(const KindRef& kind) { return kind == kPod; }
 
 // Follows a jq filter through the type of a built-in kind, and warns of fields that it lacks.
 class FieldWalker {
@@ -57,8 +59,7 @@ class FieldWalker {
     std::vector<std::string_view> names;
     names.reserve(type->fields.size());
     for (const schema::Field& field : type->fields) names.push_back(field.name.str());
-    const auto closest = ClosestWord(key.str(), names);
-    warn(type->name, closest ? fmt::format("did you mean \"{}\"?", *closest) : "");
+    warn(type->name, DidYouMean(key.str(), names));
     return nullptr;
   }
 
@@ -93,6 +94,28 @@ const cel::Expr* FindClock(const cel::Expr& expr, const std::set<std::string>& t
   return nullptr;
 }
 
+bool IsSelf(const cel::Expr& expr) { return expr.kind == Kind::kIdentifier && expr.name == "self"; }
+
+bool IsStatusOfSelf(const cel::Expr& expr) {
+  return expr.kind == Kind::kSelect && expr.name == "status" && IsSelf(expr.operands[0]);
+}
+
+// The first plain read of `self.status`. `guarded` is set by any test of whether there is one.
+const cel::Expr* FindStatusRead(const cel::Expr& expr, bool& guarded) {
+  const std::span<const cel::Expr> operands = expr.operands;
+  guarded = guarded || (IsStatusOfSelf(expr) && expr.optional) ||
+            (expr.kind == Kind::kCall && expr.name == "has" && operands.size() == 1 &&
+             IsStatusOfSelf(operands[0])) ||
+            (expr.kind == Kind::kIn && IsSelf(operands[1]));
+  if (IsStatusOfSelf(expr)) return &expr;
+  const cel::Expr* first = nullptr;
+  for (const cel::Expr& operand : operands) {
+    const cel::Expr* found = FindStatusRead(operand, guarded);
+    if (first == nullptr) first = found;
+  }
+  return first;
+}
+
 // The conditions of one selector: a Stage's own, or an entry's.
 class SelectorLinter {
  public:
@@ -107,6 +130,8 @@ class SelectorLinter {
     const auto& test = std::get<JqTest>(clause.test);
     if (!test.program.is_pure()) WarnOfClock("now", at, 0);
     Note(DemandOf(test), clause.text, at);
+    status_guarded_ |= test.program.source().starts_with(".status") &&
+                       (test.op == Operator::kIn || test.op == Operator::kExists);
     const std::optional<jq::Filter> filter = jq::ParseFilter(test.program.source());
     if (!filter) return;
     const schema::Type* type =
@@ -126,6 +151,13 @@ class SelectorLinter {
     };
     if (const cel::Expr* clock = FindClock(whole, timed_variables_)) {
       WarnOfClock(text(*clock), at, clock->begin);
+    }
+    // Unlike a built-in object, a custom one has no status until something writes it.
+    const cel::Expr* read = FindStatusRead(whole, status_guarded_);
+    if (read != nullptr && schema::Catalog::Builtin().FindType(kind_) == nullptr &&
+        !std::exchange(status_guarded_, true)) {
+      at.Warn(fmt::format("this fails on a {} that has no status yet,", kind_.kind),
+              "write self.?status, or test has(self.status) first", read->begin);
     }
     for (const cel::Expr* condition : cel::Conjuncts(whole)) {
       if (IsConstantlyFalse(*condition)) {
@@ -185,6 +217,7 @@ class SelectorLinter {
   bool of_target_;
   std::span<const StagePtr> stages_;
   const std::set<std::string>& timed_variables_;
+  bool status_guarded_ = false;
   // With the text of each.
   std::vector<std::pair<FieldDemand, std::string>> demands_;
 };
@@ -194,7 +227,7 @@ class StageLinter {
   StageLinter(const Stage& stage, std::span<const StagePtr> stages, Diagnostics& diagnostics)
       : stage_(stage), stages_(stages), root_(stage.document, diagnostics) {}
 
-  void Run() {
+  void Run(bool is_built_in) {
     for (const Variable& variable : stage_.variables) {
       const cel::Expr expr = cel::Parse(At(root_, variable.path).text()).value();
       if (FindClock(expr, timed_variables_) != nullptr) timed_variables_.insert(variable.name);
@@ -207,7 +240,8 @@ class StageLinter {
                                                "\"scope: Cluster\" counts all nodes");
     }
     LintDelay();
-    for (const Step& step : stage_.steps) LintStep(step);
+    if (!is_built_in) LintLane();
+    for (const Step& step : stage_.steps) LintStep(stage_, step, At(root_, step.path));
   }
 
  private:
@@ -240,14 +274,14 @@ class StageLinter {
                     *duration / 1ms + *jitter / 1ms));
   }
 
-  void LintStep(const Step& step) const {
-    const Resource* resource = schema::Catalog::Builtin().FindResource(stage_.kind);
-    if (step.action != Step::Action::kPatch || step.root != "status" || !step.subresource.empty() ||
-        resource == nullptr || !resource->has_status) {
-      return;
-    }
-    At(root_, step.path)
-        .WarnAtKey("the server ignores this patch of the status", "add \"subresource: status\"");
+  void LintLane() const {
+    const Stage* rival = SlowRivalOf(stage_, stages_);
+    if (rival == nullptr) return;
+    root_["spec"]["selector"].WarnAtKey(
+        fmt::format("this competes in the lane main with \"{}\", and waits {} each time that it "
+                    "loses the draw,",
+                    rival->name, FormatDuration(*rival->delay->duration.fixed)),
+        "give it a \"lane\" of its own, or a \"priority\"");
   }
 
   const Stage& stage_;
@@ -258,8 +292,11 @@ class StageLinter {
 
 }  // namespace
 
-void Lint(std::span<const StagePtr> stages, Diagnostics& diagnostics) {
-  for (const StagePtr& stage : stages) StageLinter(*stage, stages, diagnostics).Run();
+void Lint(std::span<const StagePtr> stages, const std::set<std::string>& built_in,
+          Diagnostics& diagnostics) {
+  for (const StagePtr& stage : stages) {
+    StageLinter(*stage, stages, diagnostics).Run(built_in.contains(stage->name));
+  }
 }
 
 }  // namespace kstage::stage

@@ -108,6 +108,7 @@ class Renderer {
   Result<> Add(const Step& step) {
     switch (step.action) {
       case Step::Action::kEvent:
+        if (step.text) break;
         writes_.push_back(Write::To(target_, Write::Action::kEvent, step.body));
         return {};
       case Step::Action::kFinalizers:
@@ -125,6 +126,11 @@ class Renderer {
     if (!output)
       return FailAt(output.error().offset.value_or(0) + step.text_offset, "{}",
                     output.error().message);
+    if (step.action == Step::Action::kEvent) {
+      writes_.push_back(
+          Write::To(target_, Write::Action::kEvent, step.body.With("message", *output)));
+      return {};
+    }
     return step.action == Step::Action::kPatch ? AddPatch(step, *output) : AddApply(step, *output);
   }
 
@@ -186,6 +192,7 @@ class Renderer {
     write.patch_type = step.patch_type;
     write.subresource = step.subresource;
     write.impersonate = step.impersonate;
+    write.notes_dropped_fields = true;
     writes_.push_back(std::move(write));
   }
 

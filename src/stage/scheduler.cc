@@ -88,12 +88,18 @@ Plan Scheduler::Run(const ObjectKey& key, Target& target, const Occasion& occasi
     if (turn.due > occasion.now) return {.revisit = turn.due};
     auto writes = target.lanes.at(*name).Begin(turn, context_);
     if (!writes) continue;
-    return {.writes = *std::move(writes), .on_done = [this, key, name = *name](PlanResult result) {
-              const auto stages = lanes_.find(name);
-              targets_.at(key).lanes.at(name).Finish(
-                  stages == lanes_.end() ? Lane::Stages() : stages->second, std::move(result),
-                  context_);
-            }};
+    return {.writes = *std::move(writes),
+            .on_done =
+                [this, key, name = *name](PlanResult result) {
+                  const auto stages = lanes_.find(name);
+                  targets_.at(key).lanes.at(name).Finish(
+                      stages == lanes_.end() ? Lane::Stages() : stages->second, std::move(result),
+                      context_);
+                },
+            .allowed =
+                [this, object = occasion.target] {
+                  return context_.host.HoldsLeaseFor(kind_, object);
+                }};
   }
   return {};
 }

@@ -48,7 +48,11 @@ parts:
   - &event
     description: Records an Event about the object.
     type: object
-    properties: {type: *text, reason: *text, message: *text}
+    properties:
+      type: *text
+      reason: *text
+      message: {type: string, description: Sent as it stands.}
+      messageTemplate: {type: string, description: 'A Go template, in place of message.'}
   - &finalizerList
     type: array
     items: {type: object, properties: {value: *text}}

@@ -76,12 +76,16 @@ class StepCompiler {
     if (type != "Normal" && type != "Warning") {
       return event.Warn("this event is never sent", "its \"type\" must be Normal or Warning");
     }
-    Add({.action = Action::kEvent,
-         .body = Value::Object({{"type", type},
-                                {"reason", event["reason"].text()},
-                                {"message", event["message"].text()},
-                                {"component", "kwok_controller"}})},
-        event);
+    Step step{.action = Action::kEvent,
+              .body = Value::Object({{"type", type},
+                                     {"reason", event["reason"].text()},
+                                     {"message", event["message"].text()},
+                                     {"component", "kwok_controller"}})};
+    const Cursor text = event["messageTemplate"];
+    if (!text.present()) return Add(std::move(step), event);
+    if (event["message"].present())
+      text.ErrorAtKey(R"(give "message" or "messageTemplate", not both,)");
+    AddTemplated(std::move(step), text);
   }
 
   void AddFinalizers(const Cursor& finalizers) {

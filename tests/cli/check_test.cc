@@ -1,3 +1,4 @@
+#include <absl/strings/str_split.h>
 #include <gtest/gtest.h>
 
 #include <algorithm>
@@ -25,6 +26,12 @@ std::string Jq(std::string_view tests) {
 }
 std::string Cel(std::string_view expression) {
   return Selecting(fmt::format("matchCEL: [{{expression: {}}}]", ToJson(expression)));
+}
+
+std::string Custom(std::string_view spec) {
+  return fmt::format(R"({{apiVersion: kwok.x-k8s.io/v1alpha1, kind: Stage, metadata: {{name: it}},
+    spec: {{resourceRef: {{apiGroup: example.com/v1, kind: Thing}}, {}}}}})",
+                     spec);
 }
 
 // The documents of one kind in the YAML files at and below `folder`, each with its file.
@@ -87,6 +94,16 @@ TEST(Check, WarnsOfEachLikelyMistake) {
            {StageText("it", "Pod", R"({selector: {},
               steps: [{patch: {root: status, template: 'phase: Failed'}}]})"),
             "add \"subresource: status\""},
+           {StageText("it", "Pod", R"({selector: {},
+              steps: [{patch: {subresource: status, template: 'phase: Failed'}}]})"),
+            "add \"root: status\""},
+           {Custom("selector: {}, steps: [{patch: {subresource: status, template: '{size: 1}'}}]"),
+            "add \"root: status\""},
+           {StageText("it", "Pod",
+                      R"({selector: {}, next: {statusTemplate: 'status: {phase: Failed}'}})"),
+            "writes status.status"},
+           {Custom("selector: {matchCEL: [{expression: self.status.size > 1}]}"), "no status yet"},
+           {Custom("selector: {matchCEL: [{expression: has(self.status.size)}]}"), "no status yet"},
            {Selecting("") + "---\n{apiVersion: v1alpha1, kind: Stage, metadata: {name: x}}",
             "did you mean kwok.x-k8s.io/v1alpha1?"}}) {
     const Finished run = Check(input);
@@ -113,6 +130,12 @@ TEST(Check, IsQuietAboutWhatOnlyLooksLikeAMistake) {
              selector: {matchLabels: {app: b},
                         matchExpressions: [{key: .spec.nodeName, operator: DoesNotExist}]}}])"),
            Cel("self.status.phase == 'Running' || self.status.phase == 'Failed'"),
+           Custom("selector: {matchCEL: [{expression: has(self.status) && self.status.size > 1}]}"),
+           Custom("selector: {matchCEL: [{expression: 'self.?status.size.orValue(0) > 1'}]}"),
+           Custom("selector: {}, steps: [{patch: {template: 'size: 1'}}]"),
+           StageText("it", "Node", "{lane: own, selector: {matchLabels: {a: b}}}"),
+           StageText("it", "Node", R"({selector: {matchExpressions: [
+             {key: '.status.conditions[] | select(.type == "Ready") | .status', operator: NotIn, values: ['True']}]}})"),
            Cel("Rand() > 0.5 && self.metadata.name != 'Now()'"),
            Cel("self.status.phase == 'Odd'") + StageText("odd", "Pod", R"({selector: {},
              next: {statusTemplate: 'phase: Odd'}})"),
@@ -124,6 +147,15 @@ TEST(Check, IsQuietAboutWhatOnlyLooksLikeAMistake) {
     EXPECT_EQ(run.err, "") << input;
     EXPECT_EQ(run.exit_code, 0);
   }
+}
+
+TEST(Check, WarnsOfStagesThatWaitBehindTheHeartbeatAndOfBracesInAMessage) {
+  const Finished run = Check(Contents("tests/cli/spot_without_lane.yaml"));
+  const std::vector<std::string_view> parts =
+      absl::StrSplit(run.err, "competes in the lane main with \"node-heartbeat");
+  EXPECT_EQ(parts.size(), 3) << run.err;
+  EXPECT_TRUE(run.err.contains("use \"messageTemplate\"")) << run.err;
+  EXPECT_TRUE(run.out.ends_with("0 errors, 3 warnings\n")) << run.out << run.err;
 }
 
 TEST(Check, WarnsIfNothingMakesNodesReadyAndStrictFailsOnThat) {

@@ -183,6 +183,39 @@ TEST(Explain, ShowsTheDrawTheDelayAndTheWrite) {
                   R"(~ metadata.labels.mark: "old" → "x")"});
 }
 
+TEST(Explain, AFieldThatASchemaPrunesShowsAndIsLoggedOnce) {
+  const std::string input = R"(
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: things.example.com}
+spec:
+  group: example.com
+  scope: Namespaced
+  names: {kind: Thing, plural: things}
+  versions:
+  - {name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, properties:
+      {spec: {type: object, properties: {size: {type: integer}}}}}}}
+---
+{apiVersion: example.com/v1, kind: Thing, metadata: {name: a}, spec: {size: 1}}
+---
+{apiVersion: example.com/v1, kind: Thing, metadata: {name: b}, spec: {size: 1}}
+---
+apiVersion: kwok.x-k8s.io/v1alpha1
+kind: Stage
+metadata: {name: grow}
+spec:
+  resourceRef: {apiGroup: example.com/v1, kind: Thing}
+  selector: {}
+  steps: [{patch: {template: 'spec: {szie: 2}'}}]
+)";
+  ExpectContains(Kstage({"explain", "thing/a", "-f", "-"}, {.input = input}).out,
+                 {"the server drops spec.szie"});
+  const std::string log = Kstage({"simulate", "-f", "-"}, {.input = input}).err;
+  ExpectContains(
+      log, {R"(Stage "grow" on Thing default/a wrote Thing spec.szie, which the server dropped)"});
+  EXPECT_EQ(log.find("spec.szie"), log.rfind("spec.szie"));
+}
+
 TEST(Explain, ShowsAnEntrysIndexItsMembersAndItsNearMisses) {
   std::string input = Web() + Needs(R"({name: flags, resourceRef: {kind: ConfigMap}, selector:
     {matchCEL: [{expression: "self.data.pod == target.metadata.name && self.data.state == 'up'"}]}})");

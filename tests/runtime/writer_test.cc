@@ -1,4 +1,7 @@
+#include <fmt/ranges.h>
+
 #include "runtime/controller.h"
+#include "runtime/dropped_fields.h"
 #include "runtime/fixture.h"
 
 namespace kstage::testing {
@@ -95,6 +98,39 @@ TEST_F(WriterTest, AGuardedPatchConflictsWithAChangeMadeMeanwhile) {
   SetData("a", "{k: theirs}");
   EXPECT_EQ(Execute({Write::GuardedPatch(old, Yaml("data: {k: ours}"))}).outcome, kConflict);
   EXPECT_EQ(w.Get(kConfigMap, "a")["data"]["k"], "theirs");
+}
+
+TEST_F(WriterTest, APlanEndsWithItsController) {
+  connection->faults().lag.reply = {5s};
+  std::optional<Controller> controller;
+  controller.emplace(runtime, "leader", Priority::kNormal,
+                     [](const Visit&) { return Plan{.writes = {Create("a"), Create("b")}}; });
+  controller->Wake({"default", "a"});
+  ASSERT_TRUE(
+      w.executor().RunUntil([&] { return connection->writes() == 1; }, w.executor().Now() + 1min));
+  controller.reset();
+  w.RunFor(1min);
+  EXPECT_EQ(w.List(kConfigMap).size(), 1);
+  EXPECT_TRUE(runtime.idle());
+}
+
+TEST(DroppedFields, AreThoseThatTheAnswerLacksAndThatAreNotJustEmpty) {
+  const Value pod = Yaml(R"({metadata: {name: a}, spec: {containers: [{name: c}]},
+                             status: {phase: Running, conditions: [{type: A}, {type: B, reason: r}]}})");
+  const auto dropped = [&](const KindRef& kind, std::string_view body) {
+    return fmt::to_string(fmt::join(DroppedFields({.kind = kind, .body = Yaml(body)}, pod), ", "));
+  };
+  EXPECT_EQ(dropped(kPod, "status: {phse: Failed, conditions: [{type: B, resaon: r}]}"),
+            "Pod status.conditions[].resaon, Pod status.phse");
+  EXPECT_EQ(dropped(kPod, "spec: {hostNetwork: false, hostNetwrk: false}"), "Pod spec.hostNetwrk");
+  EXPECT_EQ(
+      dropped(kPod, R"({metadata: {labels: {a: null}}, status: {reason: '', podIPs: [], x: null,
+                              conditions: [{type: C, $patch: delete}]}})"),
+      "");
+  EXPECT_EQ(dropped(kPod, "[{op: add, path: /status/conditions/-, value: {type: B, x: 1}}]"),
+            "Pod status.conditions[].x");
+  EXPECT_EQ(dropped({"example.com/v1", "Thing"}, "{metadata: {labels: {}}, status: {size: 0}}"),
+            "Thing status.size");
 }
 
 TEST_F(WriterTest, AControllerBacksOffAndHonoursRetryAfter) {
