@@ -51,9 +51,8 @@ std::vector<Document> ChosenScenarios(const Arguments& arguments, Diagnostics& d
   std::ranges::transform(documents, std::back_inserter(names), &Document::name);
   for (const std::string& name : wanted) {
     if (std::ranges::contains(names, name)) continue;
-    const auto closest = ClosestWord(name, names);
     diagnostics.push_back({.message = fmt::format("no Scenario is named \"{}\"", name),
-                           .hint = closest ? fmt::format("did you mean \"{}\"?", *closest) : ""});
+                           .hint = DidYouMean(name, names)});
   }
   std::erase_if(documents,
                 [&](auto& found) { return !std::ranges::contains(wanted, found.name()); });
@@ -64,10 +63,12 @@ std::vector<Document> ChosenScenarios(const Arguments& arguments, Diagnostics& d
 class Suite {
  public:
   // Without a runner, they run on the embedded cluster.
-  Suite(const Arguments& arguments, ConfigurationSources shared, RealRunner* real)
+  Suite(const Arguments& arguments, ConfigurationSources shared, RealRunner* real = nullptr,
+        std::vector<KindRef> served = {})
       : arguments_(arguments),
         shared_(std::move(shared)),
         real_(real),
+        served_(std::move(served)),
         venue_(real != nullptr                 ? Venue::kReal
                : arguments["faults"].boolean() ? Venue::kUnderFaults
                                                : Venue::kEmbedded) {}
@@ -110,8 +111,8 @@ class Suite {
  private:
   std::optional<Scenario> Read(const Document& document, TestCase& test) {
     Diagnostics diagnostics;
-    std::optional<Scenario> scenario = ReadScenario(document, diagnostics, shared_);
-    for (const Diagnostic& diagnostic : diagnostics) {
+    std::optional<Scenario> scenario = ReadScenario(document, diagnostics, shared_, served_);
+    for (const Diagnostic& diagnostic : Readable(diagnostics)) {
       // Scenarios share files.
       if (printed_.insert(diagnostic.Render()).second) PrintDiagnostics({diagnostic});
       if (diagnostic.severity != Diagnostic::Severity::kError) continue;
@@ -161,6 +162,7 @@ class Suite {
   const Arguments& arguments_;
   ConfigurationSources shared_;
   RealRunner* real_;
+  std::vector<KindRef> served_;
   Venue venue_;
   std::vector<TestCase> cases_;
   std::set<std::string> printed_;
@@ -178,7 +180,9 @@ ExitCode TestOnRealCluster(const Arguments& arguments, const std::vector<Documen
   const auto cluster = Connect(loop, arguments, [&] { return interrupted; });
   if (!cluster) return PrintError(cluster.error().message);
   RealRunner runner(loop, **cluster, [&] { return interrupted; });
-  Suite suite(arguments, std::move(shared), &runner);
+  Result<std::vector<KindRef>> served = runner.ServedKinds();
+  if (!served) return PrintError(served.error().message);
+  Suite suite(arguments, std::move(shared), &runner, *std::move(served));
   const bool keep = arguments["keep"].boolean();
   for (const Document& scenario : scenarios) {
     const bool failed = suite.Add(scenario);
@@ -196,6 +200,7 @@ ExitCode Test(const Arguments& arguments) {
     return kBadUsage;
   }
   LogWithoutTimes();
+  OutliveOutput();
   Diagnostics diagnostics;
   // The engine warns of each fault that it meets.
   if (arguments["faults"].boolean()) SetLogLevel(LogLevel::kError);
@@ -207,7 +212,7 @@ ExitCode Test(const Arguments& arguments) {
   if (!PrintDiagnostics(diagnostics)) return kFailure;
   if (NamesRealCluster(arguments))
     return TestOnRealCluster(arguments, scenarios, std::move(shared));
-  Suite suite(arguments, std::move(shared), nullptr);
+  Suite suite(arguments, std::move(shared));
   for (const Document& scenario : scenarios) suite.Add(scenario);
   return suite.Conclude();
 }

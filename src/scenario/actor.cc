@@ -45,7 +45,7 @@ Result<T> Doing(std::string_view verb, const Value& object, ApiResult<T> result)
 Result<std::vector<Value>> Actor::Perform(const Scenario::Step& step) {
   std::vector<Value> objects = step.manifests;
   if (step.action != Action::kApply) {
-    KSTAGE_ASSIGN(objects, Select(step.objects));
+    KSTAGE_ASSIGN(objects, Select(client_, step.objects));
   }
   for (Value& object : objects) {
     KSTAGE_ASSIGN(object, step.action == Action::kApply   ? Apply(object)
@@ -59,8 +59,8 @@ Result<std::vector<Value>> Actor::Perform(const Scenario::Step& step) {
   return objects;
 }
 
-Result<std::vector<Value>> Actor::Select(const ObjectQuery& objects) {
-  ApiResult<std::vector<Value>> found = client_.List(objects.kind, objects.ns);
+Result<std::vector<Value>> Select(Session& session, const ObjectQuery& objects) {
+  ApiResult<std::vector<Value>> found = session.List(objects.kind, objects.ns);
   if (!found) return Fail("{}", found.error().message);
   std::erase_if(*found, [&](const Value& object) { return !objects.Selects(object); });
   if (found->empty()) return Fail("there is no {}", objects.Describe());

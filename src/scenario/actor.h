@@ -10,6 +10,9 @@
 
 namespace kstage {
 
+// Asks the server. It is an error if there is none.
+Result<std::vector<Value>> Select(Session& session, const ObjectQuery& objects);
+
 // Makes the changes that the steps of a Scenario ask for.
 class Actor {
  public:
@@ -23,9 +26,6 @@ class Actor {
   // Takes an apply, a patch or a delete, and gives the versions that it wrote. It returns once the
   // history has them, so that no later step sees the state from before.
   Result<std::vector<Value>> Perform(const Scenario::Step& step);
-
-  // Asks the server. It is an error if there is none.
-  Result<std::vector<Value>> Select(const ObjectQuery& objects);
 
  private:
   Result<Value> Apply(Value manifest);

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "scenario/pattern.h"
+#include "stage/selector_reader.h"
 #include "value/json.h"
 
 namespace kstage {
@@ -56,7 +57,7 @@ bool CheckCondition(const ObjectQuery& objects, const Expectation& expectation, 
   Variables variables(cel::Datum::Borrow(object, objects.type()), evidence);
   const Result<bool> verdict = expectation.cel->Test(variables);
   if (verdict.value_or(false)) return true;
-  lines.push_back(fmt::format("{} {}", absl::StripAsciiWhitespace(expectation.cel_source),
+  lines.push_back(fmt::format("{} {}", stage::Condensed(expectation.cel_source),
                               verdict ? "is false" : "fails: " + verdict.error().message));
   ShowFieldsRead(expectation.cel_source, object, lines);
   return verdict.has_value();

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <map>
+#include <set>
 #include <tuple>
 #include <utility>
 
@@ -83,7 +84,9 @@ class Checker {
   bool names_built_ins() const { return !shared_.packs.empty() || !shared_.controllers.empty(); }
 
   void Lint(const Configuration& configuration) {
-    stage::Lint(configuration.stages, diagnostics_);
+    std::set<std::string> built_in;
+    for (const auto& [pack, names] : configuration.stages_of_pack) built_in.insert_range(names);
+    stage::Lint(configuration.stages, built_in, diagnostics_);
     for (const stage::StagePtr& stage : configuration.stages) {
       stages_.insert(stage->document.value());
     }

@@ -52,7 +52,10 @@ void Fence::Release() {
   for (Task& task : std::exchange(kept_back_, {})) task();
 }
 
-void Fence::Deliver(Task task) { held_ ? kept_back_.push_back(std::move(task)) : task(); }
+void Fence::Deliver(Task task) {
+  if (!held_) return task();
+  kept_back_.push_back(std::move(task));
+}
 
 void Fence::SkipPastOf(const Value& object) {
   first_versions_[ObjectView(object).uid()] = VersionNumber(object);
@@ -73,15 +76,21 @@ void Fence::ListApiVersions(Reply<std::vector<std::string>> reply) {
 }
 
 void Fence::Discover(const std::string& api_version, Reply<std::vector<Resource>> reply) {
-  cluster_->Discover(api_version, lifetime_.Guard(std::move(reply)));
+  auto note = [this, api_version,
+               reply = std::move(reply)](ApiResult<std::vector<Resource>> found) mutable {
+    if (found) ledger_.NoteDiscovered(api_version, *found);
+    reply(std::move(found));
+  };
+  cluster_->Discover(api_version, lifetime_.Guard(std::move(note)));
 }
 
 void Fence::List(const Query& query, int limit, const std::string& continue_token,
                  Reply<Page> reply) {
   auto filter = [this, query, reply = std::move(reply)](ApiResult<Page> page) mutable {
     if (page) {
-      std::erase_if(page->items,
-                    [&](const Value& object) { return !ledger_.Admit(query.resource, object); });
+      std::erase_if(page->items, [&](const Value& object) {
+        return !ledger_.Admit(query.resource, object, sight_);
+      });
       if (page->continue_token.empty()) ledger_.NoteListed(query);
     }
     Deliver(
@@ -96,7 +105,7 @@ std::unique_ptr<Watch> Fence::StartWatch(const Query& query, const std::string& 
   auto watch = std::make_unique<FencedWatch>();
   watch->on_event = std::move(on_event);
   auto filter = [this, &watch = *watch, resource = query.resource](const WatchEvent& event) {
-    if (!ledger_.Admit(resource, event.object)) return;
+    if (!ledger_.Admit(resource, event.object, sight_)) return;
     Deliver(watch.lifetime.Guard([this, &watch, event] {
       if (!IsSkipped(event.object)) watch.on_event(event);
     }));
@@ -125,7 +134,8 @@ void Fence::Send(Request request, Reply<Value> reply) {
 void Fence::Get(Request request, Reply<Value> reply) {
   auto filter = [this, resource = request.resource, whole = request.subresource.empty(),
                  reply = std::move(reply)](ApiResult<Value> object) mutable {
-    if (!object || !whole || ledger_.Admit(resource, *object)) return reply(std::move(object));
+    if (!object || !whole || ledger_.Admit(resource, *object, sight_))
+      return reply(std::move(object));
     reply(
         std::unexpected(ApiError{404, "NotFound", ObjectView(*object).Describe() + " not found"}));
   };
@@ -139,7 +149,7 @@ void Fence::Create(Request request, Reply<Value> reply) {
     if (object || object.error().code == 0) return reply(std::move(object));
     ledger_.Unclaim(request);
     const Ledger::Entry* namesake = ledger_.Find(*request.resource, KeyOf(request));
-    const bool foreign = namesake != nullptr && namesake->standing == Ledger::Standing::kForeign;
+    const bool foreign = namesake != nullptr && namesake->is_out_of_reach();
     // A controller would look for the namesake, and never find it.
     reply(foreign && object.error().reason == "AlreadyExists" ? NotOurs(request) : object);
   };
@@ -148,7 +158,7 @@ void Fence::Create(Request request, Reply<Value> reply) {
 
 void Fence::Change(Request request, Reply<Value> reply) {
   const Ledger::Entry* entry = ledger_.Find(*request.resource, KeyOf(request));
-  if (entry == nullptr || entry->standing != Ledger::Standing::kForeign) {
+  if (entry == nullptr || !entry->is_out_of_reach()) {
     return cluster_->Send(std::move(request), lifetime_.Guard(std::move(reply)));
   }
   executor_.Post(lifetime_.Guard(
@@ -160,11 +170,12 @@ void Fence::LookThenChange(Request request, Reply<Value> reply) {
   auto change = [this, request = std::move(request),
                  reply = std::move(reply)](const ApiResult<Value>& found) mutable {
     if (found) {
-      ledger_.Admit(request.resource, *found);
+      ledger_.Admit(request.resource, *found, sight_);
       return Change(std::move(request), std::move(reply));
     }
     const bool creates = found.error().code == 404 && MayCreate(request);
-    creates ? Create(std::move(request), std::move(reply)) : reply(found);
+    if (!creates) return reply(found);
+    Create(std::move(request), std::move(reply));
   };
   cluster_->Send(std::move(look), lifetime_.Guard(std::move(change)));
 }

@@ -16,8 +16,9 @@ namespace kstage {
 // to one gets 403, and what is created goes in the ledger.
 class Fence final : public Cluster {
  public:
-  Fence(Executor& executor, Cluster& cluster, Ledger& ledger)
-      : executor_(executor), cluster_(&cluster), ledger_(ledger) {}
+  Fence(Executor& executor, Cluster& cluster, Ledger& ledger,
+        Ledger::Sight sight = Ledger::Sight::kWithinReach)
+      : executor_(executor), cluster_(&cluster), ledger_(ledger), sight_(sight) {}
 
   // No watch may be open.
   void Reconnect(Cluster& cluster) { cluster_ = &cluster; }
@@ -51,6 +52,7 @@ class Fence final : public Cluster {
   Executor& executor_;
   Cluster* cluster_;
   Ledger& ledger_;
+  Ledger::Sight sight_;
   bool held_ = false;
   std::deque<Task> kept_back_;
   absl::flat_hash_map<Value, uint64_t> first_versions_;

@@ -43,6 +43,16 @@ void Ledger::NoteListed(const Query& query) {
   listed_.insert(NameOf(*query.resource, query.ns, ""));
 }
 
+void Ledger::NoteDiscovered(const std::string& api_version,
+                            const std::vector<Resource>& resources) {
+  const std::vector<Resource>& first =
+      first_discovered_.try_emplace(api_version, resources).first->second;
+  for (const Resource& resource : resources) {
+    if (!std::ranges::contains(first, resource.kind, &Resource::kind))
+      listed_.insert(NameOf(resource, "", ""));
+  }
+}
+
 void Ledger::Claim(const Request& creation) {
   ++claims_[ClaimOf(creation)];
   if (!creation.ns.empty()) UseNamespace(creation.ns);
@@ -64,11 +74,12 @@ void Ledger::NoteMade(const ResourcePtr& resource, const Value& object) {
   }
 }
 
-bool Ledger::Admit(const ResourcePtr& resource, const Value& object) {
+bool Ledger::Admit(const ResourcePtr& resource, const Value& object, Sight sight) {
   const ObjectView view(object);
   // Metrics have no UID, and nobody writes them.
   if (view.uid().is_null()) return true;
   const Standing standing = EntryFor(resource, object).standing;
+  if (standing == Standing::kWatched && sight == Sight::kAllThatIsNew) return true;
   return standing == Standing::kMade || standing == Standing::kShared || resource->ref() == kCrd ||
          (resource->ref() == kNamespace && namespaces_.contains(Value(view.name())));
 }
@@ -109,14 +120,15 @@ Ledger::Standing Ledger::Judge(const Resource& resource, const Value& object) co
                             claims_.contains(GeneratedNameOf(resource, view.ns(), object)) ||
                             std::ranges::any_of(owners, is_made) || IsMadeNamespace(view.ns()) ||
                             (is_new && namespaces_.contains(Value(view.ns())));
-  return within_reach ? Standing::kShared : Standing::kForeign;
+  if (within_reach) return Standing::kShared;
+  return is_new && !resource.namespaced ? Standing::kWatched : Standing::kForeign;
 }
 
 // An Event belongs to its subject, and a claim to the StatefulSet that asked for it.
 std::vector<Value> Ledger::OwnersOf(const Value& object) const {
   const ObjectView view(object);
   std::vector<Value> owners;
-  for (const Value& reference : view.owners()) owners.push_back(reference["uid"]);
+  for (const Value& reference : view.owners()) owners.push_back(OwnerView(reference).uid());
   if (view.kind() == "Event") {
     owners.push_back(object[object.has("regarding") ? "regarding" : "involvedObject"]["uid"]);
   } else if (view.kind() == "PersistentVolumeClaim") {

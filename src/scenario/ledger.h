@@ -19,10 +19,21 @@ class Ledger {
   enum class Standing {
     kMade,     // By the runner or the engine.
     kShared,   // By someone else, during the run, and within its reach.
+    kWatched,  // By someone else, during the run, and of a kind without namespaces. Only to look
+               // at.
     kStray,    // It came of an earlier run, after that was cleaned up.
     kForeign,  // It was there before, or is out of reach.
   };
+  // What a part of the run is shown.
+  enum class Sight {
+    kWithinReach,  // For those who write.
+    kAllThatIsNew,
+  };
   struct Entry {
+    bool is_out_of_reach() const {
+      return standing == Standing::kForeign || standing == Standing::kWatched;
+    }
+
     ResourcePtr resource;
     ObjectKey key;
     Value uid;
@@ -41,6 +52,8 @@ class Ledger {
 
   // Until a kind has been listed, nobody can tell its new objects from its old ones.
   void NoteListed(const Query& query);
+  // All objects are new in a kind that an earlier answer for its version did not have.
+  void NoteDiscovered(const std::string& api_version, const std::vector<Resource>& resources);
 
   // A watch may bring an object before the reply to its creation does. So its name is claimed
   // first, and given back if the server refuses.
@@ -50,7 +63,7 @@ class Ledger {
 
   // Takes note of an object, and tells whether the run may see it. Of foreign ones, it may see the
   // CRDs and the namespaces in use.
-  bool Admit(const ResourcePtr& resource, const Value& object);
+  bool Admit(const ResourcePtr& resource, const Value& object, Sight sight);
 
   // The last object seen under this name, or null.
   const Entry* Find(const Resource& resource, const ObjectKey& key) const;
@@ -70,6 +83,7 @@ class Ledger {
   absl::flat_hash_map<Value, Entry*> by_name_;
   absl::flat_hash_map<Value, int> claims_;
   absl::flat_hash_set<Value> listed_;
+  absl::flat_hash_map<std::string, std::vector<Resource>> first_discovered_;
   absl::flat_hash_set<Value> namespaces_;
   // By namespace and name prefix, the UID of the StatefulSet whose claims those are.
   absl::flat_hash_map<ObjectKey, Value> claim_prefixes_;

@@ -56,8 +56,12 @@ Player::Player(const Scenario& scenario, Executor& executor, Cluster& cluster,
       random_(options_.seed),
       configuration_(scenario.configuration),
       fence_(executor, cluster, ledger),
+      onlooker_(executor, cluster, ledger, Ledger::Sight::kAllThatIsNew),
       engine_fence_(executor, engine_connection, ledger),
-      history_(executor, fence_, [this](const KindRef& kind) { guard_ ? guard_(kind) : void(); }),
+      history_(executor, onlooker_,
+               [this](const KindRef& kind) {
+                 if (guard_) guard_(kind);
+               }),
       actor_(executor, fence_, history_, options_.venue == Venue::kReal) {
   ledger.UseNamespace("default");
   for (const Step& step : scenario.steps) {
@@ -197,7 +201,8 @@ Result<> Player::Switch(const Step& step) {
 }
 
 Result<> Player::Remember(const ObjectQuery& objects) {
-  KSTAGE_ASSIGN(const std::vector<Value> found, actor_.Select(objects));
+  Session session(executor_, onlooker_);
+  KSTAGE_ASSIGN(const std::vector<Value> found, Select(session, objects));
   saved_.push_back(cel::Datum::Borrow(found[0], objects.type()));
   return {};
 }
@@ -269,14 +274,15 @@ bool Player::Check(const ObjectQuery& objects, const Expectation& expectation) {
 }
 
 std::string Player::Details(const KindRef& kind) {
-  std::string text = Indented(assessment_.summary, 1);
+  std::string text = Indented(Printable(assessment_.summary), 1);
   const std::span<const Assessment::Suspect> suspects = assessment_.suspects;
   for (const auto& suspect : suspects.first(std::min(suspects.size(), kMostSuspects))) {
     const History::Versions& versions = history_.Of(kind).at(suspect.key);
-    text += fmt::format("  {} {}\n", kind.kind, suspect.key.ToString());
-    for (const std::string& line : suspect.differences) text += Indented(line, 2);
+    text += Indented(Printable(fmt::format("{} {}", kind.kind, suspect.key.ToString())), 1);
+    for (const std::string& line : suspect.differences) text += Indented(Printable(line), 2);
     text += "    Timeline:\n";
-    for (const std::string& line : history_.Timeline(versions)) text += Indented(line, 2);
+    for (const std::string& line : history_.Timeline(versions))
+      text += Indented(Printable(line), 2);
     const Value& object = versions.back().object;
     if (object.is_null() || engine_->stages().FindScheduler(kind) == nullptr) continue;
     text += "    Stages:\n" + Indented(ExplanationText(Explain(*engine_, object)), 3);
@@ -285,7 +291,7 @@ std::string Player::Details(const KindRef& kind) {
     text += fmt::format("  and {} more\n", suspects.size() - kMostSuspects);
   }
   for (const std::string& missing : engine_->health().missing) text += Indented(missing, 1);
-  return text + Indented(IdleStages(), 1);
+  return text + Indented(Printable(IdleStages()), 1);
 }
 
 std::string Player::IdleStages() const {

@@ -80,7 +80,9 @@ class Player final : private stage::Observer {
   Random random_;
   // With the Stages and controllers that run now.
   Configuration configuration_;
+  // For the steps that write, for those that look, and for the engine.
   Fence fence_;
+  Fence onlooker_;
   Fence engine_fence_;
   History history_;
   Actor actor_;

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "cluster/client/crd.h"
+#include "cluster/client/resource_finder.h"
 #include "scenario/simulation.h"
 #include "scenario/sweeper.h"
 
@@ -77,6 +78,15 @@ Outcome RealRunner::Run(const Scenario& scenario, uint64_t seed) {
   Outcome outcome = player.Play();
   player.StopEngine();
   return outcome;
+}
+
+Result<std::vector<KindRef>> RealRunner::ServedKinds() {
+  Session session(executor_, cluster_, {.retries = true});
+  KSTAGE_ASSIGN(const std::vector<ResourcePtr> resources, ResourceFinder(session).All());
+  std::vector<KindRef> kinds;
+  kinds.reserve(resources.size());
+  for (const ResourcePtr& resource : resources) kinds.push_back(resource->ref());
+  return kinds;
 }
 
 Result<> RealRunner::CleanUp() {

@@ -36,6 +36,9 @@ class RealRunner {
   // Removes those as well.
   Result<> Finish();
 
+  // What the cluster serves now, each group's preferred version first.
+  Result<std::vector<KindRef>> ServedKinds();
+
  private:
   struct InstalledCrd {
     Value manifest;

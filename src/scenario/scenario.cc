@@ -79,8 +79,10 @@ std::string ControllerPart(const ControllerDefinition& controller) {
 
 class ScenarioReader {
  public:
-  ScenarioReader(const Document& document, Diagnostics& diagnostics)
+  ScenarioReader(const Document& document, std::span<const KindRef> served,
+                 Diagnostics& diagnostics)
       : scenario_{.document = document},
+        served_(served),
         diagnostics_(diagnostics),
         spec_(Cursor(document, diagnostics)["spec"]) {}
 
@@ -130,11 +132,19 @@ class ScenarioReader {
     for (const Cursor& path : spec_["config"].items()) sources.documents.append_range(Load(path));
     for (const Cursor& name : spec_["packs"].items()) {
       const Result<const Pack*> pack = FindPack(name.text());
-      pack ? sources.packs.push_back(name.text()) : name.Error(pack.error().message + ",");
+      if (pack) {
+        sources.packs.push_back(name.text());
+      } else {
+        name.Error(pack.error().message + ",");
+      }
     }
     for (const Cursor& name : spec_["controllers"].items()) {
       const Result<const ControllerDefinition*> found = FindController(name.text());
-      found ? sources.controllers.push_back(name.text()) : name.Error(found.error().message + ",");
+      if (found) {
+        sources.controllers.push_back(name.text());
+      } else {
+        name.Error(found.error().message + ",");
+      }
     }
     Diagnostics found;
     scenario_.configuration = Configure(sources, found);
@@ -334,10 +344,17 @@ class ScenarioReader {
     for (const std::string& version : catalog.ApiVersions()) {
       if (catalog.Find({version, kind.text()})) by_group.emplace(GroupOf(version), version);
     }
+    // The cluster's other kinds take no name from those.
+    for (const KindRef& known : by_group.empty() ? served_ : std::span<const KindRef>()) {
+      names.push_back(known.kind);
+      if (known.kind == kind.text()) by_group.emplace(known.group(), known.api_version);
+    }
     if (by_group.size() == 1 || by_group.contains("")) return by_group.begin()->second;
     if (by_group.empty()) {
       for (const auto& [known, info] : catalog.kinds()) names.push_back(known.kind);
       const std::string hint = DidYouMean(kind.text(), names);
+      // Only the cluster that it runs on can tell.
+      if (hint.empty() && served_.empty() && spec_["cluster"].text() == "real") return "";
       kind.Error(fmt::format("unknown kind \"{}\"", kind.text()),
                  hint.empty() ? "add its apiVersion" : hint);
     } else {
@@ -349,6 +366,7 @@ class ScenarioReader {
   }
 
   Scenario scenario_;
+  std::span<const KindRef> served_;
   Diagnostics& diagnostics_;
   Cursor spec_;
   cel::Environment environment_{.variables = {{.name = "self"}}};
@@ -381,11 +399,12 @@ const Form& ScenarioForm() {
 }
 
 std::optional<Scenario> ReadScenario(const Document& document, Diagnostics& diagnostics,
-                                     const ConfigurationSources& shared) {
+                                     const ConfigurationSources& shared,
+                                     std::span<const KindRef> served) {
   Diagnostics found;
   std::optional<Scenario> scenario;
   if (ScenarioForm().Check(Cursor(document, found))) {
-    scenario = ScenarioReader(document, found).Read(shared);
+    scenario = ScenarioReader(document, served, found).Read(shared);
   }
   diagnostics.append_range(found);
   return HasErrors(found) ? std::nullopt : std::move(scenario);

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <set>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -52,8 +53,10 @@ std::string WhyNotAt(Venue venue, const Document& document);
 const Form& ScenarioForm();
 
 // Reports all that is wrong with a Scenario and the files that it names, and gives nothing if any
-// of that is an error. What `shared` names is loaded ahead of its own.
+// of that is an error. What `shared` names is loaded ahead of its own. `served` has the
+// kinds of the real cluster that it is to run on, if any, each group's preferred version first.
 std::optional<Scenario> ReadScenario(const Document& document, Diagnostics& diagnostics,
-                                     const ConfigurationSources& shared = {});
+                                     const ConfigurationSources& shared = {},
+                                     std::span<const KindRef> served = {});
 
 }  // namespace kstage

@@ -83,7 +83,7 @@ class Sweeper {
         if (all_ours) {
           ledger_.NoteMade(resource, object);
         } else {
-          ledger_.Admit(resource, object);
+          ledger_.Admit(resource, object, Ledger::Sight::kWithinReach);
         }
       }
     };

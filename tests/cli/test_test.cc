@@ -234,6 +234,33 @@ TEST_F(TestCommand, JunitIsWellFormedWhateverTheBytes) {
               AllOf(HasSubstr("]]>"), HasSubstr("é"), HasSubstr("\"#$%&'"), HasSubstr(";<=>")));
 }
 
+TEST_F(TestCommand, ANewlineInAKeyStartsNoLine) {
+  const Finished run = Kstage({"test", "tests/cli/newline_key.json"});
+  EXPECT_THAT(run.out, HasSubstr(R"(    data.x\nok    forged)"));
+  EXPECT_THAT(run.out, Not(::testing::ContainsRegex("\n *ok ")));
+  EXPECT_THAT(Failure(AfterWeb(R"(expect: {kind: Pod, "x\nok    forged": 1})")),
+              Not(HasSubstr("\nok")));
+}
+
+TEST_F(TestCommand, FilesAreWrittenAlthoughNobodyReadsTheOutput) {
+  scratch_.Write("s.yaml", ScenarioText("s", AfterWeb("expect: {kind: Pod, count: 1}")));
+  // The reader has gone by the time that the commands start.
+  Subprocess::Run(
+      {"bash", "-c",
+       R"(exec > >(:); wait $!; "$0" test s.yaml --junit j.xml; "$0" simulate -f /dev/null --nodes 1 --report r.html)",
+       KstageCommand({})[0]},
+      {.folder = scratch_.path()});
+  EXPECT_EQ(Xpath("j.xml", "count(//testcase)"), "1");
+  EXPECT_TRUE(std::filesystem::exists(scratch_.path() / "r.html"));
+}
+
+TEST_F(TestCommand, AKindThatOnlyARealClusterCanKnowIsNoErrorElsewhere) {
+  const Finished run =
+      RunText(ScenarioText("real", "\n  - expect: {kind: NodeClaim, count: 0}", "cluster: real") +
+              ScenarioText("any", "\n  - expect: {kind: Node, count: 0}"));
+  EXPECT_THAT(run.out, HasSubstr("1 passed, 0 failed, 1 skipped"));
+}
+
 TEST_F(TestCommand, RepeatFindsTheSeedOfAFlakyScenarioAndThatSeedFailsAgain) {
   scratch_.Write("c.yaml", Flip("a", "b", "weight: 9") + Flip("a", "c", "weight: 1"));
   const std::string steps =
@@ -400,6 +427,48 @@ steps: [{apply: {template: "{apiVersion: v1, kind: Secret, data: {a: YQ==},
   EXPECT_EQ(world_->Get(kConfigMap, "theirs"), map);
   EXPECT_EQ(world_->Get(kSecret, "theirs"), secret);
   EXPECT_EQ(Inventory(), before);
+}
+
+TEST_F(TestOnARealCluster, ExpectSeesWhatAnAutoscalerMakesAndTheRunnerLeavesItAlone) {
+  const KindRef claim{"scaler.example.com/v1", "NodeClaim"};
+  const Value crd = Yaml(R"(
+    apiVersion: apiextensions.k8s.io/v1
+    kind: CustomResourceDefinition
+    metadata: {name: nodeclaims.scaler.example.com}
+    spec:
+      group: scaler.example.com
+      scope: Cluster
+      names: {kind: NodeClaim, plural: nodeclaims}
+      versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}])");
+  world_->InstallCrds({crd});
+  const auto wants = [](std::string_view name) {
+    return fmt::format(
+        "\n  - apply: {{objects: [{{apiVersion: v1, kind: ConfigMap, metadata: {{name: {}}}}}]}}",
+        name);
+  };
+  scratch_.Write("s.yaml",
+                 ScenarioText("none", wants("first") +
+                                          "\n  - expect: {kind: NodeClaim, count: 0, holds: 1m}") +
+                     ScenarioText("one", wants("second") + R"(
+  - expect: {kind: NodeClaim, count: 1}
+  - remember: {as: node, kind: Node, name: second}
+  - expect: {kind: Node, count: 1, cel: size(self.status.conditions) == 0, holds: 1s})"));
+  Subprocess run(KstageCommand({"test", Flag(), "s.yaml"}), {.folder = scratch_.path()});
+  for (const char* name : {"first", "second"}) {
+    ASSERT_TRUE(world_->Eventually([&] { return !world_->Get(kConfigMap, name).is_null(); }))
+        << run.err();
+    world_->Apply(Node(name));
+    world_->Apply(Yaml(fmt::format("{{apiVersion: {}, kind: NodeClaim, metadata: {{name: {}}}}}",
+                                   claim.api_version, name)));
+  }
+  EXPECT_EQ(run.Wait(), 1);
+  EXPECT_THAT(run.out(), AllOf(HasSubstr("FAIL  none"), HasSubstr("count: expected 0, got 1"),
+                               HasSubstr("ok    one")));
+  EXPECT_EQ(world_->List(claim).size(), 2);
+  for (const char* name : {"first", "second"}) world_->Delete(kNode, name);
+  world_->Delete(kCrd, ObjectView(crd).name());
+  ASSERT_TRUE(
+      world_->Eventually([&] { return world_->Get(kCrd, ObjectView(crd).name()).is_null(); }));
 }
 
 TEST_F(TestOnARealCluster, CtrlCCleansUp) {
