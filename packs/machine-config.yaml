@@ -181,6 +181,7 @@ spec:
         matchCEL:
         - expression: target in extra.pools && selects(target.spec.?nodeSelector.orValue(null), self)
         - expression: "!vars.rivals.exists(pool, selects(pool.spec.nodeSelector, self))"
+        - expression: self.metadata.labels[?'kubernetes.io/os'].orValue('') != 'windows'
   variables:
   # master beats a custom pool, which beats worker. Two custom pools beat each other.
   - name: rivals
@@ -276,6 +277,7 @@ spec:
   selector:
     matchCEL:
     - expression: "!('machineconfiguration.openshift.io/currentConfig' in self.metadata.annotations)"
+    - expression: self.metadata.labels[?'kubernetes.io/os'].orValue('') != 'windows'
     matchExtraResources:
     - name: pool
       resourceRef: {apiGroup: machineconfiguration.openshift.io/v1, kind: MachineConfigPool}

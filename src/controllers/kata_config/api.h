@@ -16,6 +16,7 @@ inline constexpr std::string_view kKataRole = "node-role.kubernetes.io/kata-oc";
 inline constexpr std::string_view kMasterRole = "node-role.kubernetes.io/master";
 inline constexpr std::string_view kWorkerRole = "node-role.kubernetes.io/worker";
 inline constexpr std::string_view kConfigRole = "machineconfiguration.openshift.io/role";
+inline constexpr std::string_view kEligibleLabel = "feature.node.kubernetes.io/runtime.kata";
 
 enum class Shape {
   kRegular,
@@ -55,9 +56,9 @@ class MachineView : public NodeView {
   static Value Project(const Value& node);
 
   bool has(std::string_view label) const { return labels().has(label); }
-  bool eligible() const {
-    return labels()["feature.node.kubernetes.io/runtime.kata"].str() == "true";
-  }
+  bool eligible() const { return label(kEligibleLabel) == "true"; }
+  // The MCO leaves those out of every pool.
+  bool runs_windows() const { return label("kubernetes.io/os") == "windows"; }
   std::string_view state() const { return annotation(kState); }
   std::string_view reason() const { return annotation(kReason); }
   std::string_view current_config() const { return annotation(kCurrent); }
@@ -90,6 +91,7 @@ class PoolView : public ObjectView {
   bool custom() const { return name() != "master" && name() != "worker" && name() != "kata-oc"; }
   const Value& node_selector() const { return spec()["nodeSelector"]; }
   bool updating() const { return condition("Updating").is_true(); }
+  bool updated() const { return condition("Updated").is_true(); }
   // Null until the MCO has counted.
   const Value& machine_count() const { return status()["machineCount"]; }
   // The rendered config that its nodes are to end with.

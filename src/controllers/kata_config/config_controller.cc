@@ -120,7 +120,13 @@ std::vector<Write> ConfigController::Install(const Pass& pass) {
     pass.Warn("InvalidSelector", "spec.kataConfigPoolSelector: " + selection.error().message);
     return {};
   }
-  if (!installed && pass.config.checks_eligibility() && !AnyEligible(pass.machines)) return {};
+  if (!installed && pass.config.checks_eligibility() && !pass.config.asks_for_peer_pods() &&
+      !AnyEligible(pass.machines)) {
+    pass.Warn("NoEligibleNode", fmt::format("spec.checkNodeEligibility is set, so the install "
+                                            "waits for a node with the label {}=true",
+                                            kEligibleLabel));
+    return {};
+  }
 
   for (const std::string& message : selection->in_other_pools) {
     pass.Warn("NodeInOtherPool", message);

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 namespace kstage::kata {
 namespace {
 
@@ -62,7 +64,15 @@ Rollout Survey(const NodeSet& wanted, Shape shape, Machines machines,
   const std::string_view with_kata = kata.target_includes(machine_config) ? kata.target() : "";
   const std::string_view without = plain.target_includes(machine_config) ? "" : plain.target();
 
-  Rollout rollout{.wanted = wanted.size()};
+  // A node that the MCO has never touched may be new. But if the pool is done, and has counted only
+  // the others, it is not the MCO's to manage.
+  const int64_t touched = std::ranges::count_if(wanted, [&](const ObjectKey& key) {
+    return !MachineView(machines.nodes.at(key)).state().empty();
+  });
+  const bool others_left_out =
+      touched > 0 && !with_kata.empty() && kata.updated() && kata.machine_count() == touched;
+
+  Rollout rollout{.wanted = others_left_out ? static_cast<size_t>(touched) : wanted.size()};
   for (const auto& [key, object] : machines.nodes) {
     const MachineView node(object);
     if (!wanted.contains(key)) {
@@ -70,7 +80,7 @@ Rollout Survey(const NodeSet& wanted, Shape shape, Machines machines,
       AddUnfinished(node, rollout.uninstall, rollout.failure);
     } else if (RestsAt(node, with_kata)) {
       rollout.installed.emplace_back(node.name());
-    } else {
+    } else if (!others_left_out || !node.state().empty()) {
       AddUnfinished(node, rollout.install, rollout.failure);
     }
   }

@@ -59,7 +59,7 @@ Result<Selection> Select(ConfigView config, Shape shape, Machines machines) {
   Selection selection;
   for (const auto& [key, object] : machines.nodes) {
     const MachineView node(object);
-    if (!node.has(kWorkerRole) || node.has(kMasterRole)) continue;
+    if (!node.has(kWorkerRole) || node.has(kMasterRole) || node.runs_windows()) continue;
     if (config.checks_eligibility() && !node.eligible()) continue;
     // It must still be wanted once it has our label, or that would come and go for ever.
     const Value labelled = node.labels().With(kKataRole, "");

@@ -41,7 +41,7 @@ void Populate(EmbeddedWorld& w, int workers) {
 // The number of nodes that have kata; -1 while that is in progress.
 int64_t Installed(const Value& object) {
   const kata::ConfigView config(object);
-  if (config.in_progress()["status"] != "False") return -1;
+  if (config.in_progress().value()["status"] != "False") return -1;
   return config.status()["kataNodes"]["readyNodeCount"].integer();
 }
 
@@ -143,7 +143,7 @@ TEST(KataConfig, TheTransitionTimeMovesOnlyWithTheReason) {
   Populate(w, 3);
   std::map<std::string, std::set<std::string>> times;
   w.cluster().Observe([&](const Value& /*before*/, const Value& after) {
-    const Value& condition = kata::ConfigView(after).in_progress();
+    const Value& condition = kata::ConfigView(after).in_progress().value();
     if (condition.is_null()) return;
     times[std::string(condition["reason"].str())].emplace(condition["lastTransitionTime"].str());
   });
@@ -173,7 +173,7 @@ TEST(KataConfig, UpstreamsSamplesWorkUnderItsCrds) {
     w.ApplyFile(Corpus("kata/samples/example-fedora.yaml"));
     w.Delete(kConfigKind, "example-kataconfig");
     w.RunFor(1min);
-    EXPECT_EQ(kata::ConfigView(w.Get(kConfigKind, "example-kataconfig")).in_progress()["reason"],
+    EXPECT_EQ(kata::ConfigView(w.Get(kConfigKind, "example-kataconfig")).in_progress().value()["reason"],
               "BlockedByExistingKataPods");
   }
 }
@@ -181,7 +181,7 @@ TEST(KataConfig, UpstreamsSamplesWorkUnderItsCrds) {
 TEST(MachineConfigPack, NeverExceedsMaxUnavailableUnderFaultsAndCrashes) {
   constexpr int kNodes = 7;
   const auto unavailable = [](const Value& object) {
-    const kata::NodeView node(object);
+    const kata::MachineView node(object);
     return node.state() == "Working" || node.current_config() != node.desired_config();
   };
   for (uint64_t seed = 0; seed < 10; ++seed) {
