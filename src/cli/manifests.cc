@@ -1,3 +1,5 @@
+#include <absl/strings/strip.h>
+
 #include <algorithm>
 
 #include "base/file.h"
@@ -44,6 +46,7 @@ DeploymentOptions DeploymentOptionsOf(const Arguments& arguments) {
   DeploymentOptions options;
   if (arguments["namespace"].is_string()) options.ns = arguments.text("namespace");
   if (arguments["image"].is_string()) options.image = arguments.text("image");
+  options.cri_socket = absl::StripPrefix(arguments["criSocket"].str(), "unix://");
   for (const Flag& flag : RunFlags()) {
     const Value& given = arguments[flag.key];
     if (given.is_null()) continue;
@@ -94,6 +97,8 @@ Command ManifestsCommand() {
   std::vector<Flag> flags{
       {"--image", "image", kText, "IMAGE", "The image of the workloads (default kstage:VERSION)"},
       {"-n,--namespace", "namespace", kText, "NAME", "Where they run (default kube-system)"},
+      {"--cri-socket", "criSocket", kText, "PATH",
+       "The container runtime's socket on the nodes, for the probe agent"},
       {"--crds", "crds", kSwitch, "", "Print only the CRDs; with =false, all but those"},
       {"--webhook-url", "webhookUrl", kText, "URL",
        "Print only the controllers' webhooks, for a \"kstage run\" that serves there"},

@@ -1,3 +1,5 @@
+#include <absl/strings/strip.h>
+
 #include <csignal>
 
 #include "base/environment.h"
@@ -13,11 +15,11 @@
 namespace kstage::cli {
 namespace {
 
-Result<std::string> CriSocket(const Arguments& arguments) {
-  constexpr std::string_view kScheme = "unix://";
+Result<std::string> CriSocket(EventLoop& loop, const Arguments& arguments) {
   const std::string given = arguments.text("criSocket");
-  if (!given.empty()) return given.substr(given.starts_with(kScheme) ? kScheme.size() : 0);
-  return probes::FindCriSocket(arguments["runDir"].is_null() ? "/run" : arguments.text("runDir"));
+  if (!given.empty()) return std::string(absl::StripPrefix(given, "unix://"));
+  return probes::FindCriSocket(loop,
+                               arguments["runDir"].is_null() ? "/run" : arguments.text("runDir"));
 }
 
 ExitCode RunAgent(const Arguments& arguments) {
@@ -27,10 +29,10 @@ ExitCode RunAgent(const Arguments& arguments) {
     PrintError("say which node this is, with --node-name or $NODE_NAME");
     return kBadUsage;
   }
-  const Result<std::string> socket = CriSocket(arguments);
+  EventLoop loop;
+  const Result<std::string> socket = CriSocket(loop, arguments);
   if (!socket) return PrintError(socket.error().message);
 
-  EventLoop loop;
   bool stopping = false;
   for (const int signal : {SIGTERM, SIGINT}) loop.OnSignal(signal, [&] { stopping = true; });
   const Result<probes::ProbeSites> sites = probes::RealSites(loop, *socket);

@@ -4,6 +4,7 @@
 #include <absl/strings/str_replace.h>
 
 #include <algorithm>
+#include <filesystem>
 
 #include "base/version.h"
 #include "engine/permissions.h"
@@ -69,6 +70,15 @@ Result<std::vector<Value>> DeploymentOf(Configuration configuration,
   if (!config.empty()) args.emplace_back("--config=/etc/kstage/config.yaml");
   if (StagesNodesOrPods(configuration)) AddKubeletFlags(configuration, port, args);
 
+  const bool has_agent = std::ranges::contains(configuration.controllers, "pod-probe-marker",
+                                               &ControllerDefinition::name);
+  const std::filesystem::path socket = options.cri_socket;
+  if (!socket.empty() && !has_agent)
+    return Fail("--cri-socket needs --controller pod-probe-marker");
+  if (!socket.empty() && (!socket.is_absolute() || !socket.has_filename())) {
+    return Fail("--cri-socket must be the absolute path of a socket, not {:?}", options.cri_socket);
+  }
+
   const Permissions permissions = PermissionsFor(configuration, diagnostics);
   const Value values = Value::Object({
       {"namespace", ns},
@@ -78,8 +88,9 @@ Result<std::vector<Value>> DeploymentOf(Configuration configuration,
       {"config", config},
       {"permissions",
        Value::Object({{"everywhere", permissions.everywhere}, {"leases", permissions.leases}})},
-      {"agent", std::ranges::contains(configuration.controllers, "pod-probe-marker",
-                                      &ControllerDefinition::name)},
+      {"agent", has_agent},
+      {"socket", Value::Object({{"folder", socket.parent_path().string()},
+                                {"name", socket.filename().string()}})},
   });
   NoHost host;
   KSTAGE_ASSIGN(const auto text,

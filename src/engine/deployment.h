@@ -13,6 +13,8 @@ struct DeploymentOptions {
   std::string ns = "kube-system";
   // By default, the one of this version.
   std::optional<std::string> image;
+  // For the probe agent. If it is empty, the agent looks under /run.
+  std::string cri_socket;
   // For `kstage run`.
   std::vector<std::string> flags;
 };

@@ -1,5 +1,5 @@
 # What `kstage manifests` prints, as a Go template. It gets .namespace, .image, .args, .config,
-# .permissions and .agent.
+# .permissions, .agent and .socket.
 {{- define "account" }}
 ---
 apiVersion: v1
@@ -100,11 +100,16 @@ spec:
       containers:
       - name: agent
         image: {{ toJson .image }}
+        {{- if .socket.name }}
+        args: [probe-agent, {{ print "--cri-socket=/host/run/" .socket.name | toJson }}]
+        {{- else }}
         args: [probe-agent, --run-dir=/host/run]
+        {{- end }}
         env: [{name: NODE_NAME, valueFrom: {fieldRef: {fieldPath: spec.nodeName}}}]
         resources: {requests: {cpu: 10m, memory: 32Mi}}
         # The runtime's socket belongs to root.
         securityContext: {runAsUser: 0, readOnlyRootFilesystem: true, capabilities: {drop: [ALL]}}
         volumeMounts: [{name: run, mountPath: /host/run, readOnly: true}]
-      volumes: [{name: run, hostPath: {path: /run}}]
+      # The folder, as a runtime that restarts makes a new socket.
+      volumes: [{name: run, hostPath: {path: {{ .socket.folder | default "/run" | toJson }}}}]
 {{- end }}

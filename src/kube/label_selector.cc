@@ -222,10 +222,11 @@ Result<LabelSelector> LabelSelector::FromValue(const Value& selector) {
   return result;
 }
 
+bool Requirement::Matches(const Value& labels) const { return Holds(*this, labels.Find(key)); }
+
 bool LabelSelector::Matches(const Value& labels) const {
-  return std::ranges::all_of(requirements_, [&](const Requirement& requirement) {
-    return Holds(requirement, labels.Find(requirement.key));
-  });
+  return std::ranges::all_of(requirements_,
+                             [&](const Requirement& it) { return it.Matches(labels); });
 }
 
 std::string LabelSelector::ToString() const {

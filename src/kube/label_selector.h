@@ -17,6 +17,8 @@ class LabelSelector {
     std::string key;
     Operator op = Operator::kIn;
     std::vector<std::string> values;
+
+    bool Matches(const Value& labels) const;
   };
 
   // The syntax of `kubectl -l`: "a=b,c!=d,e in (f,g),!h".

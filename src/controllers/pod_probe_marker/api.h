@@ -4,6 +4,8 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 #include "kube/node.h"
 #include "kube/pod.h"
@@ -37,6 +39,9 @@ class MarkerView : public ObjectView {
   const Value& selector() const { return spec()["selector"]; }
   // Read each with ProbeItem.
   const Value& probes() const { return spec()["probes"]; }
+  size_t matched_pods() const { return status()["matchedPods"].integer(); }
+  // Whether one of its policies sets or removes this label.
+  bool Marks(std::string_view label) const;
 };
 
 // An item of a marker's probes, or of a listed pod's. The latter has only the first three.
@@ -104,6 +109,12 @@ class PodEntry {
 inline const Value& ListedPods(const Value& node_probe) { return node_probe["spec"]["podProbes"]; }
 inline const Value& ReportedPods(const Value& node_probe) {
   return node_probe["status"]["podProbeStatuses"];
+}
+
+// For an index of NodePodProbes: each item of one of their lists, under its EntryKey.
+std::vector<std::pair<Value, Value>> EntriesIn(const Value& node_probe, const Value& list);
+inline Value EntryKey(const Value& node, const Value& pod_uid) {
+  return Value::Array({node, pod_uid});
 }
 
 inline bool IsServerless(NodeView node) { return node.label("type") == "virtual-kubelet"; }

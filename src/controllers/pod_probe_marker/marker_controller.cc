@@ -1,12 +1,17 @@
 #include "controllers/pod_probe_marker/marker_controller.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "controllers/pod_probe_marker/api.h"
 #include "controllers/pod_probe_marker/validation.h"
 
 namespace kstage::probes {
 namespace {
+
+// A count is written once it has stood still this long, or when the last write is that old.
+constexpr Duration kSettled = 1s;
+constexpr Duration kLongestSilence = 10s;
 
 Write SetFinalizers(const Value& marker, std::span<const Value> finalizers) {
   return Write::GuardedPatch(
@@ -16,15 +21,17 @@ Write SetFinalizers(const Value& marker, std::span<const Value> finalizers) {
 }  // namespace
 
 MarkerController::MarkerController(Runtime& runtime, Matches& matches)
-    : matches_(matches),
+    : clock_(runtime.executor()),
+      matches_(matches),
       controller_(runtime, "PodProbeMarkers", Priority::kNormal,
                   std::bind_front(&MarkerController::Reconcile, this)),
       on_marker_(controller_, matches.markers) {}
 
 Plan MarkerController::Reconcile(const Visit& visit) {
   const Value& marker = matches_.markers->Find(visit.key);
+  if (marker.is_null()) paces_.erase(visit.key);
   if (marker.is_null() || !matches_.Complete(visit.reader)) return {};
-  const ObjectView view(marker);
+  const MarkerView view(marker);
   std::vector<Value> finalizers(std::from_range, view.finalizers());
   const bool had_finalizer = std::erase(finalizers, Value(kFinalizer)) > 0;
   if (view.terminating()) {
@@ -39,16 +46,29 @@ Plan MarkerController::Reconcile(const Visit& visit) {
     finalizers.emplace_back(kFinalizer);
     return {.writes = {SetFinalizers(marker, finalizers)}};
   }
-  const Value& generation = view.generation();
-  const size_t count = matches_.CountPods(marker, visit.reader);
-  const Value status = Value::Object(
-      {{"observedGeneration", generation}, {"matchedPods", count == 0 ? Value() : Value(count)}});
-  Plan plan{.writes = {Write::GuardedPatch(marker, Value::Object({{"status", status}}), "status")}};
-  if (!problems.empty() && view.observed_generation() != generation) {
+  Plan plan = Report(view, visit.reader);
+  if (!problems.empty() && view.observed_generation() != view.generation()) {
     plan.writes.insert(plan.writes.begin(),
                        Write::Event(marker, "Warning", "InvalidSpec", problems));
   }
   return plan;
+}
+
+Plan MarkerController::Report(MarkerView marker, Reader& reader) {
+  const Time now = clock_.Now();
+  const size_t count = matches_.CountPods(marker.object(), reader);
+  Pace& pace = paces_[marker.key()];
+  if (std::exchange(pace.count, count) != count) pace.changed = now;
+  if (marker.observed_generation() == marker.generation()) {
+    if (marker.matched_pods() == count) return {};
+    const Time due = std::min(pace.changed + kSettled, pace.written + kLongestSilence);
+    if (now < due) return {.revisit = due};
+  }
+  pace.written = now;
+  const Value status = Value::Object({{"observedGeneration", marker.generation()},
+                                      {"matchedPods", count == 0 ? Value() : Value(count)}});
+  return {.writes = {
+              Write::GuardedPatch(marker.object(), Value::Object({{"status", status}}), "status")}};
 }
 
 }  // namespace kstage::probes

@@ -33,7 +33,7 @@ Derived::Entry LivePartOf(const Value& object, const Visit& visit) {
 }
 
 // Each marker is filed under its namespace. It is also filed under the least crowded of the labels
-// that it requires, or else under no label.
+// that it requires and does not mark, or else under no label.
 Value LabelKey(const Value& ns, const Value& label = {}, const Value& value = {}) {
   return Value::Array({ns, label, value});
 }
@@ -44,7 +44,7 @@ Keys KeysOfMarker(const Value& object, const Index& index) {
   Keys best{LabelKey(ns)};
   size_t least = SIZE_MAX;
   for (const auto& requirement : LabelSelector::FromValue(marker.selector())->requirements()) {
-    if (requirement.op != LabelSelector::Operator::kIn) continue;
+    if (requirement.op != LabelSelector::Operator::kIn || marker.Marks(requirement.key)) continue;
     Keys keys;
     size_t crowd = 0;
     for (const std::string& value : requirement.values) {
@@ -119,6 +119,8 @@ Matches::Matches(Runtime& runtime)
           nodes,
           {.keys = [](const Value& node, const Index&) { return Keys{ObjectKey::Of(node).name}; },
            .projection = [](const Value& node) { return IsServerless(NodeView(node)); }}),
+      listed_(node_probes,
+              {.parts = [](const Value& object) { return EntriesIn(object, ListedPods(object)); }}),
       matches_(runtime, "probe matches", pods, std::bind_front(&Matches::Match, this), MatchInputs),
       entries_by_node_(collection(),
                        {.keys = NodeOfEntry,
@@ -137,6 +139,25 @@ bool Matches::Governs(const ObjectKey& marker, Reader& reader) {
   return !governing_->Get(marker, reader).is_null();
 }
 
+// A pod that the marker probes already stays selected whatever becomes of the labels that the
+// marker itself sets. Otherwise the first result that removed one would be the last.
+bool Matches::Selects(const ObjectKey& name, MarkerView marker, PodView pod, bool serverless,
+                      Reader& reader) {
+  const LabelSelector selector = *LabelSelector::FromValue(marker.selector());
+  if (selector.Matches(pod.labels())) return true;
+  const auto holds = [&](const LabelSelector::Requirement& requirement) {
+    return marker.Marks(requirement.key) || requirement.Matches(pod.labels());
+  };
+  if (!std::ranges::all_of(selector.requirements(), holds)) return false;
+  const Index::Bucket& listed = listed_.Lookup(EntryKey(pod.node_name(), pod.uid()), reader);
+  const PodEntry entry(listed.empty() ? Value::Null() : listed.begin()->second);
+  return std::ranges::any_of(marker.probes().items(), [&](const Value& item) {
+    const ProbeItem probe(item);
+    if (serverless) return pod.condition(probe.condition_type()).exists();
+    return !FindBy(entry.probes(), "name", ProbeRef{name, probe.name().str()}.Encode()).is_null();
+  });
+}
+
 Derived::Entry Matches::Match(const Value& object, const Visit& visit) {
   examined_.Increment();
   const PodView pod(object);
@@ -144,6 +165,8 @@ Derived::Entry Matches::Match(const Value& object, const Visit& visit) {
   if (!IsMatchable(pod) || !live_by_label_.Has(ns, visit.reader)) return {};
   const Index::Bucket& node = serverless_by_node_.Lookup(pod.node_name(), visit.reader);
   if (node.empty()) return {};
+
+  const bool serverless = node.begin()->second.boolean();
 
   Keys keys{LabelKey(ns)};
   for (const auto& [label, value] : pod.labels().members())
@@ -153,7 +176,7 @@ Derived::Entry Matches::Match(const Value& object, const Visit& visit) {
   for (const Value& key : keys) {
     for (const auto& [name, live] : live_by_label_.Lookup(key, visit.reader)) {
       const MarkerView marker(live);
-      if (!LabelSelector::FromValue(marker.selector())->Matches(pod.labels())) continue;
+      if (!Selects(name, marker, pod, serverless, visit.reader)) continue;
       selecting.push_back(marker.uid());
       for (const Value& probe : marker.probes().items()) {
         probes = probes.With(ProbeRef{name, ProbeItem(probe).name().str()}.Encode(), probe);
@@ -161,7 +184,6 @@ Derived::Entry Matches::Match(const Value& object, const Visit& visit) {
     }
   }
   if (selecting.empty()) return {};
-  const bool serverless = node.begin()->second.boolean();
   return {Value::Object({{"uid", pod.uid()},
                          {"node", pod.node_name()},
                          {"serverless", serverless},

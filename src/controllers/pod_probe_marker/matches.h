@@ -56,6 +56,8 @@ class Matches {
 
  private:
   Derived::Entry Match(const Value& object, const Visit& visit);
+  bool Selects(const ObjectKey& name, MarkerView marker, PodView pod, bool serverless,
+               Reader& reader);
 
   Counter examined_;
   Prerequisites prerequisites_;
@@ -65,6 +67,8 @@ class Matches {
   Derived live_;
   Index live_by_label_;
   Index serverless_by_node_;
+  // The items of the NodePodProbes' lists, by node and pod.
+  Index listed_;
   Derived matches_;
   Index entries_by_node_;
   Index matches_by_marker_;

@@ -1,7 +1,6 @@
 #include "controllers/pod_probe_marker/pod_controller.h"
 
 #include <algorithm>
-#include <ranges>
 #include <vector>
 
 #include "controllers/pod_probe_marker/api.h"
@@ -85,16 +84,8 @@ Marks FromConditions(MatchView match, PodView pod) {
   return marks;
 }
 
-Value ReportKey(const Value& node, const Value& pod_uid) { return Value::Array({node, pod_uid}); }
-
-// Backwards, so that the first of a pod's items counts.
 std::vector<std::pair<Value, Value>> ReportsIn(const Value& node_probe) {
-  std::vector<std::pair<Value, Value>> reports;
-  const Value node = ObjectKey::Of(node_probe).name;
-  for (const Value& entry : ReportedPods(node_probe).items() | std::views::reverse) {
-    reports.emplace_back(ReportKey(node, PodEntry(entry).uid()), entry);
-  }
-  return reports;
+  return EntriesIn(node_probe, ReportedPods(node_probe));
 }
 
 }  // namespace
@@ -113,7 +104,7 @@ Plan PodController::Reconcile(const Visit& visit) {
   if (found.is_null() || (match.serverless() && !serverless_)) return {};
   if (!matches_.Complete(visit.reader)) return {};
   const PodView pod(matches_.pods->Get(visit.key, visit.reader));
-  const Index::Bucket& report = reports_.Lookup(ReportKey(match.node(), match.uid()), visit.reader);
+  const Index::Bucket& report = reports_.Lookup(EntryKey(match.node(), match.uid()), visit.reader);
   const Marks marks =
       match.serverless()
           ? FromConditions(match, pod)

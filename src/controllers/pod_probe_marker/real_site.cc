@@ -19,6 +19,16 @@ Outcome TimedOut(Duration timeout) {
   return {false, fmt::format("timed out after {}", FormatDuration(timeout))};
 }
 
+// A file may be left from a runtime that is gone, and Docker's containerd does not speak CRI.
+Result<std::string> AskVersion(EventLoop& loop, const std::string& socket) {
+  GrpcClient runtime(loop, socket);
+  std::optional<Result<std::string>> answer;
+  const GrpcCall call(runtime, "/runtime.v1.RuntimeService/Version", "", kLookupTimeout,
+                      [&](const GrpcReply& reply) { answer = reply.message; });
+  loop.RunUntil([&] { return answer.has_value(); }, Time::max());
+  return *std::move(answer);
+}
+
 class RealSite final : public ProbeSite {
  public:
   RealSite(EventLoop& loop, std::shared_ptr<GrpcClient> runtime, TlsContext tls, ProbeTarget target)
@@ -103,16 +113,20 @@ Result<ProbeSites> RealSites(EventLoop& loop, const std::string& cri_socket) {
   };
 }
 
-Result<std::string> FindCriSocket(const std::string& folder) {
-  for (const std::string_view runtime : {"containerd", "crio", "cri-dockerd"}) {
-    for (const std::string& path : {fmt::format("{0}/{1}.sock", folder, runtime),
-                                    fmt::format("{0}/{1}/{1}.sock", folder, runtime)}) {
-      if (std::error_code ignored; std::filesystem::is_socket(path, ignored)) return path;
-    }
+Result<std::string> FindCriSocket(EventLoop& loop, const std::string& folder) {
+  std::string tried;
+  for (const std::string_view name :
+       {"containerd.sock", "containerd/containerd.sock", "k3s/containerd/containerd.sock",
+        "crio.sock", "crio/crio.sock", "cri-dockerd.sock", "cri-dockerd/cri-dockerd.sock"}) {
+    const std::string path = fmt::format("{}/{}", folder, name);
+    if (std::error_code ignored; !std::filesystem::is_socket(path, ignored)) continue;
+    const Result<std::string> version = AskVersion(loop, path);
+    if (version) return path;
+    tried += fmt::format("\n  {}: {}", path, version.error().message);
   }
   return Fail(
-      "there is no socket of containerd, crio or cri-dockerd under {}; name it with --cri-socket",
-      folder);
+      "no containerd, crio or cri-dockerd answers under {}; name its socket with --cri-socket{}",
+      folder, tried);
 }
 
 }  // namespace kstage::probes

@@ -11,7 +11,8 @@ namespace kstage::probes {
 // it run commands; they connect to pods themselves. None waits for another.
 Result<ProbeSites> RealSites(EventLoop& loop, const std::string& cri_socket);
 
-// The socket of containerd, CRI-O or cri-dockerd under a folder such as /run.
-Result<std::string> FindCriSocket(const std::string& folder);
+// Of the sockets of containerd, CRI-O and cri-dockerd under a folder such as /run, the first at
+// which a runtime answers. It runs the loop meanwhile.
+Result<std::string> FindCriSocket(EventLoop& loop, const std::string& folder);
 
 }  // namespace kstage::probes

@@ -78,6 +78,22 @@ TEST(ProbeControllers, AMarkerIsHeldOnlyAgainstThePodsThatHaveItsLabel) {
   EXPECT_EQ(w.Metric("kstage_probe_pods_examined_total"), earlier);
 }
 
+TEST(ProbeControllers, ABurstOfPodsCostsAFewWritesOfTheMarkersStatus) {
+  EmbeddedWorld w({});
+  Populate(w.cluster(), 20, 0);
+  w.Apply(Marker());
+  w.Start(kWithController);
+  w.RunFor(1min);
+  const size_t earlier = w.Writes("PodProbeMarker").size();
+  for (int i = 0; i < 2000; ++i) {
+    w.Apply(GamePod(fmt::format("p{}", i), fmt::format("n{}", i % 20)));
+    w.RunFor(10ms);
+  }
+  w.RunFor(5s);
+  EXPECT_EQ(w.Get(probes::kMarkerKind, "m")["status"]["matchedPods"], 2000);
+  EXPECT_LE(w.Writes("PodProbeMarker").size() - earlier, 5);
+}
+
 TEST(ProbeControllers, AConvergedClusterGetsOneRefreshForEachNode) {
   EmbeddedWorld w({});
   Populate(w.cluster(), 3, 10);
