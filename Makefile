@@ -4,7 +4,7 @@ SEEDS ?= 150
 PREFIX ?= $(HOME)/.local
 FUZZ_SECONDS ?= 120
 
-.PHONY: build demo install package test soak test-node test-jvm test-sanitize fuzz bench lint format clean configure
+.PHONY: build demo install package image test soak test-node test-jvm test-sanitize fuzz bench lint format clean configure
 
 build: configure
 	$(IN_ENV) cmake --build --preset release --parallel $(JOBS) --target kstage
@@ -18,11 +18,14 @@ install: build
 package: build
 	$(IN_ENV) scripts/package.sh build/package
 
+image: package
+	$(IN_ENV) scripts/image.sh build/package/kstage-$$(build/kstage --version | cut -d" " -f3)-linux-amd64.tar.gz
+
 test: configure
 	$(IN_ENV) cmake --build --preset release --parallel $(JOBS)
 	$(IN_ENV) ctest --preset release
 
-test-node: build
+test-node: image
 	$(IN_ENV) cmake --build --preset release --parallel $(JOBS) --target node_test
 	$(IN_ENV) tests/node/run.sh
 

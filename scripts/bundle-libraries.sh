@@ -15,10 +15,4 @@ while read -r name _ path _; do
   mapfile -t -O "${#records[@]}" records < <(grep -lF "\"lib/$name\"" "$environment"/conda-meta/*.json)
 done < <(ldd "$binary")
 
-for record in $(printf '%s\n' "${records[@]}" | sort -u); do
-  folder=$prefix/share/doc/kstage/third-party/$(basename "$record" .json)
-  mkdir -p "$folder"
-  "$environment/bin/jq" -r .license "$record" >"$folder/SPDX"
-  texts=$("$environment/bin/jq" -r .extracted_package_dir "$record")/info/licenses
-  [[ ! -d $texts ]] || cp -rT "$texts" "$folder"
-done
+"$(dirname "${BASH_SOURCE[0]}")/copy-licences.sh" "$environment" "$prefix" "${records[@]}"

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Checks C++ with clang-format and clang-tidy, and shell with shellcheck.
+# Checks C++ with clang-format and clang-tidy, shell with shellcheck, and workflows with actionlint.
 # Usage: lint.sh [--format] [FILE...]
 #   --format  rewrites the C++ files in the project's format, and checks nothing
 #   FILE...   only these; by default, everything. A header is tidied through its .cc files.
@@ -93,12 +93,13 @@ fi
 files=$(list_files "$@")
 cd "$root"
 
-cpp=() sources=() scripts=()
+cpp=() sources=() scripts=() workflows=()
 while read -r file; do
   case $file in
     *.cc) cpp+=("$file") sources+=("$file") ;;
     *.h) cpp+=("$file") ;;
     *.sh | .ci/run) scripts+=("$file") ;;
+    .github/workflows/*) workflows+=("$file") ;;
   esac
 done <<<"$files"
 
@@ -110,5 +111,7 @@ fi
 status=0
 ((${#cpp[@]} == 0)) || "$tools/bin/clang-format" --dry-run --Werror "${cpp[@]}" || status=1
 ((${#scripts[@]} == 0)) || "$tools/bin/shellcheck" "${scripts[@]}" || status=1
+((${#workflows[@]} == 0)) ||
+  "$tools/bin/actionlint" -shellcheck "$tools/bin/shellcheck" "${workflows[@]}" || status=1
 ((${#sources[@]} == 0)) || tidy_all "${sources[@]}" || status=1
 exit "$status"

@@ -1,4 +1,5 @@
 #include <gtest/gtest.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -56,6 +57,26 @@ example.com/policies: get list watch
 )");
   EXPECT_TRUE(Printed(run.out, "Role").is_null());
   EXPECT_FALSE(run.out.contains("--manage"));
+}
+
+TEST(Manifests, GiveTheAgentTheRuntimesSocket) {
+  const Finished run = Kstage(
+      {"manifests", "--controller=pod-probe-marker", "--cri-socket=unix:///var/snap/run/cri.sock"});
+  const Value pod = Printed(run.out, "DaemonSet", "kstage-probe-agent")["spec"]["template"]["spec"];
+  EXPECT_EQ(pod["containers"].at(0)["args"],
+            Yaml("[probe-agent, --cri-socket=/host/run/cri.sock]"));
+  EXPECT_EQ(pod["volumes"].at(0)["hostPath"]["path"], "/var/snap/run");
+  EXPECT_TRUE(Kstage({"manifests", "--cri-socket=/a.sock"}).err.contains("needs --controller"));
+}
+
+TEST(ProbeAgent, TriesEachSocketAndSaysWhyNoneWillDo) {
+  const ScratchFolder folder;
+  for (const char* name : {"containerd.sock", "crio.sock"}) {
+    ASSERT_EQ(mknod((folder.path() / name).c_str(), S_IFSOCK | 0600, 0), 0);
+  }
+  const Finished run = Kstage({"probe-agent", "--node-name=n", "--run-dir", folder.path()});
+  EXPECT_EQ(run.exit_code, 1);
+  EXPECT_TRUE(run.err.contains("containerd.sock: ") && run.err.contains("crio.sock: ")) << run.err;
 }
 
 TEST(Manifests, RunAsTheirServiceAccountWithOnlyTheirRoles) {

@@ -1,5 +1,6 @@
 // A real kubelet and containerd, in the surroundings that run.sh makes.
 #include <gtest/gtest.h>
+#include <sys/stat.h>
 
 #include <cstdlib>
 
@@ -72,6 +73,37 @@ spec:
   - {name: tcp, containerName: main, probe: {tcpSocket: {port: web}}, podConditionType: tcp}
   - {name: http, containerName: main, probe: {httpGet: {port: web, path: /idle}}, podConditionType: http})";
 
+constexpr std::string_view kSimulation = R"(
+spec:
+  hostNetwork: true
+  automountServiceAccountToken: false
+  restartPolicy: Never
+  containers:
+  - name: main
+    args: [simulate, -f, /dev/null, --nodes=3, --pack=fast]
+    securityContext: {runAsNonRoot: true, readOnlyRootFilesystem: true})";
+
+// The agent's pod as `kstage manifests` has it, but with a kubeconfig in place of its account.
+Value AgentPod(const std::string& kubeconfig) {
+  const Finished printed = Kstage({"manifests", "--controller=pod-probe-marker"});
+  Value spec;
+  for (const YamlDocument& document : Must(ParseYamlStream(printed.out))) {
+    if (document.value["kind"] == "DaemonSet") spec = document.value["spec"]["template"]["spec"];
+  }
+  const Value& agent = spec["containers"].at(0);
+  const Value mount = Yaml("{name: kubeconfig, mountPath: /tmp/kubeconfig}");
+  const Value volume =
+      Yaml(fmt::format("{{name: kubeconfig, hostPath: {{path: {}}}}}", kubeconfig));
+  const Value container = agent.With("args", agent["args"].Appended("--kubeconfig=/tmp/kubeconfig"))
+                              .With("volumeMounts", agent["volumeMounts"].Appended(mount));
+  return Pod("agent", "")
+      .With("spec", spec.Without("serviceAccountName")
+                        .With("nodeName", "127.0.0.1")
+                        .With("automountServiceAccountToken", false)
+                        .With("containers", Value::Array({container}))
+                        .With("volumes", spec["volumes"].Appended(volume)));
+}
+
 TEST(RealNode, AFileInAContainerMakesItsPodReady) {
   const char* files = std::getenv("KSTAGE_NODE_FILES");
   ASSERT_NE(files, nullptr) << "run this with \"make test-node\"";
@@ -83,10 +115,14 @@ TEST(RealNode, AFileInAContainerMakesItsPodReady) {
                          folder.Write("containerd.toml",
                                       fmt::format(kContainerd, (folder.path() / "cni").string()))});
   ASSERT_TRUE(containerd.WaitForOutput("successfully booted")) << containerd.err();
-  const Finished imported =
-      Subprocess::Run({"ctr", "-n", "k8s.io", "images", "import", "--snapshotter=native",
-                       files + std::string("/busybox.tar")});
-  ASSERT_EQ(imported.exit_code, 0) << imported.err;
+  for (const std::string& archive :
+       {files + std::string("/busybox.tar"), std::string(std::getenv("KSTAGE_IMAGE"))}) {
+    const Finished imported = Subprocess::Run(
+        {"ctr", "-n", "k8s.io", "images", "import", "--snapshotter=native", archive});
+    ASSERT_EQ(imported.exit_code, 0) << imported.err;
+  }
+  // The agent comes upon this socket first, and nothing answers there.
+  ASSERT_EQ(mknod("/run/containerd.sock", S_IFSOCK | 0600, 0), 0);
   const std::string authority = folder.Write("ca.crt", w.real().plane().authority().certificate());
   const Subprocess kubelet(
       {"kubelet", "--kubeconfig", w.real().kubeconfig(), "--hostname-override=127.0.0.1",
@@ -96,8 +132,14 @@ TEST(RealNode, AFileInAContainerMakesItsPodReady) {
   w.InstallCrds(World::Configured({.controllers = {"pod-probe-marker"}}).crds);
   const Subprocess controller(KstageCommand(
       {"run", "--kubeconfig", w.real().kubeconfig(), "--controller=pod-probe-marker"}));
-  const Subprocess agent(KstageCommand(
-      {"probe-agent", "--kubeconfig", w.real().kubeconfig(), "--node-name=127.0.0.1"}));
+  const Value agent = w.Apply(AgentPod(w.real().kubeconfig()));
+  const Value simulation = Pod("simulation", "127.0.0.1", kSimulation);
+  w.Apply(simulation.WithPath({"spec", "containers"},
+                              Value::Array({simulation["spec"]["containers"].at(0).With(
+                                  "image", agent["spec"]["containers"].at(0)["image"])})));
+  ASSERT_TRUE(w.ReachesPhase(kPod, "simulation", "Succeeded"))
+      << ToJson(w.Get(kPod, "simulation")["status"]);
+  EXPECT_TRUE(w.real().Kubectl({"logs", "simulation"}).contains("node-initialize"));
   w.Apply(Pod("game", "127.0.0.1", kGame));
   w.Apply(Yaml(kMarker));
 
@@ -119,7 +161,8 @@ TEST(RealNode, AFileInAContainerMakesItsPodReady) {
       return now == wanted;
     });
     if (!reached)
-      fmt::println("{}{}{}{}", containerd.err(), kubelet.err(), controller.err(), agent.err());
+      fmt::println("{}{}{}{}", containerd.err(), kubelet.err(), controller.err(),
+                   w.real().Kubectl({"logs", "agent"}));
     return reached;
   };
   constexpr std::string_view kBusy =

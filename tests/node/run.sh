@@ -39,7 +39,8 @@ if [[ ! -e $KSTAGE_NODE_FILES/busybox.tar ]]; then (
   for package in ./*.deb; do dpkg -x "$package" .; done
   make_image "$KSTAGE_NODE_FILES"
 ) fi
-export PATH=$KSTAGE_NODE_FILES/usr/bin:$KSTAGE_NODE_FILES/usr/sbin:$PATH:$kubelet/bin
+KSTAGE_IMAGE=$PWD/build/package/kstage-$(build/kstage --version | cut -d' ' -f3)-linux-amd64-image.tar
+export KSTAGE_IMAGE PATH=$KSTAGE_NODE_FILES/usr/bin:$KSTAGE_NODE_FILES/usr/sbin:$PATH:$kubelet/bin
 
 # runc makes cgroups under this name, which no namespace hides.
 if ! compgen -G '/sys/fs/cgroup/k8s.io' >/dev/null && ! compgen -G '/sys/fs/cgroup/*/k8s.io' >/dev/null; then
