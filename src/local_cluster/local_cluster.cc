@@ -112,8 +112,10 @@ Result<std::unique_ptr<Session>> LocalCluster::Connect(Operation& operation) con
   if (!folder_.daemon(kApiServer).pid())
     return Fail("the cluster \"{}\" is stopped; \"kstage start cluster\" starts it",
                 folder_.name());
-  KSTAGE_ASSIGN(ClientConfig config, LoadClientConfig({.kubeconfig = folder_.kubeconfig()}));
-  config.proxy.reset();
+  // Without the environment, which may name a proxy.
+  KSTAGE_ASSIGN(ClientConfig config,
+                LoadClientConfig({.kubeconfig = folder_.kubeconfig(),
+                                  .environment = [](const std::string&) { return ""; }}));
   return operation.Connect(std::move(config));
 }
 

@@ -81,7 +81,7 @@ Outcome RealRunner::Run(const Scenario& scenario, uint64_t seed) {
 }
 
 Result<std::vector<KindRef>> RealRunner::ServedKinds() {
-  Session session(executor_, cluster_, {.retries = true});
+  Session session(executor_, cluster_, {.retries = Retries::kWhenTransient});
   KSTAGE_ASSIGN(const std::vector<ResourcePtr> resources, ResourceFinder(session).All());
   std::vector<KindRef> kinds;
   kinds.reserve(resources.size());

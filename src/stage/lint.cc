@@ -205,8 +205,8 @@ class SelectorLinter {
       };
       return std::ranges::contains(kPodPhases, phase) || std::ranges::any_of(stages_, writes);
     };
-    return demand.op == Operator::kIn &&
-           demand.field == std::vector<std::string>{"status", "phase"} &&
+    constexpr std::array<std::string_view, 2> kPhase{"status", "phase"};
+    return demand.op == Operator::kIn && std::ranges::equal(demand.field, kPhase) &&
            std::ranges::none_of(demand.values, known);
   }
 
