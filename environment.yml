@@ -24,6 +24,7 @@ dependencies:
   - mimalloc=3.2
   - simdutf=8.2
   - libutf8proc=2.11
+  - libsqlite=3.54
   - tzdata
   - gtest=1.17
   - rapidcheck=2023.4
