@@ -11,7 +11,6 @@
 namespace kstage::bench {
 namespace {
 
-using testing::kPod;
 using testing::Must;
 
 // Nodes, and an engine that runs their pods.

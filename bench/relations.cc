@@ -69,7 +69,7 @@ double CostOfAnEvent(const Form& form, int trios) {
           form.related, selector)));
   world.RunFor(1s);
   const auto pods =
-      std::make_shared<const Resource>(*world.cluster().catalog().FindResource(testing::kPod));
+      std::make_shared<const Resource>(*world.cluster().catalog().FindResource(kPod));
   const double start = CpuSeconds(getpid());
   for (int i = 0; i < kEvents; ++i) {
     const std::string name = fmt::format("x{}", i * 7919 % trios);

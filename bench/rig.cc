@@ -9,8 +9,6 @@
 namespace kstage::bench {
 namespace {
 
-using testing::kNode;
-using testing::kPod;
 
 // KWOK takes none of its defaults once it is given a configuration.
 constexpr std::string_view kOptions = R"(

@@ -12,7 +12,7 @@ namespace {
 std::string Check(const std::vector<std::string>& packs) {
   Diagnostics diagnostics;
   const Configuration configuration = Configure({.packs = packs}, diagnostics);
-  stage::Lint(configuration.stages, diagnostics);
+  stage::Lint(configuration.stages, {}, diagnostics);
   std::string text;
   for (const Diagnostic& diagnostic : diagnostics) text += diagnostic.Render();
   return text;
