@@ -18,14 +18,12 @@ namespace kstage {
 namespace stand_ins {
 namespace {
 
-// The controllers that need every pod. The collections that they open must be synced already.
-class Controllers {
+// The collections that it opens must be synced already.
+class Workloads {
  public:
-  Controllers(Runtime& runtime, Cache& cache)
-      : pods_(runtime, cache.Open(kPod)),
-        shapes_(
-            runtime, "node shapes", cache.Open(kNode),
-            [](const Value& node, const Visit&) { return Derived::Entry{NodeShape::Of(node)}; }),
+  Workloads(Runtime& runtime, Cache& cache, Pods& pods, std::shared_ptr<Collection> shapes)
+      : pods_(pods),
+        shapes_(std::move(shapes)),
         claims_(cache.Open(kPersistentVolumeClaim)),
         revisions_(cache.Open(kControllerRevision)),
         releaser_(runtime, pods_.all,
@@ -39,15 +37,12 @@ class Controllers {
             runtime, cache.Open(kStatefulSet),
             [this](Turn& turn) { ReconcileStatefulSet(turn, pods_, revisions_, *claims_); }),
         daemon_sets_(runtime, cache.Open(kDaemonSet),
-                     [this](Turn& turn) {
-                       ReconcileDaemonSet(turn, pods_, revisions_, shapes_.collection());
-                     }),
-        jobs_(runtime, cache.Open(kJob), [this](Turn& turn) { ReconcileJob(turn, pods_); }),
-        binder_(runtime, shapes_.collection(), pods_.all) {}
+                     [this](Turn& turn) { ReconcileDaemonSet(turn, pods_, revisions_, shapes_); }),
+        jobs_(runtime, cache.Open(kJob), [this](Turn& turn) { ReconcileJob(turn, pods_); }) {}
 
  private:
-  Pods pods_;
-  Derived shapes_;
+  Pods& pods_;
+  std::shared_ptr<Collection> shapes_;
   std::shared_ptr<Collection> claims_;
   Revisions revisions_;
   PodReleaser releaser_;
@@ -56,7 +51,26 @@ class Controllers {
   WorkloadController stateful_sets_;
   WorkloadController daemon_sets_;
   WorkloadController jobs_;
-  Binder binder_;
+};
+
+// The controllers that need every pod.
+class Controllers {
+ public:
+  Controllers(Runtime& runtime, const StandInRoles& roles)
+      : pods_(roles.controller_manager ? std::make_unique<Pods>(runtime, runtime.cache().Open(kPod))
+                                       : nullptr),
+        shapes_(
+            runtime, "node shapes", runtime.cache().Open(kNode),
+            [](const Value& node, const Visit&) { return Derived::Entry{NodeShape::Of(node)}; }) {
+    if (pods_) workloads_.emplace(runtime, runtime.cache(), *pods_, shapes_.collection());
+    if (roles.scheduler) binder_.emplace(runtime, shapes_.collection(), runtime.cache().Open(kPod));
+  }
+
+ private:
+  std::unique_ptr<Pods> pods_;
+  Derived shapes_;
+  std::optional<Workloads> workloads_;
+  std::optional<Binder> binder_;
 };
 
 }  // namespace
@@ -65,14 +79,18 @@ class Controllers {
 // Waits for a first piece of work, then for the caches to fill, and then starts the controllers.
 class StandIns::Parts {
  public:
-  Parts(Executor& executor, Cluster& cluster, Metrics& metrics, uint64_t seed)
-      : runtime_(executor, cluster, metrics, {.seed = seed}),
+  Parts(Executor& executor, Cluster& cluster, Metrics& metrics, uint64_t seed, StandInRoles roles)
+      : roles_(std::move(roles)),
+        runtime_(executor, cluster, metrics, {.seed = seed}),
         starter_(runtime_, "stand-ins", Priority::kNormal, std::bind_front(&Parts::Start, this)) {
-    for (const KindRef& kind : {kDeployment, kReplicaSet, kStatefulSet, kDaemonSet, kJob}) {
-      collections_.push_back(runtime_.cache().Open(kind));
-      workloads_.emplace_back(starter_, collections_.back());
+    if (roles_.controller_manager) {
+      for (const KindRef& kind : {kDeployment, kReplicaSet, kStatefulSet, kDaemonSet, kJob}) {
+        collections_.push_back(runtime_.cache().Open(kind));
+        workloads_.emplace_back(starter_, collections_.back());
+      }
+      collector_.emplace(runtime_, [this] { Rouse(); });
     }
-    collector_.emplace(runtime_, [this] { Rouse(); });
+    if (!roles_.scheduler) return;
     runtime_.discovery().Resolve(kPod, lifetime_.Guard([this](const ApiResult<ResourcePtr>& pods) {
       if (!pods) return Rouse();
       AwaitUnboundPod({.resource = *pods, .field_selector = "spec.nodeName="});
@@ -107,11 +125,11 @@ class StandIns::Parts {
       }
       listed_.emplace("the work of the stand-ins", collections_);
     }
-    if (!controllers_ && listed_->Met(visit.reader))
-      controllers_.emplace(runtime_, runtime_.cache());
+    if (!controllers_ && listed_->Met(visit.reader)) controllers_.emplace(runtime_, roles_);
     return {};
   }
 
+  StandInRoles roles_;
   Runtime runtime_;
   Controller starter_;
   std::vector<std::shared_ptr<Collection>> collections_;
@@ -123,8 +141,8 @@ class StandIns::Parts {
   Lifetime lifetime_;
 };
 
-StandIns::StandIns(Executor& executor, Cluster& cluster, uint64_t seed)
-    : parts_(std::make_unique<Parts>(executor, cluster, metrics_, seed)) {}
+StandIns::StandIns(Executor& executor, Cluster& cluster, uint64_t seed, StandInRoles roles)
+    : parts_(std::make_unique<Parts>(executor, cluster, metrics_, seed, std::move(roles))) {}
 
 StandIns::~StandIns() = default;
 

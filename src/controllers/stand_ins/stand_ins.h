@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <string>
 
 #include "base/executor.h"
 #include "base/metrics.h"
@@ -9,13 +10,23 @@
 
 namespace kstage {
 
+// Which parts of a control plane are played.
+struct StandInRoles {
+  bool scheduler = true;
+  bool controller_manager = true;
+  // Whether the cluster is served. The controller manager then has more to do.
+  bool served = false;
+  // The PEM that is published in each namespace of a served cluster. If empty, none is.
+  std::string root_authority;
+};
+
 // Plays the workload controllers, the scheduler and the pod collector for a cluster that has none.
 // They cache no pods until there is a workload, an unbound pod or a deleted node.
 // docs/stand-ins.md says what they do and what they leave out.
 class StandIns {
  public:
   // The connection must outlive them.
-  StandIns(Executor& executor, Cluster& cluster, uint64_t seed);
+  StandIns(Executor& executor, Cluster& cluster, uint64_t seed, StandInRoles roles = {});
   ~StandIns();
 
   // Of their own runtime, apart from any engine's.
