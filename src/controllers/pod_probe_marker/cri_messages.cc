@@ -3,50 +3,27 @@
 #include <cstdint>
 #include <vector>
 
+#include "base/protobuf_wire.h"
+
 namespace kstage::probes::cri {
 namespace {
 
-enum WireType { kVarint = 0, kFixed64 = 1, kBytes = 2, kFixed32 = 5 };
-
-std::string Varint(uint64_t number) {
-  std::string bytes;
-  for (; number >= 0x80; number >>= 7) bytes += static_cast<char>(number | 0x80);
-  return bytes + static_cast<char>(number);
-}
-
 std::string Field(int tag, std::string_view bytes) {
-  return (Varint(tag << 3 | kBytes) + Varint(bytes.size())).append(bytes);
+  std::string field;
+  wire::AppendBytes(tag, bytes, field);
+  return field;
 }
 
 // The fields of one message. It borrows from the bytes. An absent field reads as zero or empty.
 class Message {
  public:
-  struct Member {
-    uint64_t tag = 0;
-    uint64_t number = 0;
-    std::string_view bytes;
-  };
+  using Member = wire::Field;
 
   static Result<Message> Parse(std::string_view bytes) {
     Message message;
-    while (!bytes.empty()) {
-      KSTAGE_ASSIGN(const uint64_t key, TakeVarint(bytes));
-      Member member{.tag = key >> 3};
-      const uint64_t type = key & 7;
-      if (type == kVarint || type == kBytes) {
-        KSTAGE_ASSIGN(member.number, TakeVarint(bytes));
-      } else if (type != kFixed64 && type != kFixed32) {
-        return Malformed();
-      }
-      const uint64_t size = type == kVarint    ? 0
-                            : type == kBytes   ? member.number
-                            : type == kFixed64 ? 8
-                                               : 4;
-      if (size > bytes.size()) return Malformed();
-      member.bytes = bytes.substr(0, size);
-      bytes.remove_prefix(size);
-      message.members_.push_back(member);
-    }
+    wire::Reader reader(bytes);
+    while (const std::optional<Member> member = reader.Next()) message.members_.push_back(*member);
+    if (reader.failed()) return Fail("the runtime's answer is not protobuf");
     return message;
   }
 
@@ -60,19 +37,6 @@ class Message {
   }
 
  private:
-  static std::unexpected<Error> Malformed() { return Fail("the runtime's answer is not protobuf"); }
-
-  static Result<uint64_t> TakeVarint(std::string_view& bytes) {
-    uint64_t number = 0;
-    for (int shift = 0; shift < 64 && !bytes.empty(); shift += 7) {
-      const auto byte = static_cast<unsigned char>(bytes.front());
-      bytes.remove_prefix(1);
-      number |= uint64_t{byte & 0x7fU} << shift;
-      if (byte < 0x80) return number;
-    }
-    return Malformed();
-  }
-
   std::vector<Member> members_;
 };
 
@@ -115,7 +79,8 @@ std::string ExecSyncRequest(std::string_view id, std::span<const Value> command,
   constexpr int kId = 1, kCommand = 2, kTimeout = 3;
   std::string request = Field(kId, id);
   for (const Value& word : command) request += Field(kCommand, word.str());
-  return request + Varint(kTimeout << 3 | kVarint) + Varint(timeout / 1s);
+  wire::AppendNumber(kTimeout, timeout / 1s, request);
+  return request;
 }
 
 Result<Outcome> OutcomeFrom(std::string_view response) {
