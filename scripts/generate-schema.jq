@@ -9,6 +9,7 @@ def omitted_when_zero: among("
   (?<!\\.CSIVolumeSource\\.)(?<!AzureDiskVolumeSource\\.)readOnly chapAuth\\w+ sslEnabled
   insecureSkipTLSVerify preserveUnknownFields deprecated paused unschedulable globalDefault
   JSONSchemaProps\\.(exclusive\\w+|nullable|uniqueItems|x-kubernetes-(embedded-resource|int-or-string))
+  Status\\.code retryAfterSeconds denied authenticated
   clusterScope publishNotReadyAddresses minReadySeconds \\w+VolumeSource\\.partition sizeBytes
   (?<!AutoscalerStatus\\.)observedGeneration ObjectMeta\\.(generation|creationTimestamp) signal
   hostPort nodePort healthCheckNodePort ServiceBackendPort\\.number
@@ -84,6 +85,7 @@ def referent: (.allOf[0] // .)["$ref"] // "" | ltrimstr("#/components/schemas/")
   def field_options:
     (select(.["x-kubernetes-patch-strategy"] // "" | contains("merge"))
       | "merge=" + (.["x-kubernetes-patch-merge-key"] // "")),
+    (.["x-kubernetes-patch-strategy"] // empty | select(. != "merge") | "strategy=" + .),
     (.["x-kubernetes-list-map-keys"] // empty | "keys=" + join(",")),
     (select(.["x-kubernetes-map-type"] == "atomic"
       or (.type == "array" and (.["x-kubernetes-list-type"] // "atomic") == "atomic")) | "atomic"),
@@ -101,10 +103,17 @@ def referent: (.allOf[0] // .)["$ref"] // "" | ltrimstr("#/components/schemas/")
     | .resources[] | select(.verbs | index("watch")) | .name as $name
     | . + {$version, schema: schema_of($version; .kind),
            subresources: [("status", "scale") | select($name + "/" + . | IN($names[]))]}] as $kinds
-| ($kinds | map(.schema) | with_dependencies[] | short_name as $name | $schemas[.] | select(.properties)
+| ([.[] | select(.resources) | .groupVersion as $version | .resources[]
+      | select(.kind | test("^(Binding|Eviction|Scale|TokenRequest)$|Review$"))
+      | {version: (if .group then .group + "/" + .version else $version end), kind}]
+    + [{version: "v1", kind: ("DeleteOptions", "Status")}]
+    | unique | map(.schema = schema_of(.version; .kind))) as $bodies
+| ($kinds + $bodies | map(.schema) | with_dependencies[] | short_name as $name | $schemas[.] | select(.properties)
     | (["struct", $name, (select(.["x-kubernetes-map-type"] == "atomic") | "atomic")] | join(" ")),
       ((.required // []) as $required | .properties | to_entries | sort_by(.key)[] | .key as $field | .value
         | ["", $field, type_name, presence($name + "." + $field; $field | IN($required[])), field_options]
         | join(" "))),
   ($kinds[] | ["kind", .version, .kind, .name, (.schema | short_name), (select(.namespaced) | "namespaced"),
-    .subresources[], (.shortNames // empty | "short=" + join(","))] | join(" "))
+    .subresources[], (.shortNames // empty | "short=" + join(",")),
+    (.categories // empty | "categories=" + join(","))] | join(" ")),
+  ($bodies[] | ["body", .version, .kind, (.schema | short_name)] | join(" "))

@@ -50,11 +50,21 @@ const BuiltinTable& BuiltinTable::Get() {
 
 BuiltinTable::BuiltinTable() {
   for (const auto& [name, kind] : kScalars) named_[name].kind = kind;
-  Read(embedded_files::BuiltinKinds());
-  Read(embedded_files::NewerFields());
+  Read(embedded_files::BuiltinKinds(), false);
+  Read(embedded_files::NewerFields(), true);
 }
 
-void BuiltinTable::Read(std::string_view text) {
+const Type* BuiltinTable::FindStruct(std::string_view name) const {
+  const auto found = named_.find(name);
+  return found != named_.end() ? &found->second : nullptr;
+}
+
+const Type* BuiltinTable::FindBody(const KindRef& kind) const {
+  const auto found = bodies_.find(kind);
+  return found != bodies_.end() ? found->second : nullptr;
+}
+
+void BuiltinTable::Read(std::string_view text, bool newer) {
   Type* current = nullptr;
   for (const std::string_view line : absl::StrSplit(text, '\n', absl::SkipEmpty())) {
     const std::vector<std::string_view> line_words = absl::StrSplit(line, ' ');
@@ -66,10 +76,12 @@ void BuiltinTable::Read(std::string_view text) {
       current->atomic |= words.back() == "atomic";
     } else if (line_words[0] == "kind") {
       kinds_.push_back(ReadKind(words));
+    } else if (line_words[0] == "body") {
+      bodies_[{std::string(words[0]), std::string(words[1])}] = TypeNamed(words[2]);
     } else if (line_words[0].empty()) {
       const auto place = std::ranges::lower_bound(
           current->fields, words[0], {}, [](const Field& field) { return field.name.str(); });
-      current->fields.insert(place, ReadField(words));
+      current->fields.insert(place, ReadField(words))->newer = newer;
     }
   }
 }
@@ -96,6 +108,7 @@ Field BuiltinTable::ReadField(Words words) {
   Field field{.name = words[0], .type = type, .presence = Field::Presence::kOptional};
   if (words[2] == "omit") field.presence = Field::Presence::kOmitEmpty;
   if (words[2] == "always") field.presence = Field::Presence::kAlways;
+  field.patch_strategy = Option(options, "strategy=").value_or("");
   field.null_when_unset = words[2] == "nullable";
   if (const auto json = Option(options, "default=")) field.default_value = ParseJson(*json).value();
   return field;
@@ -112,7 +125,11 @@ KindInfo BuiltinTable::ReadKind(Words words) {
   if (const auto names = Option(options, "short=")) {
     resource.short_names = absl::StrSplit(*names, ',');
   }
-  return {.resource = std::move(resource), .type = TypeNamed(words[3]), .builtin = true};
+  return {.resource = std::move(resource),
+          .type = TypeNamed(words[3]),
+          .builtin = true,
+          .categories =
+              absl::StrSplit(Option(options, "categories=").value_or(""), ',', absl::SkipEmpty())};
 }
 
 }  // namespace kstage::schema

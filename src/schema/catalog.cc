@@ -107,6 +107,14 @@ std::vector<std::string> Catalog::ApiVersions() const {
   return versions;
 }
 
+std::vector<Resource> Catalog::ResourcesOf(std::string_view api_version) const {
+  std::vector<Resource> resources;
+  for (const auto& [kind, info] : kinds_) {
+    if (kind.api_version == api_version) resources.push_back(info.resource);
+  }
+  return resources;
+}
+
 Result<> Catalog::AddCrd(const Value& crd) {
   const Value& spec = crd["spec"];
   KSTAGE_TRY(CheckCrd(spec));
@@ -120,9 +128,14 @@ Result<> Catalog::AddCrd(const Value& crd) {
   for (const Value& version : spec["versions"].items()) {
     if (!version["served"].boolean()) continue;
     const Resource resource = ResourceOf(spec, version);
-    kinds_[resource.ref()] = {.resource = resource,
-                              .type = TypeFor(version["schema"]["openAPIV3Schema"], crd_types_),
-                              .scale_paths = version["subresources"]["scale"]};
+    KindInfo& info =
+        kinds_[resource.ref()] = {.resource = resource,
+                                  .type = TypeFor(version["schema"]["openAPIV3Schema"], crd_types_),
+                                  .scale_paths = version["subresources"]["scale"],
+                                  .definition = spec,
+                                  .version = version};
+    for (const Value& name : spec["names"]["categories"].items())
+      info.categories.emplace_back(name.str());
   }
   return {};
 }

@@ -23,6 +23,10 @@ struct KindInfo {
   bool builtin = false;
   // A CRD's `subresources.scale`, or null.
   Value scale_paths;
+  std::vector<std::string> categories;
+  // Of a custom resource: its CRD's `spec`, and this version's item of `versions` there.
+  Value definition;
+  Value version;
 };
 
 // The known kinds. Copy Builtin() to extend it. A Type lives as long as any catalog that has held
@@ -40,6 +44,8 @@ class Catalog {
   const std::map<KindRef, KindInfo>& kinds() const { return kinds_; }
   // "v1", then each group's versions, the preferred one first.
   std::vector<std::string> ApiVersions() const;
+
+  std::vector<Resource> ResourcesOf(std::string_view api_version) const;
 
   // Adds the served versions of a CustomResourceDefinition, in place of all earlier versions of its
   // kind. An error changes nothing.

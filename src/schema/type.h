@@ -26,6 +26,10 @@ struct Field {
   bool null_when_unset = false;
   // From a CRD.
   bool required = false;
+  // Only a Kubernetes newer than the pinned one has it.
+  bool newer = false;
+  // For clients that compute a strategic merge patch; empty if it is no more than `merges` says.
+  std::string_view patch_strategy;
 };
 
 // The type of a field or a whole object. Wherever a Type is passed by pointer, null means that
