@@ -84,8 +84,7 @@ HttpReply Endpoint::Serve(const ServerRequest& request) {
         if (!Metrics().empty()) meter();
         return !Syncing();
       },
-      [this, request, target = *target] { return ServeData(request, target); },
-      request.method != "HEAD");
+      [this, request, target = *target] { return ServeData(request, target); });
 }
 
 HttpResponse Endpoint::ServeData(const ServerRequest& request, const RequestTarget& target) {
@@ -103,17 +102,16 @@ HttpReply Endpoint::ServeStream(const ServerRequest& request, const RequestTarge
   if (rules_.syncing()) return Say(503, "the rules are not listed yet");
   if (refusal_) return *refusal_;
   if (request.method != "GET" && request.method != "POST") return Say(405, "use GET or POST");
-  if (!request.authenticated && MayBeFromWebPage(request.headers)) {
+  if (!request.client && MayBeFromWebPage(request.headers)) {
     return Say(403, "a browser needs a client certificate");
   }
-  Result<HttpSession::Start> session = OpenStream(request, target);
+  Result<HttpReply> session = OpenStream(request, target);
   if (!session) return HttpResponse::Text(400, session.error().message);
   return *std::move(session);
 }
 
 // The path is ROUTE/NAMESPACE/POD, perhaps the pod's UID, and except for ports the container.
-Result<HttpSession::Start> Endpoint::OpenStream(const ServerRequest& request,
-                                                const RequestTarget& target) {
+Result<HttpReply> Endpoint::OpenStream(const ServerRequest& request, const RequestTarget& target) {
   const std::vector<std::string>& path = target.segments;
   const bool for_ports = path[0] == "portForward";
   const size_t least = for_ports ? 3 : 4;
@@ -126,7 +124,7 @@ Result<HttpSession::Start> Endpoint::OpenStream(const ServerRequest& request,
     return ServePortForward(
         stream, [this, pod](uint16_t port) { return ItemFor("PortForward", pod, port); });
   }
-  const auto serve = [&](std::string_view kind, const auto& route) {
+  const auto serve = [&](std::string_view kind, const auto& route) -> Result<HttpReply> {
     return ItemFor(kind, pod, path.back()).and_then(std::bind_front(route, stream));
   };
   if (path[0] == "exec") return serve("Exec", &ServeExec);

@@ -33,7 +33,7 @@ class Endpoint {
 
  private:
   HttpReply ServeStream(const ServerRequest& request, const RequestTarget& target);
-  Result<HttpSession::Start> OpenStream(const ServerRequest& request, const RequestTarget& target);
+  Result<HttpReply> OpenStream(const ServerRequest& request, const RequestTarget& target);
   Result<Value> ItemFor(std::string_view kind, const ObjectKey& pod, const Value& subject) const;
   HttpResponse ServeData(const ServerRequest& request, const RequestTarget& target);
   bool Syncing() const { return rules_.syncing() || (meter_ && meter_->syncing()); }

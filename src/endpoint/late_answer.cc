@@ -12,7 +12,7 @@ namespace {
 constexpr Duration kLongestHold = 5s;
 constexpr Duration kAskReadyEvery = 20ms;
 
-class LateAnswer final : public HttpSession {
+class LateAnswer final : public HttpFeed {
  public:
   LateAnswer(EventLoop& loop, std::function<bool()> ready, Task finish)
       : ready_(std::move(ready)), finish_(std::move(finish)), timer_(loop) {
@@ -32,16 +32,11 @@ class LateAnswer final : public HttpSession {
 
 }  // namespace
 
-HttpSession::Start AnswerWhen(EventLoop& loop, std::function<bool()> ready,
-                              std::function<HttpResponse()> answer, bool with_body) {
-  return [&loop, ready = std::move(ready), answer = std::move(answer), with_body](
-             ByteStream& stream, std::function<void()> done) -> std::unique_ptr<HttpSession> {
-    stream.Listen([&stream] { stream.Consume(stream.input().size()); });
-    return std::make_unique<LateAnswer>(
-        loop, ready, [&stream, answer, with_body, done = std::move(done)] {
-          stream.Write(FormatResponse(answer(), /*keep_alive=*/false, with_body));
-          done();
-        });
+HttpFeed::Start AnswerWhen(EventLoop& loop, std::function<bool()> ready,
+                           std::function<HttpResponse()> answer) {
+  return [&loop, ready = std::move(ready), answer = std::move(answer)](HttpOutlet& outlet) {
+    return std::make_unique<LateAnswer>(loop, ready,
+                                        [&outlet, answer] { outlet.Respond(answer()); });
   };
 }
 

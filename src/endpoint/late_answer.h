@@ -7,7 +7,7 @@
 namespace kstage::endpoint {
 
 // Holds a request until `ready`, for a few seconds at most, and then sends the `answer`.
-HttpSession::Start AnswerWhen(EventLoop& loop, std::function<bool()> ready,
-                              std::function<HttpResponse()> answer, bool with_body);
+HttpFeed::Start AnswerWhen(EventLoop& loop, std::function<bool()> ready,
+                           std::function<HttpResponse()> answer);
 
 }  // namespace kstage::endpoint

@@ -36,66 +36,45 @@ Result<LogQuery> ParseQuery(const RequestTarget& target, Time now) {
 }
 
 // The head waits for the first batch, so that a bad file is an error for the caller.
-class LogsSession final : public HttpSession {
+class LogsFeed final : public HttpFeed {
  public:
-  LogsSession(EventLoop& loop, ByteStream& client, std::function<void()> done, std::string path,
-              const LogQuery& query)
+  LogsFeed(EventLoop& loop, HttpOutlet& client, std::string path, const LogQuery& query)
       : client_(client),
-        done_(std::move(done)),
-        reader_(loop, std::move(path), query, std::bind_front(&LogsSession::OnBatch, this)) {
-    client_.Listen([this] { Step(); });
+        reader_(loop, std::move(path), query, std::bind_front(&LogsFeed::OnBatch, this)) {
+    reader_.Request();
   }
+
+  void OnRoom() override { reader_.Request(); }
 
  private:
-  void Step() {
-    client_.Consume(client_.input().size());
-    if (client_.end()) return done_();
-    if (!client_.congested()) complete_ ? done_() : reader_.Request();
-  }
-
   void OnBatch(const Result<LogReader::Batch>& batch) {
-    complete_ = !batch || batch->last;
-    if (batch) {
-      Send(*batch);
-    } else if (started_) {
+    if (!batch && !started_) return client_.Respond(HttpResponse::Text(400, batch.error().message));
+    if (!batch) {
       Log(LogLevel::kWarning, "a log breaks off: {}", batch.error().message);
-    } else {
-      client_.Write(FormatResponse(HttpResponse::Text(400, batch.error().message), false));
+      return client_.Abort();
     }
-    Step();
-  }
-
-  void Send(const LogReader::Batch& batch) {
+    if (!std::exchange(started_, true)) client_.Begin(200, {{"content-type", "text/plain"}});
     std::string text;
-    if (!std::exchange(started_, true)) {
-      text = FormatHead(200, {{"content-type", "text/plain"},
-                              {"transfer-encoding", "chunked"},
-                              {"connection", "close"}});
-    }
-    for (const LogReader::Piece& piece : batch.pieces) {
-      text += fmt::format("{:x}\r\n{}\r\n", piece.text.size(), piece.text);
-    }
-    if (batch.last) text += "0\r\n\r\n";
-    if (!text.empty()) client_.Write(text);
+    for (const LogReader::Piece& piece : batch->pieces) text += piece.text;
+    client_.Write(text);
+    if (batch->last) return client_.End();
+    if (!client_.congested()) reader_.Request();
   }
 
-  ByteStream& client_;
-  std::function<void()> done_;
+  HttpOutlet& client_;
   LogReader reader_;
   bool started_ = false;
-  bool complete_ = false;
 };
 
 }  // namespace
 
-Result<HttpSession::Start> ServeLogs(const StreamRequest& request, const Value& item) {
+Result<HttpFeed::Start> ServeLogs(const StreamRequest& request, const Value& item) {
   const std::string_view field =
       IsOn(request.target.First("previous")) ? "previousLogsFile" : "logsFile";
   if (item[field].str().empty()) return Fail("the rule for this container has no {}", field);
   KSTAGE_ASSIGN(const LogQuery query, ParseQuery(request.target, request.loop.Now()));
-  return [&loop = request.loop, path = HostPath(item[field].str()), query](
-             ByteStream& client, std::function<void()> done) {
-    return std::make_unique<LogsSession>(loop, client, std::move(done), path, query);
+  return [&loop = request.loop, path = HostPath(item[field].str()), query](HttpOutlet& client) {
+    return std::make_unique<LogsFeed>(loop, client, path, query);
   };
 }
 

@@ -16,7 +16,7 @@ struct StreamRequest {
   const RequestTarget& target;
 };
 
-Result<HttpSession::Start> ServeLogs(const StreamRequest& request, const Value& item);
+Result<HttpFeed::Start> ServeLogs(const StreamRequest& request, const Value& item);
 Result<HttpSession::Start> ServeExec(const StreamRequest& request, const Value& item);
 Result<HttpSession::Start> ServeAttach(const StreamRequest& request, const Value& item);
 // `item_for` is asked for each connection's port, for as long as the session lasts.

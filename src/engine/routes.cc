@@ -112,7 +112,7 @@ std::optional<HttpResponse> Routes::Screen(const ServerRequest& head) const {
     return HttpResponse::Text(404, "not found\n");
   }
   const bool checks_callers = !configuration_.options["clientCAFile"].str().empty();
-  if (!checks_callers || head.authenticated || IsHealthPath(head.path())) return std::nullopt;
+  if (!checks_callers || head.client || IsHealthPath(head.path())) return std::nullopt;
   return HttpResponse::Text(
       401,
       "this route needs a client certificate from the authority of --client-ca-file; "

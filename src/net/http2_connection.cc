@@ -7,6 +7,7 @@
 #include <map>
 #include <new>
 
+#include "net/http2_fields.h"
 #include "net/http_connection.h"
 
 namespace kstage {
@@ -17,16 +18,8 @@ constexpr int32_t kStreamWindow = 16 << 20;
 constexpr int32_t kConnectionWindow = 1 << 30;
 constexpr size_t kMostHeaders = 1000;
 
-std::string_view View(const uint8_t* bytes, size_t size) {
-  return {reinterpret_cast<const char*>(bytes), size};
-}
-
-nghttp2_nv Field(std::string_view name, std::string_view value) {
-  const auto bytes = [](std::string_view text) {
-    return reinterpret_cast<uint8_t*>(const_cast<char*>(text.data()));
-  };
-  return {bytes(name), bytes(value), name.size(), value.size(), NGHTTP2_NV_FLAG_NONE};
-}
+using http2::Field;
+using http2::View;
 
 class Http2Connection final : public HttpConnection {
  public:

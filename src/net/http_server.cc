@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "net/http1_parser.h"
+#include "net/http2_service.h"
 #include "net/tcp.h"
 #include "net/tls_stream.h"
 
@@ -13,12 +14,15 @@ constexpr char kTlsHandshakeByte = 0x16;
 std::string_view ReasonPhrase(int status) {
   static constexpr std::pair<int, std::string_view> kPhrases[] = {{101, "Switching Protocols"},
                                                                   {200, "OK"},
+                                                                  {201, "Created"},
                                                                   {400, "Bad Request"},
                                                                   {401, "Unauthorized"},
                                                                   {403, "Forbidden"},
                                                                   {404, "Not Found"},
                                                                   {405, "Method Not Allowed"},
+                                                                  {409, "Conflict"},
                                                                   {413, "Content Too Large"},
+                                                                  {422, "Unprocessable Entity"},
                                                                   {500, "Internal Server Error"},
                                                                   {503, "Service Unavailable"}};
   for (const auto& [code, phrase] : kPhrases) {
@@ -44,7 +48,7 @@ Result<TlsIdentity> LoadIdentity(const HttpServerOptions& options) {
 
 Result<TlsContext> LoadTls(const HttpServerOptions& options) {
   KSTAGE_ASSIGN(const TlsIdentity identity, LoadIdentity(options));
-  Result<TlsContext> tls = TlsContext::ForServer(identity);
+  Result<TlsContext> tls = TlsContext::ForServer(identity, options.default_client_authorities);
   if (!tls) {
     return Fail("{} and {}: {}", options.tls_certificate_file, options.tls_key_file,
                 tls.error().message);
@@ -65,15 +69,8 @@ std::string FormatHead(int status, const HttpHeaders& headers) {
   return head + "\r\n";
 }
 
-std::string FormatResponse(const HttpResponse& response, bool keep_alive, bool with_body) {
-  HttpHeaders headers{{"content-length", std::to_string(response.body.size())},
-                      {"connection", keep_alive ? "keep-alive" : "close"}};
-  headers.append_range(response.headers);
-  return FormatHead(response.status, headers)
-      .append(with_body ? response.body : std::string_view());
-}
-
-class HttpServer::Connection {
+// As an outlet, it takes the response to its latest HTTP/1.1 request.
+class HttpServer::Connection final : HttpOutlet {
  public:
   using Slot = std::list<std::unique_ptr<Connection>>::iterator;
 
@@ -82,26 +79,69 @@ class HttpServer::Connection {
     AwaitRequest();
     stream_->Listen([this] { ChooseProtocol(); });
   }
-  ~Connection() { Account(0); }
+
+  ~Connection() override {
+    feeding_ = false;
+    Account(0);
+    server_.open_replies_ -= open_replies_;
+  }
 
   size_t buffered() const { return buffered_; }
 
  private:
-  void Close() { server_.connections_.erase(slot_); }
+  auto& home() { return open_replies_ > 0 ? server_.sessions_ : server_.connections_; }
+
+  void Close() { home().erase(slot_); }
+
+  // It moves to the end of its list, so the oldest connection is the one that was idle longest.
+  void SetOpenReplies(size_t count) {
+    auto& before = home();
+    server_.open_replies_ += count - std::exchange(open_replies_, count);
+    home().splice(home().end(), before, slot_);
+    if (count > 0) {
+      deadline_.Cancel();
+    } else {
+      deadline_.After(server_.options_.timeout, [this] { Close(); });
+    }
+  }
 
   void Account(size_t body_size) {
     server_.buffered_ = server_.buffered_ - std::exchange(buffered_, body_size) + body_size;
   }
 
-  ServerRequest AsReceived(HttpRequest request) const {
-    return {std::move(request), tls_ != nullptr, tls_ != nullptr && tls_->peer_verified()};
+  ServerRequest AsReceived(HttpRequest request) {
+    if (tls_ != nullptr && !client_) client_ = tls_->VerifiedPeer();
+    return {std::move(request), tls_ != nullptr, client_};
+  }
+
+  std::optional<HttpResponse> Screen(const HttpRequest& head) {
+    return server_.options_.screen ? server_.options_.screen(AsReceived(head)) : std::nullopt;
+  }
+
+  HttpReply Handle(HttpRequest request) {
+    HttpReply reply = server_.handler_(AsReceived(std::move(request)));
+    if (std::holds_alternative<HttpResponse>(reply) ||
+        server_.open_replies_ < server_.options_.max_sessions) {
+      return reply;
+    }
+    return HttpResponse::Text(503, "too many streams are open\n");
+  }
+
+  void StartHttp2() {
+    http2_ = Http2Service::Start(server_.loop_, *stream_,
+                                 {.screen = std::bind_front(&Connection::Screen, this),
+                                  .max_body_size = server_.options_.max_body_size,
+                                  .max_buffered_size = server_.options_.max_buffered_size,
+                                  .handler = std::bind_front(&Connection::Handle, this),
+                                  .on_activity = std::bind_front(&Connection::SetOpenReplies, this),
+                                  .on_end = [this] { deadline_.After(0s, [this] { Close(); }); }});
   }
 
   void AwaitBody(const Http1Parser::Message& message) {
-    if (!std::exchange(screened_, true) && server_.options_.screen) {
+    if (!std::exchange(screened_, true)) {
       std::optional<HttpResponse> refusal =
-          server_.options_.screen(AsReceived({message.method, message.target, message.headers}));
-      if (refusal) return Respond(*std::move(refusal), false);
+          Screen({message.method, message.target, message.headers});
+      if (refusal) return Send(*std::move(refusal), false);
     }
     Account(message.body.size());
     server_.MakeRoomForBodyOf(*this);
@@ -111,7 +151,7 @@ class HttpServer::Connection {
     Account(0);
     screened_ = false;
     parser_.emplace(Http1Parser::Kind::kRequest);
-    deadline_.After(server_.options_.timeout, [this] { Close(); });
+    SetOpenReplies(0);
   }
 
   void ChooseProtocol() {
@@ -126,47 +166,95 @@ class HttpServer::Connection {
 
   // Answers one request in a task, and none while the client is behind with reading.
   void Serve() {
+    if (tls_ != nullptr && tls_->established() && tls_->speaks_http2()) return StartHttp2();
     if (stream_->congested()) return;
     const Result<> read = parser_->Read(*stream_);
     Http1Parser::Message& message = parser_->message();
     if (!read && stream_->end()) return Close();
-    if (!read) return Respond(HttpResponse::Text(400, read.error().message + "\n"), false);
+    if (!read) return Send(HttpResponse::Text(400, read.error().message + "\n"), false);
     if (message.body.size() > server_.options_.max_body_size) {
-      return Respond(HttpResponse::Text(413, "the body is too large\n"), false);
+      return Send(HttpResponse::Text(413, "the body is too large\n"), false);
     }
     if (!parser_->has_head()) return;
     if (!parser_->complete()) return AwaitBody(message);
     Account(0);
-    HttpReply reply =
-        server_.handler_(AsReceived({message.method, std::move(message.target),
-                                     std::move(message.headers), std::move(message.body)}));
+    HttpReply reply = Handle({message.method, std::move(message.target), std::move(message.headers),
+                              std::move(message.body)});
     if (auto* response = std::get_if<HttpResponse>(&reply)) {
-      return Respond(std::move(*response), parser_->keep_alive());
+      return Send(std::move(*response), parser_->keep_alive());
     }
-    if (server_.sessions_.size() >= server_.options_.max_sessions) {
-      return Respond(HttpResponse::Text(503, "too many streams are open\n"), false);
-    }
-    StartSession(std::get<HttpSession::Start>(std::move(reply)));
+    SetOpenReplies(1);
+    if (auto* start = std::get_if<HttpFeed::Start>(&reply)) return StartFeed(std::move(*start));
+    session_ = std::get<HttpSession::Start>(reply)(*stream_, [this] { ProceedSoon(false); });
   }
 
-  void StartSession(HttpSession::Start start) {
-    deadline_.Cancel();
-    server_.sessions_.splice(server_.sessions_.end(), server_.connections_, slot_);
-    session_ = start(*stream_, [this] { deadline_.After(0s, [this] { EndSession(); }); });
+  void StartFeed(HttpFeed::Start start) {
+    feeding_ = true;
+    stream_->Listen([this] {
+      if (stream_->end()) return Close();
+      if (feeding_ && !congested()) feed_->OnRoom();
+    });
+    feed_ = start(*this);
   }
 
-  void EndSession() {
-    session_.reset();
-    server_.connections_.splice(server_.connections_.end(), server_.sessions_, slot_);
-    AwaitRequest();
-    stream_->Listen([this] { Linger(); });
+  bool wants_body() { return parser_->message().method != "HEAD"; }
+
+  void Respond(HttpResponse response) override {
+    if (!feeding_) return;
+    WriteWhole(std::move(response), parser_->keep_alive());
+    ProceedSoon(parser_->keep_alive());
   }
 
-  void Respond(HttpResponse response, bool keep_alive) {
+  void Begin(int status, const HttpHeaders& headers) override {
+    if (!CheckHeaders(headers)) Abort();
+    if (!feeding_) return;
+    HttpHeaders all{{"transfer-encoding", "chunked"}};
+    all.append_range(headers);
+    stream_->Write(FormatHead(status, all));
+    if (!wants_body()) ProceedSoon(parser_->keep_alive());
+  }
+
+  void Write(std::string_view bytes) override {
+    if (feeding_ && !bytes.empty())
+      stream_->Write(fmt::format("{:x}\r\n{}\r\n", bytes.size(), bytes));
+  }
+
+  void End() override {
+    if (!feeding_) return;
+    stream_->Write("0\r\n\r\n");
+    ProceedSoon(parser_->keep_alive());
+  }
+
+  void Abort() override {
+    if (feeding_) ProceedSoon(false);
+  }
+
+  bool congested() const override { return stream_->congested(); }
+
+  void WriteWhole(HttpResponse response, bool keep_alive) {
     if (const Result<> valid = CheckHeaders(response.headers); !valid) {
       response = HttpResponse::Text(500, valid.error().message + "\n");
     }
-    stream_->Write(FormatResponse(response, keep_alive, parser_->message().method != "HEAD"));
+    HttpHeaders headers{{"content-length", std::to_string(response.body.size())},
+                        {"connection", keep_alive ? "keep-alive" : "close"}};
+    headers.append_range(response.headers);
+    stream_->Write(FormatHead(response.status, headers)
+                       .append(wants_body() ? response.body : std::string_view()));
+  }
+
+  void Send(HttpResponse response, bool keep_alive) {
+    WriteWhole(std::move(response), keep_alive);
+    Proceed(keep_alive);
+  }
+
+  void ProceedSoon(bool keep_alive) {
+    feeding_ = false;
+    deadline_.After(0s, [this, keep_alive] { Proceed(keep_alive); });
+  }
+
+  void Proceed(bool keep_alive) {
+    feed_.reset();
+    session_.reset();
     AwaitRequest();
     stream_->Listen([this, keep_alive] {
       if (!keep_alive) return Linger();
@@ -191,7 +279,12 @@ class HttpServer::Connection {
   bool output_ended_ = false;
   TlsStream* tls_ = nullptr;  // The same as stream_, if that is TLS.
   Timer deadline_;
+  std::shared_ptr<const TlsSubject> client_;
+  size_t open_replies_ = 0;
+  bool feeding_ = false;
+  std::unique_ptr<HttpFeed> feed_;
   std::unique_ptr<HttpSession> session_;
+  std::unique_ptr<Http2Service> http2_;
 };
 
 HttpServer::HttpServer(EventLoop& loop, HttpServerOptions options, Handler handler)
@@ -207,6 +300,7 @@ Result<std::unique_ptr<HttpServer>> HttpServer::Listen(EventLoop& loop, HttpServ
   if (!options.tls_certificate_file.empty() || !options.tls_key_file.empty() ||
       !options.default_identity.empty() || !options.client_ca_file.empty()) {
     KSTAGE_ASSIGN(tls, LoadTls(options));
+    if (options.http2) tls->OfferHttp2();
   }
   std::unique_ptr<HttpServer> server(new HttpServer(loop, std::move(options), std::move(handler)));
   server->tls_ = std::move(tls);

@@ -11,16 +11,17 @@
 #include "base/result.h"
 #include "net/event_loop.h"
 #include "net/http_message.h"
+#include "net/http_reply.h"
 #include "net/tls_context.h"
 
 namespace kstage {
 
-class ByteStream;
 class TcpListener;
 
 struct ServerRequest : HttpRequest {
   bool over_tls = false;
-  bool authenticated = false;
+  // Null unless the client has a certificate from one of the server's authorities.
+  std::shared_ptr<const TlsSubject> client;
 };
 
 struct HttpServerOptions {
@@ -33,6 +34,9 @@ struct HttpServerOptions {
   TlsIdentity default_identity;
   // The authorities whose certificates make a client authenticated. It needs TLS.
   std::string client_ca_file;
+  // The same in PEM, when no file is given.
+  std::string default_client_authorities;
+  bool http2 = false;
 
   // Sees the head of a request whose body has yet to arrive. If it answers, the body is not kept.
   std::function<std::optional<HttpResponse>(const ServerRequest& head)> screen;
@@ -44,32 +48,14 @@ struct HttpServerOptions {
   size_t max_connections = 512;
   // For a client to send its next request and take the answer.
   Duration timeout = 90s;
-  // Beyond it, a reply that is a session becomes a 503. Sessions do not count as connections.
+  // Beyond it, a reply that is a feed or a session becomes a 503. A connection that has one does
+  // not count as a connection.
   size_t max_sessions = 256;
 };
 
-// What takes over a connection to answer a request: later, in pieces, or in another protocol.
-class HttpSession {
- public:
-  // The session must listen to the stream, which outlives it. Soon after it calls `done`, it is
-  // destroyed, and the connection is closed once what it wrote has left.
-  using Start = std::move_only_function<std::unique_ptr<HttpSession>(ByteStream&,
-                                                                     std::function<void()> done)>;
-
-  HttpSession() = default;
-  HttpSession(const HttpSession&) = delete;
-  HttpSession& operator=(const HttpSession&) = delete;
-  virtual ~HttpSession() = default;
-};
-
-using HttpReply = std::variant<HttpResponse, HttpSession::Start>;
-
 // The status line and the headers of a response, with the empty line after them.
 std::string FormatHead(int status, const HttpHeaders& headers);
-// A whole response, without its body if that is not wanted.
-std::string FormatResponse(const HttpResponse& response, bool keep_alive, bool with_body = true);
-
-// A small HTTP/1.1 server with keep-alive. It serves until it is destroyed.
+// A small server of HTTP/1.1 and HTTP/2. It serves until it is destroyed.
 class HttpServer {
  public:
   // Runs on the loop, and must not destroy the server. For HEAD, the body is dropped.
@@ -95,6 +81,7 @@ class HttpServer {
   Handler handler_;
   std::optional<TlsContext> tls_;
   size_t buffered_ = 0;
+  size_t open_replies_ = 0;  // Feeds and sessions.
   std::list<std::unique_ptr<Connection>> connections_;
   std::list<std::unique_ptr<Connection>> sessions_;
   std::unique_ptr<TcpListener> listener_;

@@ -104,6 +104,17 @@ Result<TlsContext> TlsContext::ForServer(const TlsIdentity& identity,
   return context;
 }
 
+void TlsContext::OfferHttp2() {
+  const auto select = [](SSL*, const unsigned char** chosen, unsigned char* chosen_size,
+                         const unsigned char* offered, unsigned size, void*) {
+    static constexpr unsigned char kOurs[] = "\2h2\10http/1.1";
+    const int outcome = SSL_select_next_proto(const_cast<unsigned char**>(chosen), chosen_size,
+                                              kOurs, sizeof kOurs - 1, offered, size);
+    return outcome == OPENSSL_NPN_NEGOTIATED ? SSL_TLSEXT_ERR_OK : SSL_TLSEXT_ERR_NOACK;
+  };
+  SSL_CTX_set_alpn_select_cb(get(), select, nullptr);
+}
+
 std::string TakeOpenSslError() {
   const char* reason = ERR_reason_error_string(ERR_get_error());
   ERR_clear_error();

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "base/result.h"
 
@@ -18,6 +19,12 @@ struct TlsIdentity {
   bool operator==(const TlsIdentity&) const = default;
 };
 
+// Whom a client's certificate names.
+struct TlsSubject {
+  std::string common_name;
+  std::vector<std::string> organizations;
+};
+
 // Which servers a client believes.
 struct TlsTrust {
   std::string authorities;  // In PEM. Without any, the system's are used.
@@ -30,9 +37,11 @@ class TlsContext {
  public:
   static Result<TlsContext> ForClient(const TlsTrust& trust, const TlsIdentity& identity = {});
   // With `client_authorities`, in PEM, clients are asked for a certificate. One that has no good
-  // one still gets in: see TlsStream::peer_verified.
+  // one still gets in: see TlsStream::VerifiedPeer.
   static Result<TlsContext> ForServer(const TlsIdentity& identity,
                                       const std::string& client_authorities = "");
+  // For a server: clients that offer HTTP/2 get it.
+  void OfferHttp2();
 
   ssl_ctx_st* get() const { return context_.get(); }
 

@@ -58,9 +58,25 @@ bool TlsStream::speaks_http2() const {
   return std::string_view(reinterpret_cast<const char*>(protocol), size) == "h2";
 }
 
-bool TlsStream::peer_verified() const {
-  return established_ && SSL_get0_peer_certificate(ssl_.get()) != nullptr &&
-         SSL_get_verify_result(ssl_.get()) == X509_V_OK;
+std::shared_ptr<const TlsSubject> TlsStream::VerifiedPeer() const {
+  const X509* certificate = SSL_get0_peer_certificate(ssl_.get());
+  if (!established_ || certificate == nullptr || SSL_get_verify_result(ssl_.get()) != X509_V_OK)
+    return nullptr;
+  auto subject = std::make_shared<TlsSubject>();
+  const X509_NAME* name = X509_get_subject_name(certificate);
+  for (int i = 0; i < X509_NAME_entry_count(name); ++i) {
+    const X509_NAME_ENTRY* entry = X509_NAME_get_entry(name, i);
+    const ASN1_STRING* data = X509_NAME_ENTRY_get_data(entry);
+    std::string text(reinterpret_cast<const char*>(ASN1_STRING_get0_data(data)),
+                     ASN1_STRING_length(data));
+    const int attribute = OBJ_obj2nid(X509_NAME_ENTRY_get_object(entry));
+    if (attribute == NID_commonName) {
+      subject->common_name = std::move(text);
+    } else if (attribute == NID_organizationName) {
+      subject->organizations.push_back(std::move(text));
+    }
+  }
+  return subject;
 }
 
 void TlsStream::Write(std::string_view bytes) {

@@ -25,8 +25,8 @@ class TlsStream final : public ByteStream {
 
   bool established() const { return established_; }
   bool speaks_http2() const;
-  // Whether the peer has shown a certificate from an authority that the context trusts.
-  bool peer_verified() const;
+  // Null unless the peer has shown a certificate from an authority that the context trusts.
+  std::shared_ptr<const TlsSubject> VerifiedPeer() const;
 
   void Write(std::string_view bytes) override;
   bool congested() const override { return transport_->congested(); }
