@@ -16,14 +16,14 @@ bool IsWord(std::string_view text, bool (*is_letter)(char), std::string_view inn
          std::ranges::all_of(text, [&](char c) { return is_letter(c) || inner.contains(c); });
 }
 
+}  // namespace
+
 bool IsDnsSubdomain(std::string_view text) {
   return !text.empty() && text.size() <= 253 &&
          std::ranges::all_of(std::views::split(text, '.'), [](auto part) {
            return IsWord(std::string_view(part), IsLowerOrDigit, "-");
          });
 }
-
-}  // namespace
 
 bool IsQualifiedName(std::string_view text) {
   if (const size_t slash = text.find('/'); slash != std::string_view::npos) {

@@ -61,6 +61,9 @@ class PodSpecView {
   const Value& spec_;
 };
 
+// "Guaranteed", "Burstable" or "BestEffort". The quantities must be valid.
+std::string_view QosClassOf(PodSpecView spec);
+
 // Reads an item of a pod's `containerStatuses` or `initContainerStatuses`.
 class ContainerStatusView {
  public:

@@ -1,0 +1,1 @@
+kstage_library(validation PUBLIC kstage_schema PRIVATE kstage_cel kstage_lang_text kstage_net)
