@@ -22,6 +22,8 @@ struct ApiError {
   // For the user. Without an answer, it names the server and the cause.
   std::string message;
   std::optional<Duration> retry_after;
+  // The Status's own: `name`, `kind`, `causes` and so on. It may be null.
+  Value details;
 
   // Whether the same request may succeed later with nothing else changed.
   bool transient() const { return code == 0 || code == 408 || code == 429 || code >= 500; }

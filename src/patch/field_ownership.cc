@@ -1,6 +1,6 @@
 #include "patch/field_ownership.h"
 
-#include <absl/strings/str_replace.h>
+#include <absl/strings/str_split.h>
 
 #include <algorithm>
 #include <map>
@@ -30,19 +30,28 @@ std::string ItemPath(std::string_view parent, const Value& item, const Type& lis
                      ToJson(ItemIdentity(item, list)), '\0');
 }
 
+// As in `.spec.containers[name="a"].image`.
 std::string Readable(std::string_view path) {
-  return absl::StrReplaceAll('\0' + std::string(path),
-                             {{"\0f:"sv, "."}, {"\0k:"sv, ""}, {"\0v:"sv, "="}, {"\0"sv, ""}});
+  std::string text;
+  for (const std::string_view step : absl::StrSplit(path, '\0', absl::SkipEmpty())) {
+    const std::string_view name = step.substr(2);
+    if (step.starts_with("f:")) text += fmt::format(".{}", name);
+    if (step.starts_with("v:")) text += fmt::format("[={}]", name);
+    if (!step.starts_with("k:")) continue;
+    const Value keys = ParseJson(name).value_or(Value());
+    char separator = '[';
+    for (const auto& [key, value] : keys.members())
+      text += fmt::format("{}{}={}", std::exchange(separator, ','), key, ToJson(value));
+    text += ']';
+  }
+  return text;
 }
 
 bool CanBeOwned(std::string_view path) {
   if (path.empty() || path == "f:apiVersion\0"sv || path == "f:kind\0"sv) return false;
   if (!path.starts_with(kMetadata)) return true;
   path.remove_prefix(kMetadata.size());
-  return std::ranges::any_of(
-      std::initializer_list<std::string_view>{"f:labels", "f:annotations", "f:finalizers",
-                                              "f:ownerReferences", "f:generateName"},
-      [&](std::string_view field) { return path.starts_with(field); });
+  return path.starts_with("f:") && IsOwnedMetadata(path.substr(2, path.find('\0') - 2));
 }
 
 bool IsDeclared(const Type* type, std::string_view key) {
@@ -154,43 +163,26 @@ Value WritePaths(Paths::const_iterator& next, Paths::const_iterator end, std::st
 
 FieldOwnership::FieldOwnership(const Value& managed_fields, const Type* type) : type_(type) {
   for (const Value& entry : managed_fields.items()) {
-    ReadPaths(entry["fieldsV1"], "",
-              PathsOf({.name = std::string(entry["manager"].str()),
-                       .subresource = std::string(entry["subresource"].str()),
-                       .applies = entry["operation"].str() == "Apply"}));
+    entries_.push_back({.owner = FieldOwner::Of(entry), .given = entry});
+    ReadPaths(entry["fieldsV1"], "", entries_.back().paths);
   }
 }
 
-Value FieldOwnership::ToValue(std::string_view api_version) const {
+Value FieldOwnership::ToValue(std::string_view api_version, std::optional<Time> time) const {
   std::vector<Value> list;
-  for (const auto& [owner, paths] : entries_) {
+  for (const auto& [owner, paths, given] : entries_) {
     if (paths.empty()) continue;
     auto next = paths.begin();
-    const Value entry = Value::Object({{"apiVersion", api_version},
-                                       {"fieldsType", "FieldsV1"},
-                                       {"fieldsV1", WritePaths(next, paths.end(), "")},
-                                       {"manager", owner.name},
-                                       {"operation", owner.applies ? "Apply" : "Update"}});
-    list.push_back(owner.subresource.empty() ? entry
-                                             : entry.With("subresource", owner.subresource));
+    const Value fields = WritePaths(next, paths.end(), "");
+    list.push_back(given.is_null() ? owner.Entry(fields, api_version, time)
+                                   : given.With("fieldsV1", fields));
   }
   return Value::Array(list);
 }
 
-void FieldOwnership::RecordUpdate(const FieldOwner& owner, const Value& before,
-                                  const Value& after) {
-  const Parts parts = PartsOf(after, type_);
-  Paths changed = AddedOrChanged(PartsOf(before, type_), parts);
-  for (Entry& entry : entries_) {
-    std::erase_if(entry.paths, [&](const std::string& path) {
-      return changed.contains(path) || !parts.contains(path);
-    });
-  }
-  PathsOf(owner).merge(changed);
-}
-
 Result<FieldOwnership::Applied> FieldOwnership::Apply(const FieldOwner& owner, const Value& live,
-                                                      const Value& config, bool force) {
+                                                      const Value& config, bool force,
+                                                      const Value& inherited) {
   KSTAGE_ASSIGN(const Value merged, ApplyMerge(live, config, type_));
   Paths claimed;
   for (const auto& [path, part] : PartsOf(config, type_)) {
@@ -200,17 +192,21 @@ Result<FieldOwnership::Applied> FieldOwnership::Apply(const FieldOwner& owner, c
   for (const Entry& entry : entries_) {
     if (entry.owner != owner) owned.insert(entry.paths.begin(), entry.paths.end());
   }
-  Applied applied{.object = Pruner{.had = PathsOf(owner), .owned = owned}.Prune(merged, type_, "")};
+  Applied applied{.object =
+                      Pruner{.had = EntryOf(owner).paths, .owned = owned}.Prune(merged, type_, "")};
 
   const Parts before = PartsOf(live, type_);
   const Parts after = PartsOf(applied.object, type_);
   const Paths changed = AddedOrChanged(before, after);
+  const Parts takeable = PartsOf(inherited, type_);
   for (const Entry& entry : entries_) {
     if (force || entry.owner == owner) continue;
     for (const std::string& path : changed) {
-      if (!entry.paths.contains(path)) continue;
-      applied.conflicts.push_back(
-          fmt::format("{} is owned by {:?}", Readable(path), entry.owner.name));
+      const auto part = takeable.find(path);
+      const bool inherits = part != takeable.end() && before.contains(path) &&
+                            before.at(path).leaf == part->second.leaf;
+      if (entry.paths.contains(path) && !inherits)
+        applied.conflicts.push_back({Readable(path), entry.given});
     }
   }
   if (!applied.conflicts.empty()) return applied;
@@ -220,13 +216,13 @@ Result<FieldOwnership::Applied> FieldOwnership::Apply(const FieldOwner& owner, c
       return changed.contains(path) || (before.contains(path) && !after.contains(path));
     });
   }
-  PathsOf(owner) = std::move(claimed);
+  EntryOf(owner) = {owner, std::move(claimed)};
   return applied;
 }
 
-std::set<std::string>& FieldOwnership::PathsOf(const FieldOwner& owner) {
+FieldOwnership::Entry& FieldOwnership::EntryOf(const FieldOwner& owner) {
   const auto found = std::ranges::find(entries_, owner, &Entry::owner);
-  return found != entries_.end() ? found->paths : entries_.emplace_back(owner).paths;
+  return found != entries_.end() ? *found : entries_.emplace_back(owner);
 }
 
 }  // namespace kstage

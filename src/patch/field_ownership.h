@@ -1,24 +1,17 @@
 #pragma once
 
+#include <optional>
 #include <set>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "base/result.h"
+#include "patch/managed_fields.h"
 #include "schema/type.h"
 #include "value/value.h"
 
 namespace kstage {
-
-// Who makes a write. The same name owns fields apart by apply and by update, and by subresource.
-struct FieldOwner {
-  std::string name;
-  std::string subresource;
-  bool applies = false;
-
-  bool operator==(const FieldOwner&) const = default;
-};
 
 // Which fields of one object each writer owns: the bookkeeping of server-side apply.
 class FieldOwnership {
@@ -26,31 +19,34 @@ class FieldOwnership {
   // From a `metadata.managedFields`, or null. The type must outlive this.
   FieldOwnership(const Value& managed_fields, const schema::Type* type);
 
-  // As `metadata.managedFields`, without times.
-  Value ToValue(std::string_view api_version) const;
+  // As `metadata.managedFields`. The entry of an owner that has just applied gets these two.
+  Value ToValue(std::string_view api_version, std::optional<Time> time = {}) const;
 
-  // Gives `owner` the fields that differ, and forgets those that are gone.
-  void RecordUpdate(const FieldOwner& owner, const Value& before, const Value& after);
+  struct Conflict {
+    std::string field;  // As in `.spec.replicas`.
+    Value entry;        // Of its other owner.
+  };
 
   struct Applied {
     Value object;
-    // Each names a field that the apply would change and its other owner. If there are any, the
-    // apply is refused and ownership stays as it was.
-    std::vector<std::string> conflicts;
+    // If there are any, the apply is refused and ownership stays as it was.
+    std::vector<Conflict> conflicts;
   };
 
   // Merges `config` into `live`, and removes the fields that `owner` applied before and has now
   // dropped, unless they have another owner. With `force`, it takes over conflicting fields.
-  Result<Applied> Apply(const FieldOwner& owner, const Value& live, const Value& config,
-                        bool force);
+  // Without, it still takes those that are in `inherited` as they are in `live`.
+  Result<Applied> Apply(const FieldOwner& owner, const Value& live, const Value& config, bool force,
+                        const Value& inherited = {});
 
  private:
   struct Entry {
     FieldOwner owner;
     std::set<std::string> paths;
+    Value given;  // As it was read; null once its owner has applied.
   };
 
-  std::set<std::string>& PathsOf(const FieldOwner& owner);
+  Entry& EntryOf(const FieldOwner& owner);
 
   const schema::Type* type_;
   std::vector<Entry> entries_;

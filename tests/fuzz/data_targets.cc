@@ -100,8 +100,7 @@ void Patches(std::string_view input) {
   FieldOwnership ownership(pod["metadata"]["managedFields"], type);
   if (const auto applied =
           ownership.Apply({.name = "a", .applies = true}, pod, pair->at(1), true)) {
-    ownership.RecordUpdate({.name = "b"}, applied->object, pod);
-    ToJson(ownership.ToValue("v1"));
+    ToJson(UpdateRecorder().Record(ownership.ToValue("v1"), {"b"}, applied->object, pod, type));
   }
 }
 

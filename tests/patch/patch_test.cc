@@ -125,14 +125,16 @@ class Ownership : public ::testing::Test {
     const auto applied = Must(ownership.Apply({name, "", true}, object_, Yaml(config), force));
     if (applied.conflicts.empty()) object_ = applied.object;
     managed_fields_ = ownership.ToValue("v1");
-    return applied.conflicts;
+    std::vector<std::string> conflicts;
+    conflicts.reserve(applied.conflicts.size());
+    for (const auto& [field, entry] : applied.conflicts)
+      conflicts.push_back(fmt::format("{} is owned by {:?}", field, entry["manager"].str()));
+    return conflicts;
   }
 
   void Update(const Value& after) {
-    FieldOwnership ownership(managed_fields_, Pod());
-    ownership.RecordUpdate({"editor"}, object_, after);
+    managed_fields_ = UpdateRecorder().Record(managed_fields_, {"editor"}, object_, after, Pod());
     object_ = after;
-    managed_fields_ = ownership.ToValue("v1");
   }
 
   Value object_;

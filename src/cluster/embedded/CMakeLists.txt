@@ -1,1 +1,2 @@
-kstage_library(embedded PUBLIC kstage_cluster kstage_schema PRIVATE kstage_patch)
+kstage_library(embedded RECURSE PUBLIC kstage_cluster kstage_patch kstage_validation PRIVATE kstage_cel)
+kstage_embed(kstage_embedded DefaultRoles server/default_roles.json)

@@ -9,6 +9,8 @@
 #include "cluster/embedded/pod_rules.h"
 #include "cluster/embedded/refusal.h"
 #include "cluster/embedded/scale.h"
+#include "cluster/embedded/server/eviction.h"
+#include "cluster/embedded/server/server_rules.h"
 #include "cluster/embedded/validation.h"
 #include "patch/patch.h"
 
@@ -17,34 +19,28 @@ namespace {
 
 using Verb = Request::Verb;
 
-bool HasSubresource(const Kind& kind, std::string_view name) {
-  return name.empty() || (name == "status" && kind.resource.has_status) ||
-         (name == "scale" && kind.resource.has_scale) || (name == "binding" && kind.Is("Pod")) ||
-         (name == "finalize" && kind.Is("Namespace"));
+bool HasSubresource(const Kind& kind, std::string_view name, bool served) {
+  if (name.empty() || (name == "status" && kind.resource.has_status) ||
+      (name == "scale" && kind.resource.has_scale) || (name == "binding" && kind.Is("Pod")) ||
+      (name == "finalize" && kind.Is("Namespace"))) {
+    return true;
+  }
+  return served && ((kind.Is("Pod") &&
+                     (name == "eviction" || name == "resize" || name == "ephemeralcontainers")) ||
+                    (kind.Is("CertificateSigningRequest") && name == "approval"));
 }
 
 bool Differs(const Value& given, std::string_view expected) {
   return !given.str().empty() && given.str() != expected;
 }
 
-// The object, decoded, if it is the one that the request names.
-ApiResult<Value> DecodeBody(const Kind& kind, const Request& request, const ObjectKey& key,
-                            const Value& body, const Value& before) {
-  const Value& metadata = body["metadata"];
-  if (Differs(body["apiVersion"], kind.resource.api_version) ||
-      Differs(body["kind"], kind.resource.kind)) {
-    return BadRequest("the object is not a " + kind.resource.ref().ToString());
+Value WithoutServersFields(const Value& object) {
+  Value metadata = object["metadata"];
+  for (const char* field : {"creationTimestamp", "deletionGracePeriodSeconds", "deletionTimestamp",
+                            "generation", "uid"}) {
+    metadata = WithOrWithout(metadata, field, Value());
   }
-  if (kind.resource.namespaced && Differs(metadata["namespace"], request.ns)) {
-    return BadRequest(fmt::format("the object is not in namespace {:?}", request.ns));
-  }
-  if (request.verb != Verb::kCreate && metadata["name"] != key.name) {
-    return BadRequest(fmt::format("the object is not named {:?}", request.name));
-  }
-  Result<Value> object = Decode(kind, body, key.ns, before);
-  if (object) return *std::move(object);
-  if (kind.builtin && request.verb != Verb::kPatch) return BadRequest(object.error().message);
-  return Invalid(kind.resource.kind, metadata["name"].str(), object.error().message);
+  return WithOrWithout(object, "metadata", metadata);
 }
 
 // `wanted` holds the uid and the resourceVersion that the client expects, if any.
@@ -52,10 +48,14 @@ ApiResult<void> CheckPreconditions(const Request& request, const Value& wanted, 
                                    bool check_uid = true) {
   const ObjectView view(object);
   if (check_uid && Differs(wanted["uid"], view.uid().str())) {
-    return Conflict(request, "it has another uid, so it may have been deleted and created again");
+    return Conflict(
+        request,
+        "Precondition failed: it has another uid, so it may have been deleted and created again");
   }
   if (Differs(wanted["resourceVersion"], view.resource_version().str())) {
-    return Conflict(request, "it has changed since it was read");
+    return Conflict(request,
+                    "the object has been modified; please apply your changes to the latest version "
+                    "and try again");
   }
   return {};
 }
@@ -94,17 +94,41 @@ ApiResult<Value> Patched(const Kind& kind, const Request& request, const Value& 
 }  // namespace
 
 ApiResult<Value> ApiServer::Handle(const Request& request, bool dies_midway) {
+  const Submission by_server;
+  Consultation nobody;
+  Attempt attempt{by_server, random_, store_.Now(), nobody, dies_midway};
+  return Try(request, attempt);
+}
+
+void ApiServer::Submit(Submission submission, std::move_only_function<void(Verdict)> done) {
+  const auto verdict = std::make_shared<Verdict>();
+  Consultation::Run(
+      served_->caller(), random_,
+      [this, verdict, submission = std::move(submission), seed = random_.Next(),
+       now = store_.Now()](Consultation& webhooks) {
+        Random random(seed);
+        Attempt attempt{submission, random, now, webhooks};
+        ApiResult<Value> answer = Try(submission.request, attempt);
+        *verdict = {std::move(answer), attempt.created, std::move(attempt.warnings)};
+      },
+      [verdict, done = std::move(done)]() mutable { done(std::move(*verdict)); });
+}
+
+ApiResult<Value> ApiServer::Try(const Request& request, Attempt& attempt) {
   const Kind* kind = store_.Find(*request.resource);
   if (kind == nullptr) return NotServed(*request.resource);
-  if (!HasSubresource(*kind, request.subresource)) {
-    return NotFound(kind->resource.plural + " subresource", request.subresource);
+  if (!refusal_.empty() && request.verb != Verb::kGet)
+    return Refuse(500, "InternalError", refusal_);
+  if (!HasSubresource(*kind, request.subresource, served_ != nullptr)) {
+    return NotFound({.plural = kind->resource.plural + " subresource"}, request.subresource);
   }
-  Call call{.request = request,
-            .kind = *kind,
-            .key = kind->Key(request.ns, request.name),
-            .dies_midway = dies_midway};
+  Call call{request, *kind, kind->Key(request.ns, request.name), {}, attempt};
   if (request.verb != Verb::kCreate || !request.subresource.empty()) {
     call.old = kind->table->Find(call.key);
+    if (served_ != nullptr) {
+      KSTAGE_TRY(served_->converter().Convert(*kind, kind->resource.api_version,
+                                              {&call.old.object, 1}, attempt.webhooks));
+    }
     call.old.object = call.old.As(kind->resource.api_version);
   }
   KSTAGE_ASSIGN(const Stored answer, Dispatch(call));
@@ -113,7 +137,7 @@ ApiResult<Value> ApiServer::Handle(const Request& request, bool dies_midway) {
 }
 
 ApiResult<Stored> ApiServer::Dispatch(const Call& call) {
-  const auto& [request, kind, key, old, dies_midway] = call;
+  const auto& [request, kind, key, old, attempt] = call;
   const bool whole = request.subresource.empty();
   const bool applies = request.verb == Verb::kPatch && request.patch_type == PatchType::kApply;
   if (old.object.is_null()) {
@@ -121,14 +145,14 @@ ApiResult<Stored> ApiServer::Dispatch(const Call& call) {
     const bool creates = request.verb == Verb::kCreate ||
                          (request.verb == Verb::kUpdate && kind.rules->update_creates);
     if (whole && creates) return Create(call, {request.body});
-    return NotFound(kind.resource.plural, request.name);
+    return NotFound(kind.resource, request.name);
   }
-  const bool binds = request.subresource == "binding";
-  if (binds != (request.verb == Verb::kCreate) || (request.verb == Verb::kDelete && !whole)) {
+  const bool posts = request.subresource == "binding" || request.subresource == "eviction";
+  if (posts != (request.verb == Verb::kCreate) || (request.verb == Verb::kDelete && !whole)) {
     return NotAllowed(
         fmt::format("{}/{} does not take this verb", kind.resource.plural, request.subresource));
   }
-  if (binds) return BindPod(call);
+  if (posts) return request.subresource == "binding" ? BindPod(call) : Evict(call);
   if (request.subresource == "scale") return Scale(call);
   if (request.verb == Verb::kGet) return old;
   if (request.verb == Verb::kDelete) return Delete(call);
@@ -137,60 +161,87 @@ ApiResult<Stored> ApiServer::Dispatch(const Call& call) {
 }
 
 ApiResult<Stored> ApiServer::Create(const Call& call, const Stored& proposed) {
-  const Kind& kind = call.kind;
+  const auto& [request, kind, key, old, attempt] = call;
+  if (attempt.submission.user && request.verb != Verb::kCreate) {
+    KSTAGE_TRY(served_->authorizer().Require(*attempt.submission.user,
+                                             {"create", GroupOf(kind.resource.api_version),
+                                              kind.resource.plural, "", request.ns, request.name}));
+  }
   KSTAGE_ASSIGN(Value object, DecodeNew(call, proposed.object));
-  KSTAGE_TRY(CheckRoomFor(call));
-  Value metadata = object["metadata"];
-  if (call.request.verb == Verb::kCreate && metadata.has("resourceVersion")) {
-    return ServerError("a new object cannot have a resourceVersion");
+  KSTAGE_TRY(CheckRoomFor(call, ObjectView(object).name()));
+  if (request.verb == Verb::kCreate && object["metadata"].has("resourceVersion")) {
+    return ServerError("resourceVersion should not be set on objects to be created");
   }
-  if (call.request.verb != Verb::kCreate && metadata.has("uid")) {
-    return Conflict(call.request, "there is no object with that uid");
+  if (request.verb != Verb::kCreate && object["metadata"].has("uid")) {
+    return Conflict(request, "there is no object with that uid");
   }
-  for (const char* field : {"creationTimestamp", "deletionGracePeriodSeconds", "deletionTimestamp",
-                            "generation", "uid"}) {
-    metadata = WithOrWithout(metadata, field, Value());
+  object = WithoutServersFields(object);
+  Value owners = proposed.managed_fields;
+  if (served_ != nullptr) {
+    if (owners.is_null()) owners = served_->Owners(call, proposed.object, object);
+    KSTAGE_ASSIGN(object, served_->Mutate(call, object, owners));
+    object = WithoutServersFields(object);
   }
-  object = Initialize(store_, kind, WithOrWithout(object, "metadata", metadata), random_);
-  KSTAGE_ASSIGN(object, Admit(call, std::move(object)));
+  KSTAGE_ASSIGN(object, Admit(call, Initialize(store_, kind, object, attempt.random, attempt.now)));
   if (kind.rules->created_with_status) {
     object = kind.rules->settle_status({}, object);
   } else if (kind.resource.has_status) {
-    object = WithOrWithout(object, "status", InitialStatus(kind, object, store_.Now()));
+    object = WithOrWithout(object, "status", InitialStatus(kind, object, attempt.now));
   }
-
-  const ObjectView view(object);
-  if (const Result<> valid = Validate(kind, {}, object); !valid) {
-    return Invalid(kind.resource.kind, view.name(), valid.error().message);
-  }
-  const ObjectKey key = ObjectKey::Of(object);
-  if (!kind.table->Find(key).object.is_null()) {
-    return Refuse(409, "AlreadyExists",
-                  fmt::format("{} {:?} already exists", kind.resource.plural, view.name()));
-  }
-  return Commit(call, key, {object, proposed.managed_fields});
+  attempt.created = true;
+  return Finish(call, {object, owners});
 }
 
-ApiResult<Value> ApiServer::DecodeNew(const Call& call, const Value& body) {
+// The object, decoded, if it is the one that the request names.
+ApiResult<Value> ApiServer::DecodeBody(const Call& call, const Value& body,
+                                       const Value& before) const {
+  const auto& [request, kind, key, old, attempt] = call;
+  const Value& metadata = body["metadata"];
+  if (Differs(body["apiVersion"], kind.resource.api_version) ||
+      Differs(body["kind"], kind.resource.kind)) {
+    return BadRequest("the object is not a " + kind.resource.ref().ToString());
+  }
+  if (kind.resource.namespaced && Differs(metadata["namespace"], request.ns)) {
+    return BadRequest(fmt::format(
+        "the namespace of the provided object does not match the request's, {:?}", request.ns));
+  }
+  if (request.verb != Verb::kCreate && metadata["name"] != key.name) {
+    return BadRequest(
+        fmt::format("the name of the object does not match the request's, {:?}", request.name));
+  }
+  Result<Value> object = Decode(kind, body, key.ns, before);
+  if (object) return *std::move(object);
+  if (served_ != nullptr) return served_->Malformed(call, body, object.error());
+  if (kind.builtin && request.verb != Verb::kPatch) return BadRequest(object.error().message);
+  return Invalid(kind.resource.kind, metadata["name"].str(), object.error().message);
+}
+
+ApiResult<Value> ApiServer::DecodeNew(const Call& call, Value body) {
   const Kind& kind = call.kind;
+  if (served_ != nullptr) {
+    KSTAGE_ASSIGN(body, served_->CheckFields(call, body));
+  }
   const Value spec = kind.Is("Pod") ? pod_specs_.Complete(kind, body["spec"]) : Value();
   if (!spec.is_null() && body.is_object()) {
-    return DecodeBody(kind, call.request, call.key, body.With("spec", spec),
-                      Value::Object({{"spec", spec}}));
+    return DecodeBody(call, body.With("spec", spec), Value::Object({{"spec", spec}}));
   }
-  KSTAGE_ASSIGN(const Value object, DecodeBody(kind, call.request, call.key, body, {}));
+  KSTAGE_ASSIGN(const Value object, DecodeBody(call, body, {}));
   return kind.rules->WithDefaults(object);
 }
 
-ApiResult<void> ApiServer::CheckRoomFor(const Call& call) const {
+ApiResult<void> ApiServer::CheckRoomFor(const Call& call, std::string_view object_name) const {
   const Resource& resource = call.kind.resource;
   if (resource.namespaced) {
     const std::string& name = call.request.ns;
     if (name.empty()) return NotAllowed(resource.plural + " need a namespace");
     const Value& ns = store_.namespaces().Find({"", name}).object;
-    if (ns.is_null()) return NotFound("namespaces", name);
+    if (ns.is_null()) return NotFound({.plural = "namespaces"}, name);
     if (ObjectView(ns).terminating()) {
-      return Forbidden(fmt::format("namespace {:?} is being deleted", name));
+      if (served_ == nullptr)
+        return Forbidden(fmt::format("namespace {:?} is being deleted", name));
+      const std::string why = fmt::format("namespace {} is being terminated", name);
+      return Because(Forbidden(resource, object_name, why), "NamespaceTerminating", why,
+                     "metadata.namespace");
     }
   }
   if (call.kind.builtin) return {};
@@ -202,53 +253,82 @@ ApiResult<void> ApiServer::CheckRoomFor(const Call& call) const {
 }
 
 ApiResult<Stored> ApiServer::Update(const Call& call, const Stored& proposed) {
-  const auto& [request, kind, key, old, dies_midway] = call;
-  KSTAGE_ASSIGN(Value object, DecodeBody(kind, request, key, proposed.object, old.object));
+  const auto& [request, kind, key, old, attempt] = call;
+  KSTAGE_ASSIGN(Value object,
+                served_ != nullptr ? served_->CheckFields(call, proposed.object) : proposed.object);
+  KSTAGE_ASSIGN(object, DecodeBody(call, object, old.object));
   // In a patch, another uid is not a failed precondition but an attempt to change it.
   const bool replaces = request.verb == Verb::kUpdate;
   KSTAGE_TRY(CheckPreconditions(request, object["metadata"], old.object, replaces));
   if (replaces && request.subresource != "scale" && kind.rules->update_needs_version &&
       !object["metadata"].has("resourceVersion")) {
-    return Invalid(kind.resource.kind, request.name, "metadata.resourceVersion: is required");
+    return Invalid({kind.resource.api_version, kind.resource.plural}, request.name,
+                   "metadata.resourceVersion", 0, [](const validation::Field& version) {
+                     version.Invalid("must be specified for an update");
+                   });
   }
   object = ConfineWrite(kind, request.subresource, old.object, object);
-  if (!hooks_.empty()) {
-    KSTAGE_ASSIGN(object, Admit(call, std::move(object)));
-    object = ConfineWrite(kind, request.subresource, old.object, object);
-  }
+  Value owners = proposed.managed_fields;
+  if (served_ != nullptr && owners.is_null())
+    owners = served_->Owners(call, proposed.object, object);
+  KSTAGE_ASSIGN(Value admitted,
+                served_ != nullptr ? served_->Mutate(call, object, owners) : object);
+  KSTAGE_ASSIGN(admitted, Admit(call, std::move(admitted)));
+  if (admitted != object) object = ConfineWrite(kind, request.subresource, old.object, admitted);
   if (request.subresource != "status") object = WithNextGeneration(kind, old.object, object);
-  if (const Result<> valid = Validate(kind, old.object, object); !valid) {
-    return Invalid(kind.resource.kind, request.name, valid.error().message);
+  if (served_ == nullptr && owners.is_null() && !old.managed_fields.is_null())
+    owners = recorder_.Record(old.managed_fields, OwnerOf(request, false), old.object, object,
+                              kind.type);
+  return Finish(call, {object, owners});
+}
+
+ApiResult<Stored> ApiServer::Finish(const Call& call, Stored stored) {
+  const Kind& kind = call.kind;
+  if (served_ != nullptr) {
+    KSTAGE_ASSIGN(stored.object, served_->Complete(call, stored.object));
+    KSTAGE_TRY(served_->Validate(call, stored));
+  } else if (const Result<> valid = Validate(kind, call.old.object, stored.object); !valid) {
+    return Invalid(kind.resource.kind, ObjectView(stored.object).name(), valid.error().message);
   }
-  return Commit(
-      call, key,
-      {object, proposed.managed_fields.is_null() ? OwnersAfterUpdate(kind, request, old, object)
-                                                 : proposed.managed_fields});
+  if (!call.old.object.is_null()) return Commit(call, call.key, stored);
+  const ObjectKey key = ObjectKey::Of(stored.object);
+  if (!kind.table->Find(key).object.is_null())
+    return RefuseAbout(409, "AlreadyExists", kind.resource, key.name.str(), "already exists");
+  return Commit(call, key, stored);
 }
 
 ApiResult<Stored> ApiServer::Patch(const Call& call) {
-  KSTAGE_ASSIGN(const Value patched,
-                Patched(call.kind, call.request, call.old.object, call.kind.type));
+  const Request& request = call.request;
+  const bool may_edit_owners =
+      served_ != nullptr &&
+      (request.patch_type == PatchType::kJson || request.body["metadata"].has("managedFields"));
+  KSTAGE_ASSIGN(
+      const Value patched,
+      Patched(call.kind, request, call.old.As(call.kind.resource.api_version, may_edit_owners),
+              call.kind.type));
   return Update(call, {patched});
 }
 
 ApiResult<Stored> ApiServer::Apply(const Call& call) {
-  KSTAGE_ASSIGN(const Stored proposed,
-                ProposeApply(call.kind, call.request, call.old, store_.Now()));
+  KSTAGE_ASSIGN(const Stored proposed, ProposeApply(call, served_ != nullptr));
   return call.old.object.is_null() ? Create(call, proposed) : Update(call, proposed);
 }
 
 ApiResult<Stored> ApiServer::Scale(const Call& call) {
-  const auto& [request, kind, key, old, dies_midway] = call;
+  const auto& [request, kind, key, old, attempt] = call;
   Value scale = ScaleOf(kind, old.object);
   if (request.verb == Verb::kGet) return Stored{scale};
   KSTAGE_ASSIGN(
       scale, request.verb == Verb::kUpdate ? request.body : Patched(kind, request, scale, nullptr));
   KSTAGE_TRY(CheckPreconditions(request, scale["metadata"], old.object));
+  if (served_ != nullptr) {
+    KSTAGE_ASSIGN(scale, served_->Review(call, ScaleOf(kind, old.object), scale));
+  }
   const Value& replicas = scale["spec"]["replicas"];
   if (!replicas.is_null() && !replicas.is_int()) return BadRequest("spec.replicas: is no integer");
   if (replicas.integer() < 0) {
-    return Invalid("Scale", request.name, "spec.replicas: cannot be negative");
+    return Invalid({"autoscaling/v1", "Scale"}, request.name, "spec.replicas", replicas,
+                   [](const validation::Field& field) { field.AtLeast(0); });
   }
   KSTAGE_ASSIGN(const Stored updated,
                 Update(call, {WithReplicas(kind, old.object, replicas.integer())}));
@@ -256,62 +336,117 @@ ApiResult<Stored> ApiServer::Scale(const Call& call) {
 }
 
 ApiResult<Stored> ApiServer::BindPod(const Call& call) {
-  const Value& binding = call.request.body;
+  KSTAGE_ASSIGN(const Value binding, served_ != nullptr
+                                         ? served_->Review(call, {}, call.request.body)
+                                         : call.request.body);
   if (binding["target"]["name"].str().empty()) return ServerError("target.name: is required");
   KSTAGE_TRY(CheckPreconditions(call.request, binding["metadata"], call.old.object));
-  const Result<Value> bound = Bind(call.old.object, binding, store_.Now());
+  const Result<Value> bound = Bind(call.old.object, binding, call.attempt.now);
   if (!bound) return Conflict(call.request, bound.error().message);
-  KSTAGE_ASSIGN(const Value pod,
-                DecodeBody(call.kind, call.request, call.key, *bound, call.old.object));
+  KSTAGE_ASSIGN(const Value pod, DecodeBody(call, *bound, call.old.object));
   KSTAGE_TRY(Commit(call, call.key, {pod, call.old.managed_fields}));
+  call.attempt.created = true;
+  return Stored{Success().With("code", 201)};
+}
+
+ApiResult<Stored> ApiServer::Evict(const Call& call) {
+  KSTAGE_ASSIGN(const Value eviction, served_->Review(call, {}, call.request.body));
+  if (ObjectView(eviction).name() != call.request.name)
+    return BadRequest("the Eviction must have the name of the pod");
+  const Value& options = eviction["deleteOptions"];
+  KSTAGE_TRY(CheckPreconditions(call.request, options["preconditions"], call.old.object));
+  Table& budgets = store_.TableOf("policy", "PodDisruptionBudget");
+  KSTAGE_ASSIGN(const Value budget, ChargeBudget(budgets, call));
+  if (!call.dry_run() && options["dryRun"].empty()) {
+    if (!budget.is_null()) Rewrite(budgets, ObjectKey::Of(budget), budget);
+    Call marked = call;
+    if (!ObjectView(call.old.object).terminating())
+      marked.old =
+          store_.Put(*call.kind.table, call.key,
+                     {MarkEvicted(call.old.object, call.attempt.now), call.old.managed_fields});
+    KSTAGE_TRY(Erase(marked, options));
+  }
+  call.attempt.created = true;
   return Stored{Success().With("code", 201)};
 }
 
 ApiResult<Stored> ApiServer::Delete(const Call& call) {
-  const auto& [request, kind, key, old, dies_midway] = call;
+  const auto& [request, kind, key, old, attempt] = call;
   const Value& options = request.body;
   const std::string_view policy = options["propagationPolicy"].str();
   if (!policy.empty() && policy != "Background" && policy != "Foreground" && policy != "Orphan") {
-    return Invalid("DeleteOptions", "",
-                   "propagationPolicy: must be Background, Foreground or Orphan");
+    return Invalid({"meta.k8s.io/v1", "DeleteOptions"}, "", "propagationPolicy", policy,
+                   [](const validation::Field& field) {
+                     field.IsOneOf({"Foreground", "Background", "Orphan"});
+                   });
   }
   if (kind.Is("Namespace") && (request.name == "default" || request.name == "kube-system" ||
                                request.name == "kube-public")) {
-    return Forbidden(fmt::format("namespace {:?} cannot be deleted", request.name));
+    return Forbidden(kind.resource, request.name, "this namespace may not be deleted");
   }
   KSTAGE_TRY(CheckPreconditions(request, options["preconditions"], old.object));
   KSTAGE_TRY(Admit(call, Value()));
-  if (!options["dryRun"].empty()) return old;
+  if (served_ != nullptr)
+    KSTAGE_TRY(served_->Review(call, old.As(kind.resource.api_version, true), {}));
+  return Erase(call, options);
+}
 
-  Stored marked{MarkForDeletion(kind, old.object, options, store_.Now()), old.managed_fields};
-  const bool changed = marked != old;
-  if (changed) marked = store_.Put(*kind.table, key, std::move(marked));
-  if (IsHeld(kind, marked.object)) return marked;
-  if (changed && dies_midway) return Refuse(0, "", "injected fault: the server died in a delete");
-  if (kind.rules->delete_returns_object) return Remove(kind, key);
-  Stored status{DeletedStatus(kind, old.object)};
-  Remove(kind, key);
-  return status;
+// The object goes on in the version in which it is stored, and the answer is in that of the
+// request.
+ApiResult<Stored> ApiServer::Erase(const Call& call, const Value& options) {
+  const auto& [request, kind, key, old, attempt] = call;
+  const Stored present = served_ != nullptr ? kind.table->Find(key) : old;
+  const bool converted = present.object != old.object;
+  const auto shown = [&](Stored stored) {
+    if (converted) stored.object = old.object.With("metadata", stored.object["metadata"]);
+    return stored;
+  };
+  Stored marked{MarkForDeletion(kind, present.object, options, attempt.now),
+                present.managed_fields};
+  const bool changed = marked != present;
+  if (changed && !call.dry_run()) marked = store_.Put(*kind.table, key, std::move(marked));
+  if (IsHeld(kind, marked.object)) return shown(marked);
+  if (changed && attempt.dies_midway)
+    return Refuse(0, "", "injected fault: the server died in a delete");
+  const bool returns_object = kind.rules->delete_returns_object;
+  const Stored status{returns_object ? Value() : DeletedStatus(kind, old.object)};
+  if (!call.dry_run()) marked = Remove(kind, key);
+  return returns_object ? shown(marked) : status;
 }
 
 ApiResult<Value> ApiServer::Admit(const Call& call, Value object) const {
   for (const EmbeddedCluster::AdmissionHook& hook : hooks_) {
     KSTAGE_ASSIGN(const Value admitted, hook(call.request, call.old.object, object));
     if (object.is_null() || admitted == object) continue;
-    KSTAGE_ASSIGN(object, DecodeBody(call.kind, call.request, call.key, admitted, object));
+    KSTAGE_ASSIGN(object, DecodeBody(call, admitted, object));
     object = call.kind.rules->WithDefaults(object);
   }
   return object;
 }
 
-ApiResult<Stored> ApiServer::Commit(const Call& call, const ObjectKey& key, const Stored& stored) {
+ApiResult<Stored> ApiServer::Commit(const Call& call, const ObjectKey& key, Stored stored) {
   const Kind& kind = call.kind;
   if (ObjectView(stored.object).terminating() && !IsHeld(kind, stored.object)) {
     // The write itself is never stored, so its answer has the old resourceVersion.
-    Remove(kind, key);
+    if (!call.dry_run()) Remove(kind, key);
     return stored;
   }
-  if (stored == call.old) return stored;
+  if (stored.object == call.old.object &&
+      SameButForTimes(stored.managed_fields, call.old.managed_fields))
+    return call.old;
+  if (kind.resource.api_version != kind.stored_version) {
+    // Both ways before the write, as nothing may wait for a webhook after it.
+    Converter& converter = served_->converter();
+    KSTAGE_ASSIGN(const Value kept, converter.Converted(kind, kind.stored_version, stored.object,
+                                                        call.attempt.webhooks));
+    KSTAGE_ASSIGN(stored.object, converter.Converted(kind, kind.resource.api_version, kept,
+                                                     call.attempt.webhooks));
+    if (call.dry_run() || Stored{kept, stored.managed_fields} == kind.table->Find(key))
+      return stored;
+    store_.Put(*kind.table, key, {kept, stored.managed_fields});
+    return Stored{WithVersion(stored.object, store_.version()), stored.managed_fields};
+  }
+  if (call.dry_run()) return stored;
   if (!kind.Is("CustomResourceDefinition") || stored.object["spec"] == call.old.object["spec"]) {
     return store_.Put(*kind.table, key, stored);
   }
@@ -338,12 +473,14 @@ void ApiServer::Rewrite(Table& table, const ObjectKey& key, const Value& object)
 void ApiServer::Delete(Table& table, const ObjectKey& key, std::string_view propagation) {
   const Kind* kind = store_.KindOf(table);
   if (kind == nullptr) return;
-  // A refusal by an admission hook leaves the object where it is.
-  std::ignore = Handle({.verb = Verb::kDelete,
-                        .resource = kind->shared_resource,
-                        .ns = std::string(key.ns.str()),
-                        .name = std::string(key.name.str()),
-                        .body = Value::Object({{"propagationPolicy", propagation}})});
+  Request request{.verb = Verb::kDelete,
+                  .resource = kind->shared_resource,
+                  .ns = std::string(key.ns.str()),
+                  .name = std::string(key.name.str()),
+                  .body = Value::Object({{"propagationPolicy", propagation}})};
+  // A refusal by admission leaves the object where it is.
+  if (served_ != nullptr) return Submit({std::move(request)}, [](const Verdict&) {});
+  std::ignore = Handle(request);
 }
 
 }  // namespace kstage::embedded

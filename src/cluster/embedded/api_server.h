@@ -6,17 +6,28 @@
 
 #include "base/random.h"
 #include "cluster/cluster.h"
+#include "cluster/embedded/call.h"
 #include "cluster/embedded/embedded_cluster.h"
 #include "cluster/embedded/pod_spec_cache.h"
 #include "cluster/embedded/store.h"
+#include "patch/managed_fields.h"
 
 namespace kstage::embedded {
 
-// Answers requests about one object, at once. How objects are made is in object_intake.h.
+class ServerRules;
+
+// Answers requests about one object. How objects are made is in object_intake.h.
 class ApiServer {
  public:
-  ApiServer(Store& store, Random& random) : store_(store), random_(random) {}
+  // `served` is null unless the cluster is served.
+  ApiServer(Store& store, Random& random, ServerRules* served)
+      : store_(store), random_(random), served_(served) {}
 
+  ServerRules* served() const { return served_; }
+
+  // For a served cluster. `done` runs inside this call, unless a webhook must be asked.
+  void Submit(Submission submission, std::move_only_function<void(Verdict)> done);
+  // At once, so it fails where a webhook would have to be asked.
   // With `dies_midway`, a request that takes two writes gets only the first, and no answer.
   ApiResult<Value> Handle(const Request& request, bool dies_midway = false);
 
@@ -25,18 +36,13 @@ class ApiServer {
   void Rewrite(Table& table, const ObjectKey& key, const Value& object);
   void Delete(Table& table, const ObjectKey& key, std::string_view propagation);
 
+  // Clients' writes fail with this reason, until it is set to nothing.
+  void RefuseWrites(std::string why) { refusal_ = std::move(why); }
+
   void AddAdmissionHook(EmbeddedCluster::AdmissionHook hook) { hooks_.push_back(std::move(hook)); }
 
  private:
-  // One request, with what it is about.
-  struct Call {
-    const Request& request;
-    const Kind& kind;
-    ObjectKey key;
-    Stored old;  // In the version that the request names.
-    bool dies_midway = false;
-  };
-
+  ApiResult<Value> Try(const Request& request, Attempt& attempt);
   ApiResult<Stored> Dispatch(const Call& call);
   ApiResult<Stored> Create(const Call& call, const Stored& proposed);
   ApiResult<Stored> Update(const Call& call, const Stored& proposed);
@@ -45,16 +51,23 @@ class ApiServer {
   ApiResult<Stored> Delete(const Call& call);
   ApiResult<Stored> Scale(const Call& call);
   ApiResult<Stored> BindPod(const Call& call);
+  ApiResult<Stored> Evict(const Call& call);
 
-  ApiResult<Value> DecodeNew(const Call& call, const Value& body);
-  ApiResult<void> CheckRoomFor(const Call& call) const;
+  ApiResult<Value> DecodeBody(const Call& call, const Value& body, const Value& before) const;
+  ApiResult<Value> DecodeNew(const Call& call, Value body);
+  ApiResult<void> CheckRoomFor(const Call& call, std::string_view object_name) const;
   ApiResult<Value> Admit(const Call& call, Value object) const;
-  ApiResult<Stored> Commit(const Call& call, const ObjectKey& key, const Stored& stored);
+  ApiResult<Stored> Finish(const Call& call, Stored stored);
+  ApiResult<Stored> Erase(const Call& call, const Value& options);
+  ApiResult<Stored> Commit(const Call& call, const ObjectKey& key, Stored stored);
   Stored Remove(const Kind& kind, const ObjectKey& key);
 
   Store& store_;
   Random& random_;
+  ServerRules* served_;
+  std::string refusal_;
   PodSpecCache pod_specs_;
+  UpdateRecorder recorder_;
   std::vector<EmbeddedCluster::AdmissionHook> hooks_;
 };
 

@@ -2,20 +2,20 @@
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
+
 #include "cluster/embedded/editing.h"
 #include "cluster/embedded/object_intake.h"
 #include "cluster/embedded/refusal.h"
 #include "patch/field_ownership.h"
 #include "schema/normalize.h"
+#include "schema/unknown_fields.h"
+#include "value/json.h"
 
 namespace kstage::embedded {
 namespace {
 
-FieldOwner OwnerOf(const Request& request, bool applies) {
-  return {.name = request.field_manager.empty() ? "kstage" : request.field_manager,
-          .subresource = request.subresource,
-          .applies = applies};
-}
+constexpr std::string_view kLastApplied = "kubectl.kubernetes.io/last-applied-configuration";
 
 // Unlike any other write, an apply is refused for a field that the schema lacks.
 ApiResult<void> CheckConfig(const Kind& kind, const Value& config) {
@@ -30,7 +30,9 @@ ApiResult<void> CheckConfig(const Kind& kind, const Value& config) {
   const Result<Value> known = schema::Normalize(config, kind.type);
   if (!known) return ServerError(known.error().message);
   if (*known != schema::Normalize(config, kind.type, {}, schema::UnknownFields::kKeep).value()) {
-    return ServerError("the apply has a field that is not in the schema of " + kind.resource.kind);
+    std::vector<std::string> paths;
+    schema::WithoutUnknownFields(config, kind.type, {}, paths);
+    return ServerError(fmt::format(".{}: field not declared in schema", fmt::join(paths, ", .")));
   }
   return {};
 }
@@ -47,37 +49,68 @@ Value WritablePart(const Kind& kind, const Request& request, const Value& config
                                         {"status", config["status"]}});
 }
 
+Refusal ApplyConflict(std::span<const FieldOwnership::Conflict> conflicts) {
+  Refusal refusal = Refuse(409, "Conflict",
+                           fmt::format("Apply failed with {} conflict{}:", conflicts.size(),
+                                       conflicts.size() > 1 ? "s" : ""));
+  for (const auto& [field, entry] : conflicts) {
+    std::string rival = fmt::format("conflict with {:?}", entry["manager"].str());
+    if (entry.has("subresource"))
+      rival += fmt::format(" with subresource {:?}", entry["subresource"].str());
+    if (entry["operation"] == "Update")
+      rival += fmt::format(" using {}", entry["apiVersion"].str());
+    refusal.error().message +=
+        fmt::format("{}{}: {}", conflicts.size() > 1 ? '\n' : ' ', rival, field);
+    refusal = Because(std::move(refusal), "FieldManagerConflict", rival, field);
+  }
+  return refusal;
+}
+
 }  // namespace
 
-ApiResult<Stored> ProposeApply(const Kind& kind, const Request& request, const Stored& old,
-                               Time now) {
+FieldOwner OwnerOf(const Request& request, bool applies) {
+  return {.name = request.field_manager.empty() ? "kstage" : request.field_manager,
+          .subresource = request.subresource,
+          .applies = applies};
+}
+
+ApiResult<Stored> ProposeApply(const Call& call, bool timed) {
+  const auto& [request, kind, key, old, attempt] = call;
   KSTAGE_TRY(CheckConfig(kind, request.body));
-  FieldOwnership ownership(old.managed_fields, kind.type);
-  if (old.managed_fields.is_null() && !old.object.is_null()) {
-    ownership.RecordUpdate({.name = "before-first-apply"},
-                           WithOrWithout({}, "status", InitialStatus(kind, old.object, now)),
-                           old.object);
+  Value owners = old.managed_fields;
+  if (owners.is_null() && !old.object.is_null()) {
+    owners = UpdateRecorder().Record(
+        {}, {.name = "before-first-apply"},
+        WithOrWithout({}, "status", InitialStatus(kind, old.object, attempt.now)), old.object,
+        kind.type);
   }
+  // kubectl may take over what it has applied from the client's side.
+  const Value& last_applied = request.field_manager == "kubectl"
+                                  ? ObjectView(old.object).annotations()[kLastApplied]
+                                  : Value::Null();
+  FieldOwnership ownership(owners, kind.type);
   Result<FieldOwnership::Applied> applied = ownership.Apply(
-      OwnerOf(request, true), old.object, WritablePart(kind, request, request.body), request.force);
+      OwnerOf(request, true), old.object, WritablePart(kind, request, request.body), request.force,
+      last_applied.is_null() ? Value() : ParseJson(last_applied.str()).value_or(Value()));
   if (!applied) return ServerError(applied.error().message);
-  if (!applied->conflicts.empty()) {
-    return Conflict(request, fmt::format("{}", fmt::join(applied->conflicts, "; ")));
-  }
+  if (!applied->conflicts.empty()) return ApplyConflict(applied->conflicts);
   Value object = applied->object;
   if (old.object.is_null()) {
     object = WithDefaults(object, {{"status", request.body["status"]}})
                  .With("metadata", WithDefaults(object["metadata"], {{"name", request.name}}));
   }
-  return Stored{object, ownership.ToValue(kind.resource.api_version)};
+  if (!last_applied.is_null()) {
+    object = object.WithPath(
+        {"metadata", "annotations", kLastApplied},
+        ToJson(request.body.WithoutPath({"metadata", "annotations", kLastApplied})) + "\n");
+  }
+  if (!timed) return Stored{object, ownership.ToValue(kind.resource.api_version)};
+  return Stored{object, InServersOrder(ownership.ToValue(kind.resource.api_version, attempt.now))};
 }
 
-Value OwnersAfterUpdate(const Kind& kind, const Request& request, const Stored& old,
-                        const Value& after) {
-  if (old.managed_fields.is_null() || after == old.object) return old.managed_fields;
-  FieldOwnership ownership(old.managed_fields, kind.type);
-  ownership.RecordUpdate(OwnerOf(request, false), old.object, after);
-  return ownership.ToValue(kind.resource.api_version);
+bool SameButForTimes(const Value& a, const Value& b) {
+  const auto untimed = [](const Value& entry) { return entry.Without("time"); };
+  return a == b || std::ranges::is_permutation(a.items(), b.items(), {}, untimed, untimed);
 }
 
 }  // namespace kstage::embedded

@@ -44,11 +44,7 @@ class Connection final : public EmbeddedClient {
   void Discover(const std::string& api_version, Reply<std::vector<Resource>> reply) override {
     RoundTrip("", std::move(reply), [this, api_version]() -> ApiResult<std::vector<Resource>> {
       KSTAGE_TRY(Arrive({.type = ApiCall::Type::kDiscover, .api_version = api_version}));
-      std::vector<Resource> resources;
-      for (const auto& [kind, info] : store_.catalog().kinds()) {
-        if (kind.api_version == api_version) resources.push_back(info.resource);
-      }
-      return resources;
+      return store_.catalog().ResourcesOf(api_version);
     });
   }
 
@@ -57,7 +53,9 @@ class Connection final : public EmbeddedClient {
     RoundTrip(query.resource->kind, std::move(reply),
               [this, query, limit, continue_token]() -> ApiResult<Page> {
                 KSTAGE_TRY(Arrive(ApiCall::Type::kList, query, !continue_token.empty()));
-                return ListPage(store_, query, limit, continue_token);
+                KSTAGE_ASSIGN(const StoredPage page,
+                              ScanPage(store_, query, {limit, continue_token}));
+                return page.For(query);
               });
   }
 

@@ -7,8 +7,8 @@
 
 namespace kstage::embedded {
 
-ContentSweeper::ContentSweeper(Executor& executor, Store& store, ApiServer& server)
-    : executor_(executor), store_(store), server_(server) {
+ContentSweeper::ContentSweeper(Executor& executor, Store& store, ApiServer& server, bool namespaces)
+    : executor_(executor), store_(store), server_(server), namespaces_(namespaces) {
   store.Listen([this](Table& table, const ObjectKey& key, const Change& change) {
     OnChange(table, key, change);
   });
@@ -35,28 +35,48 @@ void ContentSweeper::Later(void (ContentSweeper::*sweep)(const ObjectKey&), Obje
   executor_.Post(lifetime_.Guard([this, sweep, key = std::move(key)] { (this->*sweep)(key); }));
 }
 
-void ContentSweeper::SweepNamespace(const ObjectKey& key) {
-  const Value ns = store_.namespaces().Find(key).object;
-  if (!ObjectView(ns).terminating()) return;
-  for (Table& table : store_.tables()) {
-    for (const ObjectKey& inside : table.Keys(key.name.str())) {
-      server_.Delete(table, inside, "Background");
+void ContentSweeper::DeleteAll(std::deque<std::pair<Table*, ObjectKey>> doomed,
+                               std::string_view propagation, Task finish) {
+  for (size_t done = 0; !doomed.empty(); doomed.pop_front()) {
+    if (done++ == store_.work_slice()) {
+      return executor_.Post(lifetime_.Guard(
+          [this, doomed = std::move(doomed), propagation, finish = std::move(finish)]() mutable {
+            DeleteAll(std::move(doomed), propagation, std::move(finish));
+          }));
     }
+    server_.Delete(*doomed.front().first, doomed.front().second, propagation);
   }
-  if (population_.contains(key.name)) return;
-  const Value spec = DropItems(ns["spec"], "finalizers",
-                               [](const Value& name) { return name.str() == "kubernetes"; });
-  server_.Rewrite(store_.namespaces(), key, ns.With("spec", spec));
+  finish();
+}
+
+void ContentSweeper::SweepNamespace(const ObjectKey& key) {
+  if (!namespaces_ || !ObjectView(store_.namespaces().Find(key).object).terminating()) return;
+  std::deque<std::pair<Table*, ObjectKey>> doomed;
+  for (Table& table : store_.tables()) {
+    for (const ObjectKey& inside : table.Keys(key.name.str())) doomed.emplace_back(&table, inside);
+  }
+  DeleteAll(std::move(doomed), "Background", [this, key] {
+    const Value ns = store_.namespaces().Find(key).object;
+    if (population_.contains(key.name) || !ObjectView(ns).terminating()) return;
+    const Value spec = DropItems(ns["spec"], "finalizers",
+                                 [](const Value& name) { return name.str() == "kubernetes"; });
+    server_.Rewrite(store_.namespaces(), key, ns.With("spec", spec));
+  });
 }
 
 void ContentSweeper::SweepCrd(const ObjectKey& key) {
-  const Value crd = store_.crds().Find(key).object;
-  if (!ObjectView(crd).terminating()) return;
-  if (Table* table = store_.TableDefinedBy(crd)) {
-    for (const ObjectKey& instance : table->Keys()) server_.Delete(*table, instance, "");
-    if (!table->empty() && store_.KindOf(*table) != nullptr) return;
+  if (!ObjectView(store_.crds().Find(key).object).terminating()) return;
+  Table* table = store_.TableDefinedBy(store_.crds().Find(key).object);
+  std::deque<std::pair<Table*, ObjectKey>> doomed;
+  if (table != nullptr) {
+    for (const ObjectKey& instance : table->Keys()) doomed.emplace_back(table, instance);
   }
-  server_.Rewrite(store_.crds(), key, WithFinalizer(crd, kCrdFinalizer, false));
+  DeleteAll(std::move(doomed), "", [this, key, table] {
+    const Value crd = store_.crds().Find(key).object;
+    if (table != nullptr && !table->empty() && store_.KindOf(*table) != nullptr) return;
+    if (ObjectView(crd).terminating())
+      server_.Rewrite(store_.crds(), key, WithFinalizer(crd, kCrdFinalizer, false));
+  });
 }
 
 }  // namespace kstage::embedded

@@ -8,6 +8,8 @@
 #include "cluster/embedded/content_sweeper.h"
 #include "cluster/embedded/garbage_collector.h"
 #include "cluster/embedded/manifest_loader.h"
+#include "cluster/embedded/server/direct_client.h"
+#include "cluster/embedded/server/server_rules.h"
 #include "cluster/embedded/store.h"
 
 namespace kstage {
@@ -22,16 +24,26 @@ struct EmbeddedCluster::Parts {
       : executor(executor),
         names(Random(options.seed).Fork("embedded names")),
         faults(Random(options.seed).Fork("embedded faults")),
-        store(executor, options.watch_history) {}
+        store(executor, options.watch_history, options.served),
+        served(options.served
+                   ? std::make_unique<embedded::ServerRules>(store, names, options.track_fields)
+                   : nullptr),
+        collector(options.collect_garbage
+                      ? std::make_unique<embedded::GarbageCollector>(executor, store, server)
+                      : nullptr),
+        sweeper(executor, store, server, options.empty_namespaces) {}
 
   Executor& executor;
   Random names;
   Random faults;
   embedded::Store store;
-  embedded::ApiServer server{store, names};
-  embedded::GarbageCollector collector{executor, store, server};
-  embedded::ContentSweeper sweeper{executor, store, server};
-  embedded::ManifestLoader loader{store, collector, names};
+  std::unique_ptr<embedded::ServerRules> served;
+  embedded::ApiServer server{store, names, served.get()};
+  std::unique_ptr<embedded::GarbageCollector> collector;
+  embedded::ContentSweeper sweeper;
+  embedded::ManifestLoader loader{store, collector.get(), served ? &served->addresses() : nullptr,
+                                  names};
+  validation::SchemaChecker schemas;
 };
 
 EmbeddedCluster::EmbeddedCluster(Executor& executor, EmbeddedOptions options)
@@ -47,6 +59,21 @@ std::unique_ptr<EmbeddedClient> EmbeddedCluster::Connect(Faults faults) {
   return embedded::MakeConnection(parts_->executor, parts_->store, parts_->server,
                                   std::move(faults), Random(parts_->faults.Next()));
 }
+
+std::unique_ptr<Cluster> EmbeddedCluster::ConnectAs(const std::string& user) {
+  return embedded::MakeDirectClient(parts_->executor, parts_->store, parts_->server, user);
+}
+
+std::string EmbeddedCluster::Objections(const Value& object) {
+  const schema::KindInfo* kind = catalog().Find(KindRef::Of(object));
+  return kind == nullptr
+             ? ""
+             : validation::Describe(embedded::ObjectionsTo(object, *kind, parts_->schemas));
+}
+
+embedded::Store& EmbeddedCluster::store() { return parts_->store; }
+
+embedded::ApiServer& EmbeddedCluster::server() { return parts_->server; }
 
 Result<Value> EmbeddedCluster::Load(const Value& manifest) { return parts_->loader.Load(manifest); }
 
@@ -99,8 +126,6 @@ void EmbeddedCluster::AddAdmissionHook(AdmissionHook hook) {
   parts_->server.AddAdmissionHook(std::move(hook));
 }
 
-void EmbeddedCluster::Compact() {
-  for (Table& table : parts_->store.tables()) table.Compact(parts_->store.version());
-}
+void EmbeddedCluster::Compact() { parts_->store.ResumeAt(parts_->store.version()); }
 
 }  // namespace kstage

@@ -16,6 +16,11 @@
 
 namespace kstage {
 
+namespace embedded {
+class ApiServer;
+class Store;
+}  // namespace embedded
+
 // A connection to an EmbeddedCluster, which must outlive it. Destroying it drops the requests that
 // have not reached the server.
 class EmbeddedClient : public Cluster {
@@ -40,6 +45,14 @@ struct EmbeddedOptions {
   uint64_t seed = 0;
   // How many changes of each kind are kept for watches that start in the past.
   size_t watch_history = 10'000;
+  // Whether it is for outside clients. It then admits, validates and converts as a real server
+  // does.
+  bool served = false;
+  // Of a served one: whether managedFields are kept from an object's first write on.
+  bool track_fields = true;
+  // Each is for a controller manager to do, if there is one.
+  bool collect_garbage = true;
+  bool empty_namespaces = true;
 };
 
 // An API server in this process, with its garbage collector and namespace controller. The same seed
@@ -62,6 +75,8 @@ class EmbeddedCluster {
   ~EmbeddedCluster();
 
   std::unique_ptr<EmbeddedClient> Connect(Faults faults = {});
+  // In place of that for a served cluster: a client that has all rights, and waits for webhooks.
+  std::unique_ptr<Cluster> ConnectAs(const std::string& user);
 
   // Stores a manifest at once, in place of any namesake, and returns it as stored. It gets
   // defaults, but no admission or validation beyond its field types, and keeps its status, uid,
@@ -70,6 +85,9 @@ class EmbeddedCluster {
   // elsewhere. An unknown kind has a status subresource, and namespaces once a manifest names one.
   // A namesake passes on its uid, creationTimestamp and status, unless the manifest has its own.
   Result<Value> Load(const Value& manifest);
+
+  // Why a real server would not have taken an object that is stored here; empty if it would.
+  std::string Objections(const Value& object);
 
   // Serves a kind that has no CRD. Does nothing if it is served already.
   void Serve(Resource resource);
@@ -93,6 +111,10 @@ class EmbeddedCluster {
 
   // Forgets all history, so that unfinished lists and watches from an old version get 410.
   void Compact();
+
+  // For what serves it.
+  embedded::Store& store();
+  embedded::ApiServer& server();
 
  private:
   struct Parts;

@@ -77,11 +77,15 @@ void GarbageCollector::Relink(const Place& place, const Value& before, const Val
 
 void GarbageCollector::Enqueue(Place place) {
   queue_.push_back(std::move(place));
-  if (queue_.size() > 1) return;
-  executor_.Post(lifetime_.Guard([this] {
-    // The entry stays in the queue while it is examined, so that no second task is posted.
-    for (; !queue_.empty(); queue_.pop_front()) Examine(queue_.front());
-  }));
+  if (queue_.size() == 1) executor_.Post(lifetime_.Guard([this] { Work(); }));
+}
+
+void GarbageCollector::Work() {
+  // The entry stays in the queue while it is examined, so that no second task is posted.
+  for (size_t done = 0; !queue_.empty(); queue_.pop_front()) {
+    if (done++ == store_.work_slice()) return executor_.Post(lifetime_.Guard([this] { Work(); }));
+    Examine(queue_.front());
+  }
 }
 
 void GarbageCollector::EnqueueDependents(const Value& uid) {

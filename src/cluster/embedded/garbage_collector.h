@@ -41,6 +41,7 @@ class GarbageCollector {
   void OnChange(const Place& place, const Value& before, const Value& after);
   void Relink(const Place& place, const Value& before, const Value& after);
   void Enqueue(Place place);
+  void Work();
   void EnqueueDependents(const Value& uid);
 
   void Examine(const Place& place);

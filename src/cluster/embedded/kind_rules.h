@@ -16,6 +16,8 @@ struct KindRules {
 
   // Runs on every normalised object that is not a write of the status, and keeps it normal.
   Value (*set_defaults)(const Value& object) = nullptr;
+  // Runs after it, on a served cluster.
+  Value (*more_defaults)(const Value& object) = nullptr;
   // Runs on a new object once it has its name and uid.
   Value (*prepare_new)(const Value& object) = nullptr;
   // Runs on any other write of the whole object, to carry over what follows from the old one.
@@ -36,7 +38,8 @@ struct KindRules {
   std::vector<std::string_view> selectable_fields;
 
   Value WithDefaults(const Value& object) const {
-    return set_defaults != nullptr ? set_defaults(object) : object;
+    const Value defaulted = set_defaults != nullptr ? set_defaults(object) : object;
+    return more_defaults != nullptr ? more_defaults(defaulted) : defaulted;
   }
 };
 

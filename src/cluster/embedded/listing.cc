@@ -32,36 +32,57 @@ ApiResult<Cursor> ParseCursor(std::string_view token) {
 
 }  // namespace
 
-ApiResult<Page> ListPage(Store& store, const Query& query, int limit,
-                         std::string_view continue_token) {
+Page StoredPage::For(const Query& query) const {
+  Page page{.resource_version = std::to_string(version), .continue_token = continue_token};
+  page.items.reserve(items.size());
+  for (const Stored& item : items)
+    page.items.push_back(item.As(query.resource->api_version, query.keep_managed_fields));
+  return page;
+}
+
+ApiResult<StoredPage> ScanPage(Store& store, const Query& query, const PageWish& wish) {
   const Kind* kind = store.Find(*query.resource);
   if (kind == nullptr) return NotServed(*query.resource);
   if (!kind->resource.listable) return NotAllowed(kind->resource.plural + " cannot be listed");
   KSTAGE_ASSIGN(const ObjectFilter filter, ObjectFilter::For(query, *kind));
-  KSTAGE_ASSIGN(Cursor cursor, ParseCursor(continue_token));
+  KSTAGE_ASSIGN(Cursor cursor, ParseCursor(wish.continue_token));
   Table& table = *kind->table;
+  const bool of_past = wish.continue_token.empty() && wish.version != 0;
+  if (of_past) cursor.snapshot = table.OpenSnapshot(wish.version, store.Now());
   const Table::Snapshot* snapshot = table.FindSnapshot(cursor.snapshot, store.Now());
-  if (!continue_token.empty() && snapshot == nullptr) {
+  if (snapshot == nullptr && of_past) return Expired("the resource version is too old");
+  if (snapshot == nullptr && !wish.continue_token.empty()) {
     return Expired("the continue token has expired; start the list again");
   }
 
-  Page page{.resource_version =
-                std::to_string(snapshot != nullptr ? snapshot->version : store.version())};
+  StoredPage page{.version = snapshot != nullptr ? snapshot->version : store.version()};
   bool more = false;
-  table.Scan(filter.ns(), cursor.last, snapshot, [&](const ObjectKey&, const Stored& stored) {
-    more = limit > 0 && std::ssize(page.items) == limit;
-    if (!more && filter.Matches(stored.object)) {
-      page.items.push_back(stored.As(kind->resource.api_version, query.keep_managed_fields));
-    }
-    return !more;
-  });
+  int examined = 0;
+  const Interest interest = filter.interest();
+  const auto visit = [&](const ObjectKey& key, const Stored& stored) {
+    more = (wish.limit > 0 && std::ssize(page.items) == wish.limit) ||
+           examined++ == wish.most_examined;
+    if (more) return false;
+    if (filter.Matches(stored.object)) page.items.push_back(stored);
+    cursor.last = key;
+    return true;
+  };
+  if (interest.in == Interest::In::kName && snapshot == nullptr &&
+      filter.ns().empty() != kind->resource.namespaced) {
+    const ObjectKey key = kind->Key(filter.ns(), interest.value.str());
+    visit(key, table.Find(key));
+  } else {
+    table.Scan(filter.ns(), ObjectKey(cursor.last), snapshot, visit,
+               interest.in == Interest::In::kNode ? interest.value : Value());
+  }
   if (!more) {
-    table.CloseSnapshot(cursor.snapshot);
+    // A client over the network may lose the last page, and ask for it again.
+    table.CloseSnapshot(cursor.snapshot, store.served() ? store.Now() + 10s : Time::min());
     return page;
   }
   if (snapshot == nullptr) cursor.snapshot = table.OpenSnapshot(store.version(), store.Now());
-  const ObjectView last(page.items.back());
-  page.continue_token = fmt::format("{}/{}/{}", cursor.snapshot, last.ns(), last.name());
+  page.continue_token =
+      fmt::format("{}/{}/{}", cursor.snapshot, cursor.last.ns.str(), cursor.last.name.str());
   return page;
 }
 

@@ -96,7 +96,10 @@ Result<Value> ManifestLoader::Put(const Kind& kind, const Value& manifest) {
                                                   {{"creationTimestamp", kept["creationTimestamp"]},
                                                    {"uid", kept["uid"]}}));
   }
-  object = Initialize(store_, kind, kind.rules->WithDefaults(object), random_);
+  object = Initialize(store_, kind, kind.rules->WithDefaults(object), random_, store_.Now());
+  // An address from another cluster's range stays as it is.
+  if (addresses_ != nullptr && kind.Is("Service"))
+    object = addresses_->Assign(old, object, random_).value_or(object);
 
   Value status = same ? old["status"] : InitialStatus(kind, object, store_.Now());
   if (!given.status().empty() || (status.is_null() && !given.status().is_null())) {
@@ -117,7 +120,7 @@ Result<Value> ManifestLoader::Put(const Kind& kind, const Value& manifest) {
   KSTAGE_ASSIGN(const Stored result, kind.Is("CustomResourceDefinition")
                                          ? store_.PutCrd(stored)
                                          : store_.Put(*kind.table, key, stored));
-  collector_.PresumeOwnersExist(object);
+  if (collector_ != nullptr) collector_->PresumeOwnersExist(object);
   return result.object;
 }
 

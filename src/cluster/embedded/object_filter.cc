@@ -1,5 +1,6 @@
 #include "cluster/embedded/object_filter.h"
 
+#include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
 
 #include <algorithm>
@@ -34,16 +35,43 @@ ApiResult<ObjectFilter::FieldTest> ObjectFilter::ParseFieldTest(std::string_view
   const bool equal = !field.ends_with('!');
   if (!equal) field.remove_suffix(1);
   if (equal && value.starts_with('=')) value.remove_prefix(1);
-  if (field != "metadata.name" && field != "metadata.namespace" &&
-      !std::ranges::contains(kind.rules->selectable_fields, field)) {
-    return BadRequest(fmt::format("{} cannot be selected by {:?}", kind.resource.plural, field));
+  // Selectors read an Event as it is stored, in the form of core.
+  std::string path = field == "source" ? "source.component" : std::string(field);
+  if (kind.resource.api_version != kind.stored_version && kind.Is("Event"))
+    path =
+        absl::StrReplaceAll(path, {{"regarding.", "involvedObject."}, {"Controller", "Component"}});
+  if (path != "metadata.name" && path != "metadata.namespace" &&
+      !std::ranges::contains(kind.rules->selectable_fields, path) &&
+      FindBy(kind.version["selectableFields"].items(), "jsonPath", "." + path).is_null()) {
+    return BadRequest(fmt::format("field label not supported: {}", field));
   }
-
-  FieldTest test{.path = absl::StrSplit(field, '.'), .value = std::string(value), .equal = equal};
+  FieldTest test{.path = absl::StrSplit(path, '.'), .value = std::string(value), .equal = equal};
   const schema::Type* type = kind.type;
-  for (const std::string& step : test.path) type = type->MemberType(step);
-  if (type->kind == schema::Type::Kind::kBool) test.when_unset = "false";
+  for (const std::string& step : test.path)
+    type = type != nullptr ? type->MemberType(step) : nullptr;
+  if (kind.builtin && type != nullptr && type->kind == schema::Type::Kind::kBool)
+    test.when_unset = "false";
   return test;
+}
+
+Interest ObjectFilter::interest() const {
+  Interest interest;
+  if (!ns_.empty()) interest = {Interest::In::kNamespace, ns_};
+  for (const FieldTest& test : fields_) {
+    if (!test.equal || test.value.empty() || test.path.size() != 2) continue;
+    if (test.path[0] == "metadata" && test.path[1] == "name")
+      return {Interest::In::kName, test.value};
+    if (test.path[0] == "spec" && test.path[1] == "nodeName")
+      interest = {Interest::In::kNode, test.value};
+  }
+  return interest;
+}
+
+std::optional<WatchEvent::Type> ObjectFilter::EventFor(const Change& change) const {
+  const bool was = Matches(change.before.object);
+  if (Matches(change.after.object))
+    return was ? WatchEvent::Type::kModified : WatchEvent::Type::kAdded;
+  return was ? std::optional(WatchEvent::Type::kDeleted) : std::nullopt;
 }
 
 bool ObjectFilter::Matches(const Value& object) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -17,6 +18,11 @@ class ObjectFilter {
   // False for null.
   bool Matches(const Value& object) const;
 
+  // What a watch makes of a change. An object that leaves the selection is reported as deleted, in
+  // the last state that was selected.
+  std::optional<WatchEvent::Type> EventFor(const Change& change) const;
+  // The narrowest that holds.
+  Interest interest() const;
   // Empty for all.
   const std::string& ns() const { return ns_; }
 

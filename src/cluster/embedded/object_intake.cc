@@ -11,25 +11,11 @@ namespace kstage::embedded {
 namespace {
 
 std::string GenerateName(const Kind& kind, const ObjectView& object, Random& random) {
-  // Without vowels, so that no suffix is a word.
-  constexpr std::string_view kAlphabet = "bcdfghjklmnpqrstvwxz2456789";
   for (int attempt = 1;; ++attempt) {
     std::string name(object.metadata()["generateName"].str().substr(0, 58));
-    for (int i = 0; i < 5; ++i) name += kAlphabet[random.Below(kAlphabet.size())];
+    name += NameSuffix(random);
     if (attempt == 8 || kind.table->Find(kind.Key(object.ns(), name)).object.is_null()) return name;
   }
-}
-
-Value PriorityClassOf(Store& store, const Value& pod) {
-  const Table& classes = *store.TablesOf("scheduling.k8s.io", "PriorityClass").front();
-  const std::string_view name = pod["spec"]["priorityClassName"].str();
-  if (!name.empty()) return classes.Find({"", name}).object;
-  Value fallback;
-  classes.Scan("", {}, nullptr, [&](const ObjectKey&, const Stored& stored) {
-    if (stored.object["globalDefault"].boolean()) fallback = stored.object;
-    return fallback.is_null();
-  });
-  return fallback;
 }
 
 Value KeepServerMetadata(const Value& before, Value metadata) {
@@ -61,6 +47,24 @@ Value ConfineStatusWrite(const Kind& kind, const Value& before, const Value& pro
   return after.With("metadata", KeepServerMetadata(before["metadata"], metadata));
 }
 
+Value WithResourcesOf(const Value& before, const Value& proposed) {
+  Value spec = before["spec"];
+  for (const char* list : {"containers", "initContainers"}) {
+    spec = EditItems(spec, list, [&](const Value& container) {
+      const Value& wanted = FindBy(proposed["spec"][list].items(), "name", container["name"]);
+      if (wanted.is_null()) return container;
+      return WithOrWithout(container.With("resources", wanted["resources"]), "resizePolicy",
+                           wanted["resizePolicy"]);
+    });
+  }
+  return before.With("spec", spec);
+}
+
+Value WithPartOf(const Value& before, const Value& proposed, std::string_view key,
+                 std::string_view part) {
+  return before.With(key, WithOrWithout(before[key], part, proposed[key][part]));
+}
+
 }  // namespace
 
 Result<Value> Decode(const Kind& kind, const Value& given, const Value& ns, const Value& before) {
@@ -76,19 +80,41 @@ Result<Value> Decode(const Kind& kind, const Value& given, const Value& ns, cons
   return schema::Normalize(object, kind.type, before);
 }
 
-Value Initialize(Store& store, const Kind& kind, Value object, Random& random) {
+std::string NameSuffix(Random& random) {
+  // Without vowels, so that no suffix is a word.
+  constexpr std::string_view kAlphabet = "bcdfghjklmnpqrstvwxz2456789";
+  std::string suffix;
+  for (int i = 0; i < 5; ++i) suffix += kAlphabet[random.Below(kAlphabet.size())];
+  return suffix;
+}
+
+Value PriorityClassOf(Store& store, const Value& pod) {
+  const Table& classes = store.TableOf("scheduling.k8s.io", "PriorityClass");
+  const std::string_view name = pod["spec"]["priorityClassName"].str();
+  if (!name.empty()) return classes.Find({"", name}).object;
+  Value fallback;
+  classes.Scan("", {}, nullptr, [&](const ObjectKey&, const Stored& stored) {
+    if (stored.object["globalDefault"].boolean()) fallback = stored.object;
+    return fallback.is_null();
+  });
+  return fallback;
+}
+
+Value Initialize(Store& store, const Kind& kind, Value object, Random& random, Time now) {
   const ObjectView view(object);
   const bool generates = view.name().empty() && view.metadata().has("generateName");
   object = object.With(
       "metadata",
       WithDefaults(view.metadata(),
-                   {{"creationTimestamp", FormatTime(store.Now())},
+                   {{"creationTimestamp", FormatTime(now)},
                     {"generation", kind.rules->has_generation ? Value(1) : Value()},
                     {"name", generates ? Value(GenerateName(kind, view, random)) : Value()},
                     {"uid", random.Uuid()}}));
 
   if (kind.rules->prepare_new != nullptr) object = kind.rules->prepare_new(object);
-  return kind.Is("Pod") ? WithPriority(object, PriorityClassOf(store, object)) : object;
+  return kind.Is("Pod") && !(store.served() && object["spec"].has("priority"))
+             ? WithPriority(object, PriorityClassOf(store, object))
+             : object;
 }
 
 Value InitialStatus(const Kind& kind, const Value& object, Time now) {
@@ -102,7 +128,12 @@ Value ConfineWrite(const Kind& kind, std::string_view subresource, const Value& 
   if (subresource == "status") return ConfineStatusWrite(kind, before, proposed);
   if (subresource == "finalize") return before.With("spec", proposed["spec"]);
 
+  if (subresource == "approval") return WithPartOf(before, proposed, "status", "conditions");
+
   Value after = kind.rules->WithDefaults(proposed);
+  if (subresource == "resize") return WithResourcesOf(before, after);
+  if (subresource == "ephemeralcontainers")
+    return WithPartOf(before, after, "spec", "ephemeralContainers");
   if (kind.resource.has_status) after = WithOrWithout(after, "status", before["status"]);
   if (kind.rules->prepare_update != nullptr) after = kind.rules->prepare_update(before, after);
   return after.With("metadata", KeepServerMetadata(before["metadata"], after["metadata"]));

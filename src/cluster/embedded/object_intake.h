@@ -16,7 +16,13 @@ Result<Value> Decode(const Kind& kind, const Value& given, const Value& ns, cons
 
 // Gives a decoded and defaulted object a name if it asks for one, and those of uid,
 // creationTimestamp and generation that it lacks.
-Value Initialize(Store& store, const Kind& kind, Value object, Random& random);
+Value Initialize(Store& store, const Kind& kind, Value object, Random& random, Time now);
+
+// Five characters for the end of a generated name.
+std::string NameSuffix(Random& random);
+
+// The one that the pod names, or else the default; null if there is none.
+Value PriorityClassOf(Store& store, const Value& pod);
 
 // The status that the server gives a new object; null if it has none.
 Value InitialStatus(const Kind& kind, const Value& object, Time now);

@@ -7,7 +7,6 @@
 #include "cluster/embedded/pod_validation.h"
 #include "kube/object.h"
 #include "kube/pod.h"
-#include "kube/quantity.h"
 
 namespace kstage::embedded {
 namespace {
@@ -35,25 +34,6 @@ Value DefaultProbe(const Value& probe) {
                                                      {"timeoutSeconds", 1}});
 }
 
-Value DefaultFieldRef(const Value& source) {
-  return EditMember(source, "fieldRef",
-                    [](const Value& ref) { return WithDefaults(ref, {{"apiVersion", "v1"}}); });
-}
-
-Value DefaultContainer(const Value& given) {
-  Value container = WithDefaults(given, {{"imagePullPolicy", PullPolicyOf(given["image"].str())},
-                                         {"terminationMessagePath", "/dev/termination-log"},
-                                         {"terminationMessagePolicy", "File"}});
-  for (const char* probe : {"livenessProbe", "readinessProbe", "startupProbe"}) {
-    container = EditMember(container, probe, DefaultProbe);
-  }
-  container = EditMember(container, "lifecycle", [](const Value& hooks) {
-    return EditMember(EditMember(hooks, "postStart", DefaultHandler), "preStop", DefaultHandler);
-  });
-  return EditItems(container, "env",
-                   [](const Value& env) { return EditMember(env, "valueFrom", DefaultFieldRef); });
-}
-
 Value EditContainers(const Value& spec, Edit edit) {
   return EditItems(EditItems(spec, "initContainers", edit), "containers", edit);
 }
@@ -78,25 +58,9 @@ bool ToleratesEviction(const Value& tolerations, std::string_view taint) {
   });
 }
 
-Value WithDefaultTolerations(Value tolerations) {
-  for (const char* taint : {"node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable"}) {
-    if (ToleratesEviction(tolerations, taint)) continue;
-    tolerations = tolerations.Appended(Value::Object({{"effect", "NoExecute"},
-                                                      {"key", taint},
-                                                      {"operator", "Exists"},
-                                                      {"tolerationSeconds", 300}}));
-  }
-  return tolerations;
-}
-
-Value DefaultPod(const Value& pod) {
-  Value spec = EditContainers(DefaultPodSpec(PodView(pod).spec()), RequestsFromLimits);
-  if (spec["hostNetwork"].boolean()) spec = EditContainers(spec, HostPortsFromContainerPorts);
-  spec = WithDefaults(spec.With("tolerations", WithDefaultTolerations(spec["tolerations"])),
-                      {{"enableServiceLinks", true},
-                       {"serviceAccount", "default"},
-                       {"serviceAccountName", "default"}});
-  return pod.With("spec", spec);
+Value DefaultPod(const Value& given) {
+  const Value pod = DefaultPodWithoutAdmission(given);
+  return pod.With("spec", WithDefaultAccount(WithDefaultTolerations(PodView(pod).spec())));
 }
 
 Value KeepPriority(const Value& before, const Value& pod) {
@@ -106,39 +70,13 @@ Value KeepPriority(const Value& before, const Value& pod) {
                                                      {"priority", old["priority"]}}));
 }
 
-bool IsPositive(const Value& quantity) {
-  return !quantity.is_null() && quantity.str() != "0" && !quantity.str().starts_with('-');
-}
-
-const char* QosClassOf(const Value& spec) {
-  bool any = false;
-  bool guaranteed = true;
-  const auto count = [&](const Value& holder) {
-    for (const char* name : {"cpu", "memory"}) {
-      const Value& request = holder["resources"]["requests"][name];
-      const Value& limit = holder["resources"]["limits"][name];
-      any |= IsPositive(request) || IsPositive(limit);
-      guaranteed &=
-          IsPositive(limit) && (request == limit || request.is_null() ||
-                                *Quantity::FromValue(request) == *Quantity::FromValue(limit));
-    }
-  };
-  if (spec["resources"].empty()) {
-    std::ranges::for_each(spec["initContainers"].items(), count);
-    std::ranges::for_each(spec["containers"].items(), count);
-  } else {
-    count(spec);
-  }
-  return !any ? "BestEffort" : guaranteed ? "Guaranteed" : "Burstable";
-}
-
 Value ScheduledCondition(const char* status, Time now) {
   return Condition{"PodScheduled", status}.Since(now).With("lastProbeTime", {});
 }
 
 Value InitialStatus(const Value& pod, Time now) {
   Value status =
-      Value::Object({{"phase", "Pending"}, {"qosClass", QosClassOf(PodView(pod).spec())}});
+      Value::Object({{"phase", "Pending"}, {"qosClass", QosClassOf(PodView(pod).pod_spec())}});
   if (!PodView(pod).pod_spec().gated()) return status;
   const Value gated = ScheduledCondition("False", now)
                           .With("reason", "SchedulingGated")
@@ -173,6 +111,47 @@ KindRules PodRules() {
           .selectable_fields = {"spec.hostNetwork", "spec.nodeName", "spec.restartPolicy",
                                 "spec.schedulerName", "spec.serviceAccountName",
                                 "status.nominatedNodeName", "status.phase", "status.podIP"}};
+}
+
+Value DefaultFieldRef(const Value& source) {
+  return EditMember(source, "fieldRef",
+                    [](const Value& ref) { return WithDefaults(ref, {{"apiVersion", "v1"}}); });
+}
+
+Value DefaultContainer(const Value& given) {
+  Value container = WithDefaults(given, {{"imagePullPolicy", PullPolicyOf(given["image"].str())},
+                                         {"terminationMessagePath", "/dev/termination-log"},
+                                         {"terminationMessagePolicy", "File"}});
+  for (const char* probe : {"livenessProbe", "readinessProbe", "startupProbe"}) {
+    container = EditMember(container, probe, DefaultProbe);
+  }
+  container = EditMember(container, "lifecycle", [](const Value& hooks) {
+    return EditMember(EditMember(hooks, "postStart", DefaultHandler), "preStop", DefaultHandler);
+  });
+  return EditItems(container, "env",
+                   [](const Value& env) { return EditMember(env, "valueFrom", DefaultFieldRef); });
+}
+
+Value DefaultPodWithoutAdmission(const Value& pod) {
+  Value spec = EditContainers(DefaultPodSpec(PodView(pod).spec()), RequestsFromLimits);
+  if (spec["hostNetwork"].boolean()) spec = EditContainers(spec, HostPortsFromContainerPorts);
+  return pod.With("spec", WithDefaults(spec, {{"enableServiceLinks", true}}));
+}
+
+Value WithDefaultAccount(const Value& spec) {
+  return WithDefaults(spec, {{"serviceAccount", "default"}, {"serviceAccountName", "default"}});
+}
+
+Value WithDefaultTolerations(const Value& spec) {
+  Value tolerations = spec["tolerations"];
+  for (const char* taint : {"node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable"}) {
+    if (ToleratesEviction(tolerations, taint)) continue;
+    tolerations = tolerations.Appended(Value::Object({{"effect", "NoExecute"},
+                                                      {"key", taint},
+                                                      {"operator", "Exists"},
+                                                      {"tolerationSeconds", 300}}));
+  }
+  return spec.With("tolerations", tolerations);
 }
 
 Value DefaultPodSpec(const Value& given) {

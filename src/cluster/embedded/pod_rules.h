@@ -14,6 +14,12 @@ KindRules PodRules();
 
 // The defaults that a pod shares with a pod template.
 Value DefaultPodSpec(const Value& spec);
+Value DefaultContainer(const Value& given);
+Value DefaultFieldRef(const Value& source);
+// PodRules' defaults are these, and the two that follow, which take and give a spec.
+Value DefaultPodWithoutAdmission(const Value& pod);
+Value WithDefaultAccount(const Value& spec);
+Value WithDefaultTolerations(const Value& spec);
 // Of a pod's volume or of a PersistentVolume's spec.
 Value DefaultVolumeSource(const Value& volume);
 

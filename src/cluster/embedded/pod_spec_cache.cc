@@ -15,7 +15,7 @@ Value PodSpecCache::Complete(const Kind& pod_kind, const Value& spec) {
     const Result<Value> pod = schema::Normalize(Value::Object({{"spec", key}}), pod_kind.type);
     if (!pod) return {};
     if (completed_.size() == kMostSpecs) completed_.clear();
-    found = completed_.emplace(key, pod_kind.rules->set_defaults(*pod)["spec"]).first;
+    found = completed_.emplace(key, pod_kind.rules->WithDefaults(*pod)["spec"]).first;
   }
   return bound ? found->second.With("nodeName", node) : found->second;
 }

@@ -1,17 +1,20 @@
 #include "cluster/embedded/store.h"
 
+#include <algorithm>
 #include <memory>
 #include <utility>
 
+#include "cluster/embedded/server/builtin_versions.h"
+#include "cluster/embedded/server/served_kinds.h"
 #include "schema/normalize.h"
 
 namespace kstage::embedded {
 
-Store::Store(Executor& executor, size_t history_size)
-    : executor_(executor), history_size_(history_size) {
+Store::Store(Executor& executor, size_t history_size, bool served)
+    : executor_(executor), history_size_(history_size), served_(served) {
   SyncKinds();
-  namespaces_ = TablesOf("", "Namespace").front();
-  crds_ = TablesOf("apiextensions.k8s.io", "CustomResourceDefinition").front();
+  namespaces_ = &TableOf("", "Namespace");
+  crds_ = &TableOf("apiextensions.k8s.io", "CustomResourceDefinition");
 }
 
 const Kind* Store::Find(const KindRef& kind) const {
@@ -24,7 +27,13 @@ const Kind* Store::Find(const Resource& resource) const {
   return kind != nullptr && kind->resource.plural == resource.plural ? kind : nullptr;
 }
 
-const Kind* Store::KindOf(const Table& table) const { return kind_by_ordinal_[table.ordinal()]; }
+const Kind* Store::KindOf(const Table& table) const {
+  const std::span<const Kind* const> versions = VersionsOf(table);
+  for (const Kind* kind : versions) {
+    if (served_ && kind->resource.api_version == kind->stored_version) return kind;
+  }
+  return versions.empty() ? nullptr : versions.back();
+}
 
 Result<Stored> Store::PutCrd(const Stored& crd) {
   KSTAGE_TRY(catalog_.AddCrd(crd.object));
@@ -85,13 +94,21 @@ void Store::SyncKinds() {
   for (const auto& [ref, info] : catalog_.kinds()) {
     Kind& kind = kinds_[ref];
     if (kind.builtin) continue;
-    const std::tuple key(std::string(GroupOf(ref.api_version)), ref.kind,
-                         info.builtin ? ref.api_version : "");
-    kind = {info, std::make_shared<const Resource>(info.resource), &RulesFor(info),
-            &tables_.try_emplace(key, tables_.size(), history_size_).first->second};
+    KindRef stored = served_ && info.builtin ? StoredKindOf(ref) : ref;
+    if (served_ && !info.definition.is_null()) {
+      stored.api_version =
+          fmt::format("{}/{}", ref.group(),
+                      FindBy(info.definition["versions"].items(), "storage", true)["name"].str());
+    }
+    const std::tuple key(std::string(stored.group()), ref.kind,
+                         info.builtin ? stored.api_version : "");
+    const Table::Options options{history_size_, served_ ? 75s : 0s, served_ && ref == kPod};
+    kind = {info, std::make_shared<const Resource>(info.resource),
+            served_ ? &ServedRulesFor(info) : &RulesFor(info),
+            &tables_.try_emplace(key, tables_.size(), options).first->second, stored.api_version};
   }
-  kind_by_ordinal_.assign(tables_.size(), nullptr);
-  for (const auto& [ref, kind] : kinds_) kind_by_ordinal_[kind.table->ordinal()] = &kind;
+  versions_.assign(tables_.size(), {});
+  for (const auto& [ref, kind] : kinds_) versions_[kind.table->ordinal()].push_back(&kind);
   for (Table& table : tables()) {
     if (KindOf(table) == nullptr) table.CloseWatches();
   }
@@ -118,6 +135,24 @@ Stored Store::Remove(Table& table, const ObjectKey& key) {
   Commit(table, key, {});
   last.object = WithVersion(last.object, version_);
   return last;
+}
+
+Result<> Store::Restore(const Value& saved) {
+  const KindRef kind = KindRef::Of(saved);
+  if (kind == kCrd) {
+    KSTAGE_TRY(catalog_.AddCrd(saved));
+    SyncKinds();
+  }
+  const std::vector<Table*> tables = TablesOf(kind.group(), kind.kind);
+  if (tables.empty()) return Fail("{} is of no known kind", ObjectView(saved).Describe());
+  Commit(*tables.front(), ObjectKey::Of(saved),
+         {saved.WithoutPath({"metadata", "managedFields"}), saved["metadata"]["managedFields"]});
+  return {};
+}
+
+void Store::ResumeAt(uint64_t version) {
+  version_ = std::max(version_, version);
+  for (Table& table : tables()) table.Compact(version_);
 }
 
 void Store::Commit(Table& table, const ObjectKey& key, Stored after) {

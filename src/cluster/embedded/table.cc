@@ -3,11 +3,14 @@
 #include <algorithm>
 #include <utility>
 
+#include "kube/pod.h"
+
 namespace kstage::embedded {
 namespace {
 
 constexpr Duration kSnapshotLifetime = 5min;
 constexpr size_t kMaxSnapshots = 64;
+constexpr size_t kLongestHistory = 200'000;
 
 }  // namespace
 
@@ -26,7 +29,10 @@ const Stored& Table::Find(const ObjectKey& key) const {
 
 Change Table::Write(const ObjectKey& key, Stored after, uint64_t version, Time now) {
   const auto [place, added] = objects_.try_emplace(key);
-  Change change{.version = version, .before = std::move(place->second), .after = std::move(after)};
+  Change change{.version = version,
+                .time = now,
+                .before = std::move(place->second),
+                .after = std::move(after)};
   if (change.after.object.is_null()) {
     order_.erase(key);
     objects_.erase(place);
@@ -39,30 +45,62 @@ Change Table::Write(const ObjectKey& key, Stored after, uint64_t version, Time n
   for (auto& [id, snapshot] : snapshots_) snapshot.overwritten.try_emplace(key, change.before);
 
   history_.push_back(change);
-  if (history_.size() > history_size_) {
+  while (
+      history_.size() > options_.history_size &&
+      (history_.size() > kLongestHistory || history_.front().time + options_.history_time <= now)) {
     forgotten_up_to_ = history_.front().version;
     history_.pop_front();
   }
-  for (Watcher* watcher : watchers_) watcher->OnChange(change);
+  Tell(Interest::In::kAll, {}, change);
+  Tell(Interest::In::kNamespace, key.ns, change);
+  Tell(Interest::In::kName, key.name, change);
+  if (!options_.by_node) return change;
+  const Value& from = PodView(change.before.object).node_name();
+  const Value& to = PodView(change.after.object).node_name();
+  Tell(Interest::In::kNode, to, change);
+  if (from == to) return change;
+  Tell(Interest::In::kNode, from, change);
+  Refile(key, from, to);
   return change;
 }
 
+void Table::Refile(const ObjectKey& key, const Value& from, const Value& to) {
+  if (!to.is_null()) by_node_[to].insert(key);
+  if (from.is_null()) return;
+  by_node_[from].erase(key);
+  if (by_node_[from].empty()) by_node_.erase(from);
+}
+
+void Table::Tell(Interest::In in, const Value& value, const Change& change) {
+  const auto& by_value = watchers_.at(static_cast<size_t>(in));
+  if (by_value.empty()) return;
+  if (const auto found = by_value.find(value); found != by_value.end()) {
+    for (Watcher* watcher : found->second) watcher->OnChange(change);
+  }
+}
+
 void Table::Scan(std::string_view ns, const ObjectKey& after, const Snapshot* snapshot,
-                 absl::FunctionRef<bool(const ObjectKey&, const Stored&)> visit) const {
+                 absl::FunctionRef<bool(const ObjectKey&, const Stored&)> visit,
+                 const Value& node) const {
   const Snapshot present;
+  const absl::btree_set<ObjectKey> nothing;
+  const auto filed = by_node_.find(node);
+  const auto& order = node.is_null() || !options_.by_node ? order_
+                      : filed != by_node_.end()           ? filed->second
+                                                          : nothing;
   const auto& overwritten = (snapshot != nullptr ? *snapshot : present).overwritten;
   const ObjectKey first(ns, "");
   const ObjectKey& start = after.name.is_null() ? first : std::max(first, after);
-  auto live = order_.upper_bound(start);
+  auto live = order.upper_bound(start);
   auto old = overwritten.upper_bound(start);
-  while (live != order_.end() || old != overwritten.end()) {
+  while (live != order.end() || old != overwritten.end()) {
     const bool take_old =
-        old != overwritten.end() && (live == order_.end() || !(*live < old->first));
+        old != overwritten.end() && (live == order.end() || !(*live < old->first));
     const ObjectKey& key = take_old ? old->first : *live;
     if (!ns.empty() && key.ns.str() != ns) return;
     const Stored& stored = take_old ? old->second : Find(key);
     if (!stored.object.is_null() && !visit(key, stored)) return;
-    if (live != order_.end() && *live == key) ++live;
+    if (live != order.end() && *live == key) ++live;
     if (take_old) ++old;
   }
 }
@@ -77,10 +115,21 @@ std::vector<ObjectKey> Table::Keys(std::string_view ns) const {
 }
 
 uint64_t Table::OpenSnapshot(uint64_t version, Time now) {
+  if (version < forgotten_up_to_) return 0;
   if (snapshots_.size() == kMaxSnapshots) snapshots_.erase(snapshots_.begin());
-  snapshots_[++last_snapshot_] = {.version = version,
-                                  .expiry = SaturatingAdd(now, kSnapshotLifetime)};
+  Snapshot& snapshot = snapshots_[++last_snapshot_] = {
+      .version = version, .expiry = SaturatingAdd(now, kSnapshotLifetime)};
+  auto next = std::ranges::upper_bound(history_, version, {}, &Change::version);
+  for (; next != history_.end(); ++next) {
+    const Value& object = (next->before.object.is_null() ? next->after : next->before).object;
+    snapshot.overwritten.try_emplace(ObjectKey::Of(object), next->before);
+  }
   return last_snapshot_;
+}
+
+void Table::CloseSnapshot(uint64_t id, Time expiry) {
+  const auto found = snapshots_.find(id);
+  if (found != snapshots_.end()) found->second.expiry = std::min(found->second.expiry, expiry);
 }
 
 const Table::Snapshot* Table::FindSnapshot(uint64_t id, Time now) const {
@@ -92,12 +141,23 @@ bool Table::Watch(uint64_t version, Watcher& watcher) {
   if (version < forgotten_up_to_) return false;
   auto next = std::ranges::upper_bound(history_, version, {}, &Change::version);
   for (; next != history_.end(); ++next) watcher.OnChange(*next);
-  watchers_.push_back(&watcher);
+  if (watcher.interest.in == Interest::In::kNode && !options_.by_node) watcher.interest = {};
+  watchers_.at(static_cast<size_t>(watcher.interest.in))[watcher.interest.value].push_back(
+      &watcher);
   return true;
 }
 
+void Table::Unwatch(Watcher& watcher) {
+  auto& by_value = watchers_.at(static_cast<size_t>(watcher.interest.in));
+  std::vector<Watcher*>& alike = by_value[watcher.interest.value];
+  std::erase(alike, &watcher);
+  if (alike.empty()) by_value.erase(watcher.interest.value);
+}
+
 void Table::CloseWatches() {
-  for (Watcher* watcher : std::exchange(watchers_, {})) watcher->OnClosed();
+  for (const auto& by_value : std::exchange(watchers_, {})) {
+    for (const auto& [value, alike] : by_value) std::ranges::for_each(alike, &Watcher::OnClosed);
+  }
 }
 
 void Table::Compact(uint64_t version) {

@@ -40,23 +40,18 @@ ApiResult<void> WatchStream::Start(Store& store, const std::string& resource_ver
   return {};
 }
 
-// An object that leaves the selection is reported as deleted, in the last state that was selected.
 void WatchStream::OnChange(const Change& change) {
   if (end_ || change.version <= after_version_) return;
-  const bool was = filter_.Matches(change.before.object);
-  const bool is = filter_.Matches(change.after.object);
-  if (!was && !is) return;
+  const std::optional<WatchEvent::Type> type = filter_.EventFor(change);
+  if (!type) return;
   if (faults_.watch_drop_rate > 0 && random_.Chance(faults_.watch_drop_rate)) {
     End(random_.Chance(0.5) ? ApiResult<void>() : Refuse(0, "", "injected fault: watch dropped"));
     return;
   }
-  Value object = (is ? change.after : change.before)
-                     .As(query_.resource->api_version, query_.keep_managed_fields);
-  if (is) {
-    Push(was ? WatchEvent::Type::kModified : WatchEvent::Type::kAdded, std::move(object));
-  } else {
-    Push(WatchEvent::Type::kDeleted, WithVersion(object, change.version));
-  }
+  const bool gone = type == WatchEvent::Type::kDeleted;
+  const Value object = (gone ? change.before : change.after)
+                           .As(query_.resource->api_version, query_.keep_managed_fields);
+  Push(*type, gone ? WithVersion(object, change.version) : object);
 }
 
 void WatchStream::Push(WatchEvent::Type type, Value object) {

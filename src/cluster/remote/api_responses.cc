@@ -16,6 +16,7 @@ Duration RetryDelay(int64_t seconds) { return std::clamp<int64_t>(seconds, 0, 36
 
 ApiError ErrorOfStatus(const Value& status, int code) {
   ApiError error{code, std::string(status["reason"].str()), std::string(status["message"].str())};
+  error.details = status["details"];
   if (const Value& seconds = status["details"]["retryAfterSeconds"]; seconds.is_int()) {
     error.retry_after = RetryDelay(seconds.integer());
   }

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <vector>
+
+#include "value/value.h"
+
+namespace kstage::embedded {
+
+// What a new API server makes for itself beside its namespaces: the Service `kubernetes`, two
+// priority classes, and the default roles.
+std::vector<Value> FirstObjects(int port);
+
+}  // namespace kstage::embedded
