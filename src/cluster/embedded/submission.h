@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "base/result.h"
 #include "cluster/cluster.h"
 
 namespace kstage::embedded {

@@ -36,8 +36,8 @@ class ServerRules {
   Converter& converter() { return converter_; }
   Authorizer& authorizer() { return authorizer_; }
   const ServiceAddresses& addresses() const { return addresses_; }
-  // It must outlive every request.
-  void CallWebhooksWith(WebhookCaller& caller) { caller_ = &caller; }
+  // Without one, a request that needs a webhook fails.
+  void CallWebhooksWith(WebhookCaller* caller) { caller_ = caller; }
   WebhookCaller* caller() const { return caller_; }
 
  private:
