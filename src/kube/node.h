@@ -21,6 +21,7 @@ class TaintView {
  public:
   explicit TaintView(const Value& taint) : taint_(taint) {}
 
+  std::string_view key() const { return taint_["key"].str(); }
   std::string_view effect() const { return taint_["effect"].str(); }
   // `tolerations` are those of a pod.
   bool IsToleratedBy(const Value& tolerations) const;

@@ -112,6 +112,7 @@ class JobView : public WorkloadView {
     return status()["uncountedTerminatedPods"][outcome].items();
   }
   std::optional<Time> started() const { return ParseTime(status()["startTime"].str()); }
+  std::optional<Time> completed() const { return ParseTime(status()["completionTime"].str()); }
   bool complete() const { return condition("Complete").is_true(); }
   bool failed() const { return condition("Failed").is_true(); }
   bool finished() const { return complete() || failed(); }

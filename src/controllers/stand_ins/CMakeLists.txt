@@ -1,1 +1,1 @@
-kstage_library(stand_ins PUBLIC kstage_runtime)
+kstage_library(stand_ins PUBLIC kstage_runtime PRIVATE kstage_lang_text)

@@ -1,6 +1,5 @@
 #include "controllers/stand_ins/stand_ins.h"
 
-#include <list>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -13,6 +12,14 @@
 #include "controllers/stand_ins/pod_releaser.h"
 #include "controllers/stand_ins/replica_sets.h"
 #include "controllers/stand_ins/stateful_sets.h"
+#include "controllers/stand_ins/cron_jobs.h"
+#include "controllers/stand_ins/disruption_budgets.h"
+#include "controllers/stand_ins/endpoint_slices.h"
+#include "controllers/stand_ins/namespace_defaults.h"
+#include "controllers/stand_ins/node_taints.h"
+#include "controllers/stand_ins/role_aggregator.h"
+#include "controllers/stand_ins/starter.h"
+#include "controllers/stand_ins/volume_protection.h"
 
 namespace kstage {
 namespace stand_ins {
@@ -73,22 +80,45 @@ class Controllers {
   std::optional<Binder> binder_;
 };
 
+// These three would work on any cluster.
+struct MoreKinds {
+  explicit MoreKinds(Runtime& runtime) : budgets(runtime), cron_jobs(runtime), slices(runtime) {}
+
+  OnDemand<DisruptionBudgets> budgets;
+  OnDemand<CronJobs> cron_jobs;
+  OnDemand<EndpointSlices> slices;
+};
+
+// The counterparts of what a served cluster's admission adds, asks for, or starts with.
+struct Upkeep {
+  Upkeep(Runtime& runtime, const StandInRoles& roles)
+      : namespaces(runtime, roles.root_authority), taints(runtime), volumes(runtime), roles(runtime) {}
+
+  NamespaceDefaults namespaces;
+  NodeTaints taints;
+  VolumeProtection volumes;
+  RoleAggregator roles;
+};
+
 }  // namespace
 }  // namespace stand_ins
 
-// Waits for a first piece of work, then for the caches to fill, and then starts the controllers.
 class StandIns::Parts {
  public:
   Parts(Executor& executor, Cluster& cluster, Metrics& metrics, uint64_t seed, StandInRoles roles)
       : roles_(std::move(roles)),
         runtime_(executor, cluster, metrics, {.seed = seed}),
-        starter_(runtime_, "stand-ins", Priority::kNormal, std::bind_front(&Parts::Start, this)) {
+        starter_(runtime_, "stand-ins", {kNode, kPod, kPersistentVolumeClaim, kControllerRevision}, [this] {
+          unbound_pods_.reset();
+          controllers_.emplace(runtime_, roles_);
+        }) {
     if (roles_.controller_manager) {
-      for (const KindRef& kind : {kDeployment, kReplicaSet, kStatefulSet, kDaemonSet, kJob}) {
-        collections_.push_back(runtime_.cache().Open(kind));
-        workloads_.emplace_back(starter_, collections_.back());
-      }
-      collector_.emplace(runtime_, [this] { Rouse(); });
+      for (const KindRef& kind : {kDeployment, kReplicaSet, kStatefulSet, kDaemonSet, kJob}) starter_.Await(kind);
+      collector_.emplace(runtime_, [this] { starter_.Rouse(); });
+    }
+    if (roles_.controller_manager && roles_.served) {
+      upkeep_.emplace(runtime_, roles_);
+      more_kinds_.emplace(runtime_);
     }
     if (!roles_.scheduler) return;
     runtime_.discovery().Resolve(kPod, lifetime_.Guard([this](const ApiResult<ResourcePtr>& pods) {
@@ -102,7 +132,7 @@ class StandIns::Parts {
   void AwaitUnboundPod(const Query& query) {
     runtime_.cluster().List(
         query, 1, "", lifetime_.Guard([this, query](const ApiResult<Page>& page) {
-          if (listed_ || !page || !page->items.empty() || !page->continue_token.empty())
+          if (starter_.roused() || !page || !page->items.empty() || !page->continue_token.empty())
             return Rouse();
           unbound_pods_ = runtime_.cluster().StartWatch(
               query, page->resource_version,
@@ -113,30 +143,17 @@ class StandIns::Parts {
         }));
   }
 
-  void Rouse() { starter_.Wake({"", "work"}); }
-
-  // Any key is a piece of work.
-  Plan Start(const Visit& visit) {
-    if (!listed_) {
-      workloads_.clear();
-      unbound_pods_.reset();
-      for (const KindRef& kind : {kNode, kPod, kPersistentVolumeClaim, kControllerRevision}) {
-        collections_.push_back(runtime_.cache().Open(kind));
-      }
-      listed_.emplace("the work of the stand-ins", collections_);
-    }
-    if (!controllers_ && listed_->Met(visit.reader)) controllers_.emplace(runtime_, roles_);
-    return {};
+  void Rouse() {
+    if (!starter_.roused()) starter_.Rouse();
   }
 
   StandInRoles roles_;
   Runtime runtime_;
-  Controller starter_;
-  std::vector<std::shared_ptr<Collection>> collections_;
-  std::list<Trigger> workloads_;
+  stand_ins::Starter starter_;
   std::unique_ptr<Watch> unbound_pods_;
   std::optional<stand_ins::PodCollector> collector_;
-  std::optional<Prerequisites> listed_;
+  std::optional<stand_ins::Upkeep> upkeep_;
+  std::optional<stand_ins::MoreKinds> more_kinds_;
   std::optional<stand_ins::Controllers> controllers_;
   Lifetime lifetime_;
 };

@@ -21,7 +21,7 @@ struct StandInRoles {
 };
 
 // Plays the workload controllers, the scheduler and the pod collector for a cluster that has none.
-// They cache no pods until there is a workload, an unbound pod or a deleted node.
+// They cache no pods until there is work that needs them, such as a workload or an unbound pod.
 // docs/stand-ins.md says what they do and what they leave out.
 class StandIns {
  public:

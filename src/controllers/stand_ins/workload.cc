@@ -18,16 +18,7 @@ constexpr size_t kMostWritesPerTurn = 500;
 constexpr Duration kPaceWindow = 10s;
 constexpr int64_t kSparePods = 10;
 
-std::vector<Value> OrphanKeys(const Value& object, const Index& /*index*/) {
-  const ObjectView view(object);
-  if (view.controller().exists() || view.terminating()) return {};
-  const Value ns = view.key().ns;
-  std::vector<Value> keys{ns};
-  for (const auto& [key, value] : view.labels().members()) {
-    keys.push_back(Value::Array({ns, key, value}));
-  }
-  return keys;
-}
+bool IsOrphan(ObjectView object) { return !object.controller().exists() && !object.terminating(); }
 
 // Replaces the object's reference to `uid`, if any, by `reference`, if that is not null.
 Write ReplaceOwner(const Value& object, const Value& uid, const Value& reference) {
@@ -44,27 +35,18 @@ Write ReplaceOwner(const Value& object, const Value& uid, const Value& reference
 
 Orphans::Orphans(std::shared_ptr<Collection> collection)
     : collection_(std::move(collection)),
-      index_(collection_, {.keys = OrphanKeys, .projection = [](const Value& object) {
-                             return ObjectView(object).labels();
-                           }}) {}
+      index_(collection_, LabelsOnly, IsOrphan) {}
 
 std::vector<Write> Orphans::Adoptions(WorkloadView owner, Reader& reader,
                                       const std::function<bool(std::string_view)>& wants) {
   if (owner.terminating()) return {};
-  const Value ns = owner.key().ns;
-  Value rarest = ns;
-  for (const auto& [label, value] : owner.match_labels().members()) {
-    const Value key = Value::Array({ns, label, value});
-    if (index_.CountObjects(key) <= index_.CountObjects(rarest)) rarest = key;
-  }
-  const Index::Bucket& orphans = index_.Lookup(rarest, reader);
-  if (orphans.empty()) return {};
   const Result<LabelSelector> selector = LabelSelector::FromValue(owner.selector());
   if (!selector || selector->empty()) return {};
 
   std::vector<Write> writes;
-  for (const auto& [key, labels] : orphans) {
-    if (!selector->Matches(labels) || (wants && !wants(key.name.str()))) continue;
+  for (const LabelIndex::Entry* orphan : index_.Select(owner.key().ns, *selector, reader)) {
+    const ObjectKey& key = orphan->first;
+    if (wants && !wants(key.name.str())) continue;
     writes.push_back(ReplaceOwner(collection_->Find(key), owner.uid(),
                                   OwnerReference(owner.object(), Ownership::kBlockingController)));
     if (writes.size() == kMostWritesPerTurn) break;
@@ -186,6 +168,13 @@ Value NewPod(const Value& owner, PodView pod_template) {
 Value Merged(Value base, const Value& top) {
   for (const auto& [key, value] : top.members()) base = base.With(key, value);
   return base;
+}
+
+Value Replacement(const Value& before, Value after) {
+  for (const auto& [key, value] : before.members()) {
+    if (!after.has(key)) after = after.With(key, {});
+  }
+  return after;
 }
 
 std::string FreshHash(const Value& pod_template, const ObjectKey& prefix, const Collection& taken) {

@@ -16,6 +16,7 @@
 #include "runtime/index.h"
 #include "runtime/totals.h"
 #include "runtime/trigger.h"
+#include "controllers/stand_ins/label_index.h"
 
 // What the controllers of all workload kinds have in common.
 namespace kstage::stand_ins {
@@ -31,7 +32,7 @@ class Orphans {
 
  private:
   std::shared_ptr<Collection> collection_;
-  Index index_;
+  LabelIndex index_;
 };
 
 // The pods of the cluster, as workloads see them.
@@ -130,6 +131,8 @@ Value NewPod(const Value& owner, PodView pod_template);
 
 // The members of both; those of `top` win.
 Value Merged(Value base, const Value& top);
+// The merge patch that turns the flat map `before` into `after`.
+Value Replacement(const Value& before, Value after);
 // A word for a template, such that PREFIX-WORD names nothing in `taken`.
 std::string FreshHash(const Value& pod_template, const ObjectKey& prefix, const Collection& taken);
 

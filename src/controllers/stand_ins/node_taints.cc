@@ -1,0 +1,70 @@
+#include "controllers/stand_ins/node_taints.h"
+
+#include <algorithm>
+#include <string_view>
+#include <vector>
+
+#include "kube/node.h"
+
+namespace kstage::stand_ins {
+namespace {
+
+struct TaintRule {
+  std::string_view key;
+  // Empty for the cordon.
+  std::string_view condition;
+  std::string_view status;
+};
+
+constexpr TaintRule kTaintRules[] = {
+    {"node.kubernetes.io/not-ready", "Ready", "False"},
+    {"node.kubernetes.io/unreachable", "Ready", "Unknown"},
+    {"node.kubernetes.io/memory-pressure", "MemoryPressure", "True"},
+    {"node.kubernetes.io/disk-pressure", "DiskPressure", "True"},
+    {"node.kubernetes.io/pid-pressure", "PIDPressure", "True"},
+    {"node.kubernetes.io/network-unavailable", "NetworkUnavailable", "True"},
+    {"node.kubernetes.io/unschedulable"}};
+
+// The node's taints as they should be. New ones are added at `now`.
+Value DueTaints(NodeView node, Time now) {
+  std::vector<Value> taints(std::from_range, node.taints().items());
+  for (const TaintRule& rule : kTaintRules) {
+    // Nothing here would notice that such a node never reports, so it keeps its first taint.
+    if (rule.condition == "Ready" && !node.readiness().exists()) continue;
+    const auto is_it = [&](const Value& taint) {
+      return TaintView(taint).key() == rule.key && TaintView(taint).effect() == "NoSchedule";
+    };
+    const bool due = rule.condition.empty() ? node.cordoned()
+                                            : node.condition(rule.condition).status() == rule.status;
+    if (!due) {
+      std::erase_if(taints, is_it);
+    } else if (std::ranges::none_of(taints, is_it)) {
+      taints.push_back(Value::Object(
+          {{"key", rule.key}, {"effect", "NoSchedule"}, {"timeAdded", FormatTime(now)}}));
+    }
+  }
+  return taints.empty() ? Value() : Value::Array(taints);
+}
+
+// A heartbeat leaves this the same.
+Value TaintsAsTheyAreAndShouldBe(const Value& node) {
+  return Value::Array({NodeView(node).taints(), DueTaints(NodeView(node), Time())});
+}
+
+}  // namespace
+
+NodeTaints::NodeTaints(Runtime& runtime)
+    : runtime_(runtime),
+      nodes_(runtime.cache().Open(kNode)),
+      controller_(runtime, "node taints", Priority::kNormal,
+                  std::bind_front(&NodeTaints::Reconcile, this)),
+      trigger_(controller_, nodes_, TaintsAsTheyAreAndShouldBe) {}
+
+Plan NodeTaints::Reconcile(const Visit& visit) {
+  const NodeView node(nodes_->Find(visit.key));
+  const Value taints = DueTaints(node, runtime_.executor().Now());
+  if (std::ranges::equal(taints.items(), node.taints().items())) return {};
+  return {.writes = {Write::GuardedPatch(node.object(), Value().WithPath({"spec", "taints"}, taints))}};
+}
+
+}  // namespace kstage::stand_ins
