@@ -113,13 +113,17 @@ class Suite {
     Diagnostics diagnostics;
     std::optional<Scenario> scenario = ReadScenario(document, diagnostics, shared_, served_);
     for (const Diagnostic& diagnostic : Readable(diagnostics)) {
-      // Scenarios share files.
-      if (printed_.insert(diagnostic.Render()).second) PrintDiagnostics({diagnostic});
+      PrintOnce(diagnostic);
       if (diagnostic.severity != Diagnostic::Severity::kError) continue;
       if (std::exchange(test.verdict, kInvalid) != kInvalid) test.message = diagnostic.Summary();
       test.details += diagnostic.Render();
     }
     return scenario;
+  }
+
+  // Scenarios share files.
+  void PrintOnce(const Diagnostic& diagnostic) {
+    if (printed_.insert(diagnostic.Render()).second) PrintDiagnostics({diagnostic});
   }
 
   Outcome RunOnce(const Scenario& scenario, uint64_t seed) {
@@ -136,6 +140,9 @@ class Suite {
     uint64_t seed = first;
     for (;; ++seed) {
       outcome = RunOnce(scenario, seed);
+      if (seed == first) {
+        for (const Diagnostic& warning : outcome.warnings) PrintOnce(warning);
+      }
       relaxed = std::max(relaxed, outcome.relaxed);
       if (!outcome.passed() || seed + 1 == first + runs) break;
     }

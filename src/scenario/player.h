@@ -26,6 +26,8 @@ struct Outcome {
   int relaxed = 0;
   // How many times the engine crashed.
   int crashes = 0;
+  // Of what was applied although a real server would refuse it.
+  Diagnostics warnings;
 
   bool passed() const { return failure.empty(); }
 };
@@ -38,6 +40,8 @@ class Player final : private stage::Observer {
     uint64_t seed = 0;
     // May be empty. The run fails as soon as it holds.
     std::function<bool()> interrupted;
+    // May be empty. Says why a real server would have refused an object that a step has applied.
+    std::function<std::string(const Value& stored)> objections;
   };
 
   // The engine works through `engine_connection`, and all else through `cluster`.
@@ -62,6 +66,7 @@ class Player final : private stage::Observer {
   void StartEngine();
   Result<> Take(const Step& step);
   Result<> Act(const Step& step);
+  void NoteObjections(const Step& step, const Value& manifest, const Value& stored);
   Result<> Switch(const Step& step);
   Result<> Remember(const ObjectQuery& objects);
   Result<> Expect(const ObjectQuery& objects, const Expectation& expectation);
@@ -98,6 +103,7 @@ class Player final : private stage::Observer {
   std::function<void(const KindRef&)> guard_;
   std::set<std::string> fired_;
   std::string problem_;
+  Diagnostics warnings_;
   int relaxed_ = 0;
   int crashes_ = 0;
 };

@@ -203,19 +203,19 @@ class ScenarioReader {
     const auto documents = at["file"].present() ? Load(at["file"]) : std::vector<Document>();
     for (const Document& manifest : documents) {
       CheckManifest(manifest, diagnostics_);
-      step.manifests.push_back(manifest.value());
+      step.origins.push_back({manifest.value(), manifest});
     }
     for (const Cursor& object : at["objects"].items()) {
       Diagnostics found;
       CheckManifest(Document(object.value()), found);
-      for (Diagnostic& diagnostic : found) {
-        diagnostic.location =
-            scenario_.document.Locate({.path = Extended(object.path(), diagnostic.location.file)});
-      }
+      step.origins.push_back({object.value(), scenario_.document, object.path()});
+      for (Diagnostic& diagnostic : found) diagnostic.location = step.origins.back().Locate(diagnostic.location.file);
       diagnostics_.append_range(found);
-      step.manifests.push_back(object.value());
     }
-    for (const Value& manifest : step.manifests) NoteManifest(manifest);
+    for (const Step::Origin& origin : step.origins) {
+      step.manifests.push_back(origin.manifest);
+      NoteManifest(origin.manifest);
+    }
     std::ranges::stable_partition(step.manifests, [](const Value& manifest) {
       return manifest["kind"] == "Namespace" || manifest["kind"] == "CustomResourceDefinition";
     });
@@ -380,6 +380,10 @@ class ScenarioReader {
 };
 
 }  // namespace
+
+Location Scenario::Step::Origin::Locate(std::string_view field) const {
+  return document.Locate({.path = Extended(path, field)});
+}
 
 Location Scenario::LocateStep(size_t index) const {
   return document.Locate({.path = {"spec", "steps", index}});

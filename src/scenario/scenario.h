@@ -21,12 +21,23 @@ enum class Venue { kEmbedded, kUnderFaults, kReal };
 struct Scenario {
   struct Step {
     enum class Action { kApply, kPatch, kDelete, kWait, kExpect, kRemember, kStop, kStart };
+    // Where a manifest is written.
+    struct Origin {
+      // Of a field such as "spec.containers[0].name", or of as much of that path as is there.
+      Location Locate(std::string_view field) const;
+
+      Value manifest;
+      Document document;
+      FieldPath path;
+    };
 
     Action action = Action::kWait;
     // What a patch, a delete, an expect or a remember is about.
     ObjectQuery objects;
     // Of an apply, with namespaces and CRDs first.
     std::vector<Value> manifests;
+    // One for each of those, in the order of the text.
+    std::vector<Origin> origins;
     Value patch;
     PatchType patch_type = PatchType::kMerge;
     std::string subresource;

@@ -234,6 +234,27 @@ TEST_F(TestCommand, JunitIsWellFormedWhateverTheBytes) {
               AllOf(HasSubstr("]]>"), HasSubstr("é"), HasSubstr("\"#$%&'"), HasSubstr(";<=>")));
 }
 
+TEST_F(TestCommand, WhatARealServerWouldRefuseIsAppliedWithOneWarning) {
+  const Finished run = RunText(ScenarioText("s", R"(
+  - apply:
+      objects:
+      - apiVersion: v1
+        kind: Pod
+        metadata: {name: web}
+        spec:
+          containers:
+          - {name: app, image: web, ports: [{containerPort: 70000}]}
+      - {apiVersion: v1, kind: Namespace, metadata: {name: first}}
+  - expect: {kind: Pod, name: web})"),
+                               {"--repeat=3"});
+  EXPECT_EQ(run.exit_code, 0);
+  EXPECT_EQ(run.out, "ok    s (3 seeds)\n1 passed, 0 failed\n");
+  EXPECT_THAT(run.err, AllOf(HasSubstr("s.yaml:15:61: warning: a real server would refuse this: "
+                                       "spec.containers[0].ports[0].containerPort"),
+                             HasSubstr("in Pod \"web\"")));
+  EXPECT_EQ(run.err.find("warning"), run.err.rfind("warning"));
+}
+
 TEST_F(TestCommand, ANewlineInAKeyStartsNoLine) {
   const Finished run = Kstage({"test", "tests/cli/newline_key.json"});
   EXPECT_THAT(run.out, HasSubstr(R"(    data.x\nok    forged)"));

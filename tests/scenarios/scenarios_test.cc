@@ -81,6 +81,7 @@ void RunAt(Venue venue, Scenario scenario, RealPlane& plane) {
   if (venue == Venue::kEmbedded) {
     const Outcome outcome = RunEmbedded(scenario);
     ASSERT_TRUE(outcome.passed()) << outcome.report;
+    for (const Diagnostic& warning : outcome.warnings) ADD_FAILURE() << warning.Render();
   } else if (venue == Venue::kUnderFaults) {
     for (uint64_t seed = 0; seed < FaultSeeds(); ++seed) {
       const Outcome outcome = RunEmbedded(scenario, {seed, DrawFaults(seed, scenario.kinds)});
