@@ -32,10 +32,9 @@ Value Column(std::string_view name, std::string_view type, std::string_view path
 Value Crd(const KindRef& kind, std::string_view plural, std::string_view scope, const Form& form,
           const Value& columns = Value::Array()) {
   const std::string singular = absl::AsciiStrToLower(kind.kind);
-  const size_t slash = kind.api_version.find('/');
-  const std::string group = kind.api_version.substr(0, slash);
+  const std::string group(kind.group());
   const Value version = Value::Object({
-      {"name", kind.api_version.substr(slash + 1)},
+      {"name", kind.api_version.substr(group.size() + 1)},
       {"served", true},
       {"storage", true},
       {"subresources", Value::Object({{"status", Value::Object()}})},

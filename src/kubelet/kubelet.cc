@@ -73,10 +73,9 @@ std::unique_ptr<AddressBlocks> Kubelet::NewAddressBlocks() {
 
 void Kubelet::StandFor(const KindRef& kind) {
   if (options_.election_namespace.empty()) return;
-  const size_t slash = kind.api_version.find('/');
   const std::string name =
       "kstage-stages-" + absl::AsciiStrToLower(kind.kind) +
-      (slash == std::string::npos ? "" : "." + kind.api_version.substr(0, slash));
+      (kind.group().empty() ? "" : "." + std::string(kind.group()));
   elections_.try_emplace(kind, runtime_, ObjectKey(options_.election_namespace, name),
                          options_.identity,
                          [this, key = Value(kind.ToString())] { unled_.Wake(key, {}); });

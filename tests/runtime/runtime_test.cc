@@ -3,6 +3,7 @@
 #include "runtime/controller.h"
 #include "runtime/fixture.h"
 #include "runtime/index.h"
+#include "runtime/optional_kind.h"
 
 namespace kstage::testing {
 namespace {
@@ -160,6 +161,21 @@ TEST_F(RuntimeTest, AKindIsGivenUpOnlyOnceItHasBeenForbiddenForLong) {
   EXPECT_TRUE(collection->synced() && collection->size() == 1);
   w.RunFor(15s);
   EXPECT_EQ(collection->state(), Collection::State::kUnavailable);
+}
+
+TEST_F(RuntimeTest, AReaderOfAnOptionalKindHearsWhenThatComes) {
+  OptionalKind widgets(runtime.cache().Open({"example.com/v1", "Widget"}));
+  std::vector<bool> served;
+  Controller controller(runtime, "test", Priority::kNormal, [&](const Visit& visit) {
+    if (widgets.Known(visit.reader)) served.push_back(widgets.served());
+    return Plan();
+  });
+  controller.Wake({"", "key"});
+  w.RunFor(5min);
+  EXPECT_EQ(served, std::vector{false});
+  w.cluster().Serve({"example.com/v1", "Widget", "widgets"});
+  w.RunFor(5min);
+  EXPECT_EQ(served, (std::vector{false, true}));
 }
 
 TEST_F(RuntimeTest, AKindIsFollowedAgainSoonAfterALongOutage) {

@@ -21,7 +21,7 @@ Value WithoutOwners(const Value& object, absl::FunctionRef<bool(const Value&)> u
 Value Unblocking(const Value& object) {
   return object.With(
       "metadata", EditItems(object["metadata"], "ownerReferences", [](const Value& owner) {
-        return owner["blockOwnerDeletion"].boolean() ? owner.With("blockOwnerDeletion", false)
+        return OwnerView(owner).blocks_deletion() ? owner.With("blockOwnerDeletion", false)
                                                      : owner;
       }));
 }
@@ -36,7 +36,7 @@ GarbageCollector::GarbageCollector(Executor& executor, Store& store, ApiServer& 
 }
 
 void GarbageCollector::PresumeOwnersExist(const Value& object) {
-  for (const Value& owner : ObjectView(object).owners()) families_[owner["uid"]].presumed = true;
+  for (const Value& owner : ObjectView(object).owners()) families_[OwnerView(owner).uid()].presumed = true;
 }
 
 void GarbageCollector::OnChange(const Place& place, const Value& before, const Value& after) {
@@ -58,19 +58,19 @@ void GarbageCollector::OnChange(const Place& place, const Value& before, const V
 
 void GarbageCollector::Relink(const Place& place, const Value& before, const Value& after) {
   for (const Value& owner : ObjectView(before).owners()) {
-    Family& family = families_[owner["uid"]];
+    Family& family = families_[OwnerView(owner).uid()];
     family.dependents.erase(place);
-    if (owner["blockOwnerDeletion"].boolean() && --family.blocking == 0) {
+    if (OwnerView(owner).blocks_deletion() && --family.blocking == 0) {
       if (Place found = FindOwner(place, owner); found.table != nullptr) Enqueue(std::move(found));
     }
   }
   for (const Value& owner : ObjectView(after).owners()) {
-    Family& family = families_[owner["uid"]];
+    Family& family = families_[OwnerView(owner).uid()];
     family.dependents.insert(place);
-    if (owner["blockOwnerDeletion"].boolean()) ++family.blocking;
+    if (OwnerView(owner).blocks_deletion()) ++family.blocking;
   }
   for (const Value& owner : ObjectView(before).owners()) {
-    if (families_[owner["uid"]].dependents.empty()) families_.erase(owner["uid"]);
+    if (families_[OwnerView(owner).uid()].dependents.empty()) families_.erase(owner["uid"]);
   }
   if (!ObjectView(after).owners().empty()) Enqueue(place);
 }
@@ -158,7 +158,7 @@ void GarbageCollector::CollectIfAbandoned(const Place& place, const Value& objec
 GarbageCollector::Place GarbageCollector::FindOwner(const Place& dependent,
                                                     const Value& reference) {
   for (Table* table :
-       store_.TablesOf(GroupOf(reference["apiVersion"].str()), reference["kind"].str())) {
+       store_.TablesOf(OwnerView(reference).group(), OwnerView(reference).kind())) {
     const Kind* kind = store_.KindOf(*table);
     if (kind == nullptr) continue;
     Place place{table, kind->Key(dependent.key.ns.str(), reference["name"].str())};
@@ -175,7 +175,7 @@ GarbageCollector::OwnerState GarbageCollector::StateOf(const Place& dependent,
   // Nobody can tell that an owner is gone if its kind is unknown, or if it would need a namespace
   // and its dependent has none.
   const std::vector<Table*> tables =
-      store_.TablesOf(GroupOf(reference["apiVersion"].str()), reference["kind"].str());
+      store_.TablesOf(OwnerView(reference).group(), OwnerView(reference).kind());
   if (tables.empty() || families_.at(reference["uid"]).presumed) return OwnerState::kAlive;
   const Kind* kind = store_.KindOf(*tables.front());
   const bool out_of_reach =

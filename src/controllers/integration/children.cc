@@ -54,20 +54,14 @@ Children::Kind::Kind(const std::shared_ptr<Collection>& collection)
 Children::Children(Cache& cache)
     : built_in_("the Integration controller", {cache.Open(kConfigMap), cache.Open(kService),
                                                cache.Open(kDeployment), cache.Open(kCronJob)}),
-      knative_(cache.Open(kKnativeService), {.on_state = [this] {
-                 if (std::exchange(knative_state_, knative_->state()) != knative_->state()) {
-                   on_knative_.Wake({}, {});
-                 }
-               }}) {
-  knative_state_ = knative_->state();
+      knative_(cache.Open(kKnativeService)) {
   for (const KindRef& kind : {kConfigMap, kService, kDeployment, kCronJob, kKnativeService}) {
     kinds_.try_emplace(kind, cache.Open(kind));
   }
 }
 
 bool Children::Complete(Reader& reader) {
-  on_knative_.Add({}, reader);
-  return built_in_.Met(reader) && knative_state_ != Collection::State::kSyncing;
+  return built_in_.Met(reader) && knative_.Known(reader);
 }
 
 const Value& Children::Get(const KindRef& kind, const ObjectKey& key, Reader& reader) {

@@ -9,6 +9,7 @@
 #include "runtime/cache.h"
 #include "runtime/index.h"
 #include "runtime/trigger.h"
+#include "runtime/optional_kind.h"
 
 namespace kstage::camel {
 
@@ -27,7 +28,7 @@ class Children {
   // Whether absence means something yet. If not, the reader is woken when it does. So it is when
   // Knative Serving comes or goes.
   bool Complete(Reader& reader);
-  bool knative_served() const { return knative_->synced(); }
+  bool knative_served() const { return knative_.served(); }
 
   const Value& Get(const KindRef& kind, const ObjectKey& key, Reader& reader);
   Upkeep Keep(ObjectView owner, const std::vector<Value>& wanted, Reader& reader);
@@ -42,9 +43,7 @@ class Children {
 
   std::map<KindRef, Kind> kinds_;
   Prerequisites built_in_;
-  WaitList on_knative_;
-  Collection::State knative_state_ = Collection::State::kSyncing;
-  Collection::Listener knative_;
+  OptionalKind knative_;
 };
 
 }  // namespace kstage::camel

@@ -81,15 +81,13 @@ ConfigController::ConfigController(const ControllerContext& context)
       prerequisites_("kata-config", Required(runtime_.cache(), installation_)),
       controller_(runtime_, "KataConfigs", Priority::kNormal,
                   std::bind_front(&ConfigController::Reconcile, this)),
-      optional_kind_(installation_.optional_collection(),
-                     {.on_state = [this] { controller_.Wake(TheKey()); }}) {
+      optional_kind_(installation_.optional_collection()) {
   controller_.Wake(TheKey());
 }
 
 Plan ConfigController::Reconcile(const Visit& visit) {
   Reader& reader = visit.reader;
-  if (!prerequisites_.Met(reader)) return {};
-  if (optional_kind_->state() == Collection::State::kSyncing) return {};
+  if (!prerequisites_.Met(reader) || !optional_kind_.Known(reader)) return {};
   const std::vector<Value> configs = BySeniority(configs_.Lookup({}, reader));
   if (configs.empty() || !ObjectView(configs[0]).terminating()) pods_.reset();
   if (configs.empty()) return {};

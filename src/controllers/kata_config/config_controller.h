@@ -11,6 +11,7 @@
 #include "controllers/kata_config/installation.h"
 #include "controllers/kata_config/rollout.h"
 #include "runtime/trigger.h"
+#include "runtime/optional_kind.h"
 
 namespace kstage::kata {
 
@@ -56,7 +57,7 @@ class ConfigController final : public RunningController {
   Prerequisites prerequisites_;
   absl::flat_hash_set<Value> warned_;
   Controller controller_;
-  Collection::Listener optional_kind_;
+  OptionalKind optional_kind_;
 };
 
 }  // namespace kstage::kata
