@@ -73,9 +73,8 @@ std::unique_ptr<AddressBlocks> Kubelet::NewAddressBlocks() {
 
 void Kubelet::StandFor(const KindRef& kind) {
   if (options_.election_namespace.empty()) return;
-  const std::string name =
-      "kstage-stages-" + absl::AsciiStrToLower(kind.kind) +
-      (kind.group().empty() ? "" : "." + std::string(kind.group()));
+  const std::string name = "kstage-stages-" + absl::AsciiStrToLower(kind.kind) +
+                           (kind.group().empty() ? "" : "." + std::string(kind.group()));
   elections_.try_emplace(kind, runtime_, ObjectKey(options_.election_namespace, name),
                          options_.identity,
                          [this, key = Value(kind.ToString())] { unled_.Wake(key, {}); });

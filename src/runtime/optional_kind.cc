@@ -5,11 +5,11 @@
 namespace kstage {
 
 OptionalKind::OptionalKind(std::shared_ptr<Collection> collection)
-    : state_(collection->state()),
-      collection_(std::move(collection), {.on_state = [this] {
-                    const Collection::State now = collection_->state();
-                    if (std::exchange(state_, now) != now) readers_.Wake({}, {});
-                  }}) {}
+    : state_(collection->state()), collection_(std::move(collection), {.on_state = [this] {
+                                                 const Collection::State now = collection_->state();
+                                                 if (std::exchange(state_, now) != now)
+                                                   readers_.Wake({}, {});
+                                               }}) {}
 
 bool OptionalKind::Known(Reader& reader) {
   readers_.Add({}, reader);

@@ -90,7 +90,10 @@ Outcome Player::Play() {
                .message = fmt::format("step {}: ", step_ + 1)};
     break;
   }
-  Outcome outcome{.elapsed = history_.elapsed(), .relaxed = relaxed_, .crashes = crashes_, .warnings = warnings_};
+  Outcome outcome{.elapsed = history_.elapsed(),
+                  .relaxed = relaxed_,
+                  .crashes = crashes_,
+                  .warnings = warnings_};
   if (result) return outcome;
   failure.message += result.error().message;
   outcome.failure = failure.Summary();
@@ -186,7 +189,8 @@ Result<> Player::Act(const Step& step) {
     history_.Credit(object, fmt::format("step {}", step_ + 1));
     if (step.action == Action::kApply) engine_fence_.SkipPastOf(object);
   }
-  for (size_t i = 0; i < step.manifests.size(); ++i) NoteObjections(step, step.manifests[i], written[i]);
+  for (size_t i = 0; i < step.manifests.size(); ++i)
+    NoteObjections(step, step.manifests[i], written[i]);
   return {};
 }
 
@@ -199,10 +203,11 @@ void Player::NoteObjections(const Step& step, const Value& manifest, const Value
   const std::string objections = options_.objections(stored);
   if (objections.empty()) return;
   const auto origin = std::ranges::find(step.origins, manifest, &Step::Origin::manifest);
-  warnings_.push_back({.severity = Diagnostic::Severity::kWarning,
-                       .location = origin->Locate(std::string_view(objections).substr(0, objections.find(':'))),
-                       .message = fmt::format("a real server would refuse this: {}, in {} \"{}\"", objections,
-                                              ObjectView(stored).kind(), ObjectView(stored).name())});
+  warnings_.push_back(
+      {.severity = Diagnostic::Severity::kWarning,
+       .location = origin->Locate(std::string_view(objections).substr(0, objections.find(':'))),
+       .message = fmt::format("a real server would refuse this: {}, in {} \"{}\"", objections,
+                              ObjectView(stored).kind(), ObjectView(stored).name())});
 }
 
 Result<> Player::Switch(const Step& step) {

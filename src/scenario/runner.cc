@@ -60,9 +60,11 @@ Outcome RunEmbedded(const Scenario& scenario, const EmbeddedRun& run) {
   simulation.StartStandIns();
   Connections engine(simulation.cluster(), run.faults.value_or(FaultPlan()));
   Ledger ledger;
-  Player player(scenario, simulation.executor(), *connection, engine.current(), ledger,
-                {.venue = run.faults ? Venue::kUnderFaults : Venue::kEmbedded, .seed = run.seed,
- .objections = std::bind_front(&EmbeddedCluster::Objections, &simulation.cluster())});
+  Player player(
+      scenario, simulation.executor(), *connection, engine.current(), ledger,
+      {.venue = run.faults ? Venue::kUnderFaults : Venue::kEmbedded,
+       .seed = run.seed,
+       .objections = std::bind_front(&EmbeddedCluster::Objections, &simulation.cluster())});
   engine.PlanCrashOf(player);
   return player.Play();
 }

@@ -209,7 +209,8 @@ class ScenarioReader {
       Diagnostics found;
       CheckManifest(Document(object.value()), found);
       step.origins.push_back({object.value(), scenario_.document, object.path()});
-      for (Diagnostic& diagnostic : found) diagnostic.location = step.origins.back().Locate(diagnostic.location.file);
+      for (Diagnostic& diagnostic : found)
+        diagnostic.location = step.origins.back().Locate(diagnostic.location.file);
       diagnostics_.append_range(found);
     }
     for (const Step::Origin& origin : step.origins) {

@@ -21,8 +21,7 @@ Value WithoutOwners(const Value& object, absl::FunctionRef<bool(const Value&)> u
 Value Unblocking(const Value& object) {
   return object.With(
       "metadata", EditItems(object["metadata"], "ownerReferences", [](const Value& owner) {
-        return OwnerView(owner).blocks_deletion() ? owner.With("blockOwnerDeletion", false)
-                                                     : owner;
+        return OwnerView(owner).blocks_deletion() ? owner.With("blockOwnerDeletion", false) : owner;
       }));
 }
 
@@ -36,7 +35,8 @@ GarbageCollector::GarbageCollector(Executor& executor, Store& store, ApiServer& 
 }
 
 void GarbageCollector::PresumeOwnersExist(const Value& object) {
-  for (const Value& owner : ObjectView(object).owners()) families_[OwnerView(owner).uid()].presumed = true;
+  for (const Value& owner : ObjectView(object).owners())
+    families_[OwnerView(owner).uid()].presumed = true;
 }
 
 void GarbageCollector::OnChange(const Place& place, const Value& before, const Value& after) {
@@ -157,8 +157,7 @@ void GarbageCollector::CollectIfAbandoned(const Place& place, const Value& objec
 
 GarbageCollector::Place GarbageCollector::FindOwner(const Place& dependent,
                                                     const Value& reference) {
-  for (Table* table :
-       store_.TablesOf(OwnerView(reference).group(), OwnerView(reference).kind())) {
+  for (Table* table : store_.TablesOf(OwnerView(reference).group(), OwnerView(reference).kind())) {
     const Kind* kind = store_.KindOf(*table);
     if (kind == nullptr) continue;
     Place place{table, kind->Key(dependent.key.ns.str(), reference["name"].str())};

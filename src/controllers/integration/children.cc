@@ -60,9 +60,7 @@ Children::Children(Cache& cache)
   }
 }
 
-bool Children::Complete(Reader& reader) {
-  return built_in_.Met(reader) && knative_.Known(reader);
-}
+bool Children::Complete(Reader& reader) { return built_in_.Met(reader) && knative_.Known(reader); }
 
 const Value& Children::Get(const KindRef& kind, const ObjectKey& key, Reader& reader) {
   return kinds_.at(kind).objects->Get(key, reader);

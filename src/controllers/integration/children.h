@@ -8,8 +8,8 @@
 #include "controllers/integration/api.h"
 #include "runtime/cache.h"
 #include "runtime/index.h"
-#include "runtime/trigger.h"
 #include "runtime/optional_kind.h"
+#include "runtime/trigger.h"
 
 namespace kstage::camel {
 

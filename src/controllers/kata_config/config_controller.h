@@ -10,8 +10,8 @@
 #include "controllers/controller_definition.h"
 #include "controllers/kata_config/installation.h"
 #include "controllers/kata_config/rollout.h"
-#include "runtime/trigger.h"
 #include "runtime/optional_kind.h"
+#include "runtime/trigger.h"
 
 namespace kstage::kata {
 

@@ -31,7 +31,8 @@ class CronJobView : public ObjectView {
   std::string_view concurrency() const { return spec()["concurrencyPolicy"].str(); }
   bool IsTooLate(Duration delay) const {
     const Value& deadline = spec()["startingDeadlineSeconds"];
-    return !deadline.is_null() && std::chrono::ceil<std::chrono::seconds>(delay).count() > deadline.integer();
+    return !deadline.is_null() &&
+           std::chrono::ceil<std::chrono::seconds>(delay).count() > deadline.integer();
   }
   // Null for no limit.
   const Value& history_limit(bool of_failed) const {
@@ -40,9 +41,15 @@ class CronJobView : public ObjectView {
   ObjectView job_template() const { return ObjectView(spec()["jobTemplate"]); }
 
   // A reference to one of its running Jobs, or null.
-  const Value& active(const Value& uid) const { return FindBy(status()["active"].items(), "uid", uid); }
-  std::optional<Time> last_scheduled() const { return ParseTime(status()["lastScheduleTime"].str()); }
-  std::optional<Time> last_success() const { return ParseTime(status()["lastSuccessfulTime"].str()); }
+  const Value& active(const Value& uid) const {
+    return FindBy(status()["active"].items(), "uid", uid);
+  }
+  std::optional<Time> last_scheduled() const {
+    return ParseTime(status()["lastScheduleTime"].str());
+  }
+  std::optional<Time> last_success() const {
+    return ParseTime(status()["lastSuccessfulTime"].str());
+  }
 };
 
 // The times of a schedule that lie on either side of now.
@@ -53,7 +60,8 @@ struct Occasions {
 };
 
 // After a long pause it does not go through all that was missed, but looks ever further back.
-Occasions OccasionsOf(const lang::CronSchedule& schedule, std::string_view zone, Time start, Time now) {
+Occasions OccasionsOf(const lang::CronSchedule& schedule, std::string_view zone, Time start,
+                      Time now) {
   const std::optional<Time> first = schedule.Next(start, zone);
   if (!first || *first > now) return {.next = first};
   Occasions occasions{first, schedule.Next(*first, zone)};
@@ -80,7 +88,8 @@ std::string InZone(Time time, std::string_view zone) {
   std::string text = FormatTime(time + minutes * 1min);
   if (minutes == 0) return text;
   text.pop_back();
-  return fmt::format("{}{}{:02}:{:02}", text, minutes < 0 ? '-' : '+', std::abs(minutes) / 60, std::abs(minutes) % 60);
+  return fmt::format("{}{}{:02}:{:02}", text, minutes < 0 ? '-' : '+', std::abs(minutes) / 60,
+                     std::abs(minutes) % 60);
 }
 
 Value ScheduledJob(CronJobView cron_job, Time time) {
@@ -93,12 +102,14 @@ Value ScheduledJob(CronJobView cron_job, Time time) {
 }
 
 Write JobDeletion(JobView job) {
-  return Write::To(job.object(), Write::Action::kDelete, Value::Object({{"propagationPolicy", "Background"}}));
+  return Write::To(job.object(), Write::Action::kDelete,
+                   Value::Object({{"propagationPolicy", "Background"}}));
 }
 
 // One that was made by hand, as by `kubectl create job --from`, does not count.
 bool IsRunningFor(CronJobView cron_job, JobView job) {
-  return !job.finished() && (job.annotations().has(kScheduledAt) || !cron_job.active(job.uid()).is_null());
+  return !job.finished() &&
+         (job.annotations().has(kScheduledAt) || !cron_job.active(job.uid()).is_null());
 }
 
 Value CronStatus(CronJobView cron_job, const Index::Bucket& jobs) {
@@ -109,26 +120,30 @@ Value CronStatus(CronJobView cron_job, const Index::Bucket& jobs) {
     if (job.complete()) last_success = std::max(last_success, job.completed());
     if (!IsRunningFor(cron_job, job)) continue;
     const Value& known = cron_job.active(job.uid());
-    active = active.Appended(!known.is_null() ? known
-                                              : Value::Object({{"apiVersion", kJob.api_version},
-                                                               {"kind", kJob.kind},
-                                                               {"namespace", key.ns},
-                                                               {"name", key.name},
-                                                               {"uid", job.uid()},
-                                                               {"resourceVersion", job.resource_version()}}));
+    active = active.Appended(!known.is_null()
+                                 ? known
+                                 : Value::Object({{"apiVersion", kJob.api_version},
+                                                  {"kind", kJob.kind},
+                                                  {"namespace", key.ns},
+                                                  {"name", key.name},
+                                                  {"uid", job.uid()},
+                                                  {"resourceVersion", job.resource_version()}}));
   }
   return Value::Object(
-      {{"active", active}, {"lastSuccessfulTime", last_success ? Value(FormatTime(*last_success)) : Value()}});
+      {{"active", active},
+       {"lastSuccessfulTime", last_success ? Value(FormatTime(*last_success)) : Value()}});
 }
 
-void DeleteOldJobs(CronJobView cron_job, const Index::Bucket& jobs, bool failed, std::vector<Write>& writes) {
+void DeleteOldJobs(CronJobView cron_job, const Index::Bucket& jobs, bool failed,
+                   std::vector<Write>& writes) {
   const Value& limit = cron_job.history_limit(failed);
   if (limit.is_null()) return;
   std::vector<const Value*> ended;
   for (const auto& [key, object] : jobs) {
     if (failed ? JobView(object).failed() : JobView(object).complete()) ended.push_back(&object);
   }
-  std::ranges::stable_sort(ended, {}, [](const Value* job) { return JobView(*job).started().value_or(Time::max()); });
+  std::ranges::stable_sort(
+      ended, {}, [](const Value* job) { return JobView(*job).started().value_or(Time::max()); });
   for (int64_t i = 0; i < std::ssize(ended) - std::max<int64_t>(limit.integer(), 0); ++i) {
     writes.push_back(JobDeletion(JobView(*ended[i])));
   }
@@ -152,7 +167,8 @@ void StartJob(CronJobView cron_job, Time time, const Index::Bucket& jobs, Collec
     }
     writes.push_back(Write::Create(job));
   }
-  writes.push_back(CronStatusPatch(cron_job, Value::Object({{"lastScheduleTime", FormatTime(time)}})));
+  writes.push_back(
+      CronStatusPatch(cron_job, Value::Object({{"lastScheduleTime", FormatTime(time)}})));
 }
 
 }  // namespace
@@ -162,7 +178,8 @@ CronJobs::CronJobs(Runtime& runtime)
       cron_jobs_(runtime.cache().Open(kKind)),
       jobs_(runtime.cache().Open(kJob)),
       by_owner_(jobs_, ByController()),
-      controller_(runtime, kKind.kind, Priority::kNormal, std::bind_front(&CronJobs::Reconcile, this)),
+      controller_(runtime, kKind.kind, Priority::kNormal,
+                  std::bind_front(&CronJobs::Reconcile, this)),
       trigger_(controller_, cron_jobs_) {}
 
 Plan CronJobs::Reconcile(const Visit& visit) {
@@ -175,12 +192,13 @@ Plan CronJobs::Reconcile(const Visit& visit) {
 
   const Result<lang::CronSchedule> schedule = lang::CronSchedule::Parse(cron_job.schedule());
   if (!schedule) {
-    Log(LogLevel::kWarning, "{} starts no Jobs: its schedule is wrong: {}", cron_job.Describe(), schedule.error().message);
+    Log(LogLevel::kWarning, "{} starts no Jobs: its schedule is wrong: {}", cron_job.Describe(),
+        schedule.error().message);
     return plan;
   }
   const Time now = runtime_.executor().Now();
-  const Occasions occasions =
-      OccasionsOf(*schedule, cron_job.zone(), cron_job.last_scheduled().value_or(cron_job.created()), now);
+  const Occasions occasions = OccasionsOf(
+      *schedule, cron_job.zone(), cron_job.last_scheduled().value_or(cron_job.created()), now);
   if (occasions.latest && !cron_job.IsTooLate(now - *occasions.latest)) {
     StartJob(cron_job, *occasions.latest, jobs, *jobs_, visit.reader, plan.writes);
   }

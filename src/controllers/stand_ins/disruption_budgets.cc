@@ -65,7 +65,10 @@ Health HealthOf(BudgetView budget, std::span<const LabelIndex::Entry* const> pod
     if (pod.terminating()) continue;
     const std::string_view name = entry->first.name.str();
     const Value& evicted = budget.disrupted_pods()[name];
-    const Time timeout = evicted.is_null() ? now : SaturatingAdd(ParseTime(evicted.str()).value_or(Time()), kEvictionTimeout);
+    const Time timeout =
+        evicted.is_null()
+            ? now
+            : SaturatingAdd(ParseTime(evicted.str()).value_or(Time()), kEvictionTimeout);
     if (timeout > now) {
       health.disrupted = health.disrupted.With(name, evicted);
       health.timeout = std::min(health.timeout.value_or(timeout), timeout);
@@ -80,7 +83,8 @@ Health HealthOf(BudgetView budget, std::span<const LabelIndex::Entry* const> pod
 Write Allowance(BudgetView budget, const Value& status, int64_t allowed, std::string_view reason,
                 std::string_view message, Time now) {
   constexpr std::string_view kType = "DisruptionAllowed";
-  const Value& generation = status.has("observedGeneration") ? budget.generation() : budget.observed_generation();
+  const Value& generation =
+      status.has("observedGeneration") ? budget.generation() : budget.observed_generation();
   const Value condition = Condition{kType, allowed > 0, reason, message}
                               .After(budget.condition(kType), now)
                               .With("observedGeneration", generation.integer());
@@ -96,7 +100,8 @@ DisruptionBudgets::DisruptionBudgets(Runtime& runtime)
       budgets_(runtime.cache().Open(kKind)),
       pods_(runtime.cache().Open(kPod), CoveredPod::Pack),
       sizes_(runtime),
-      controller_(runtime, kKind.kind, Priority::kNormal, std::bind_front(&DisruptionBudgets::Reconcile, this)),
+      controller_(runtime, kKind.kind, Priority::kNormal,
+                  std::bind_front(&DisruptionBudgets::Reconcile, this)),
       trigger_(controller_, budgets_) {}
 
 Plan DisruptionBudgets::Reconcile(const Visit& visit) {
@@ -111,7 +116,8 @@ Plan DisruptionBudgets::Reconcile(const Visit& visit) {
   int64_t expected = budget.min_available().is_null() ? 0 : std::ssize(pods);
   if (budget.relative()) {
     const Result<std::optional<int64_t>> size = CountExpected(pods, visit.reader);
-    if (!size) return {.writes = {Allowance(budget, {}, 0, "SyncFailed", size.error().message, now)}};
+    if (!size)
+      return {.writes = {Allowance(budget, {}, 0, "SyncFailed", size.error().message, now)}};
     if (!*size) return {};
     expected = **size;
   }
@@ -126,18 +132,20 @@ Plan DisruptionBudgets::Reconcile(const Visit& visit) {
                                       {"currentHealthy", health.healthy},
                                       {"disruptedPods", disrupted}});
   const char* reason = allowed > 0 ? "SufficientPods" : "InsufficientPods";
-  return {.writes = {Allowance(budget, status, allowed, reason, "", now)}, .revisit = health.timeout};
+  return {.writes = {Allowance(budget, status, allowed, reason, "", now)},
+          .revisit = health.timeout};
 }
 
-Result<std::optional<int64_t>> DisruptionBudgets::CountExpected(std::span<const LabelIndex::Entry* const> pods,
-                                                                Reader& reader) {
+Result<std::optional<int64_t>> DisruptionBudgets::CountExpected(
+    std::span<const LabelIndex::Entry* const> pods, Reader& reader) {
   absl::flat_hash_set<Value> owners;
   absl::flat_hash_set<Value> workloads;
   int64_t expected = 0;
   for (const LabelIndex::Entry* pod : pods) {
     const OwnerView owner = CoveredPod(pod->second).controller();
     if (!owner.exists() || !owners.insert(owner.value()).second) continue;
-    KSTAGE_ASSIGN(const std::optional<OwnerSizes::Size> size, sizes_.Of(pod->first.ns.str(), owner, reader));
+    KSTAGE_ASSIGN(const std::optional<OwnerSizes::Size> size,
+                  sizes_.Of(pod->first.ns.str(), owner, reader));
     if (!size) return std::nullopt;
     if (workloads.insert(size->uid).second) expected += size->replicas;
   }

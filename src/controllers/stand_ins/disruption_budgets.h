@@ -26,7 +26,8 @@ class DisruptionBudgets {
  private:
   Plan Reconcile(const Visit& visit);
   // The sum of the sizes of the pods' workloads. Nothing if that is not known yet.
-  Result<std::optional<int64_t>> CountExpected(std::span<const LabelIndex::Entry* const> pods, Reader& reader);
+  Result<std::optional<int64_t>> CountExpected(std::span<const LabelIndex::Entry* const> pods,
+                                               Reader& reader);
 
   Runtime& runtime_;
   std::shared_ptr<Collection> budgets_;

@@ -28,7 +28,9 @@ class ServiceView : public ObjectView {
   bool publishes_unready() const { return spec()["publishNotReadyAddresses"].boolean(); }
   std::span<const Value> ports() const { return spec()["ports"].items(); }
   // "IPv4", "IPv6", or both.
-  Value families() const { return spec()["ipFamilies"].empty() ? Value::Array({"IPv4"}) : spec()["ipFamilies"]; }
+  Value families() const {
+    return spec()["ipFamilies"].empty() ? Value::Array({"IPv4"}) : spec()["ipFamilies"];
+  }
 };
 
 // What a Service reads of a pod. Its endpoints are made once, and not at each turn of a Service.
@@ -64,13 +66,15 @@ class Backend {
 
  private:
   static Value EndpointOf(PodView pod, std::string_view ip, const Value& zone) {
-    Value endpoint = Value::Object(
-        {{"addresses", Value::Array({ip})},
-         {"conditions", Value::Object({{"ready", pod.ready() && !pod.terminating()},
-                                       {"serving", pod.ready()},
-                                       {"terminating", pod.terminating()}})},
-         {"targetRef",
-          Value::Object({{"kind", kPod.kind}, {"namespace", pod.ns()}, {"name", pod.name()}, {"uid", pod.uid()}})}});
+    Value endpoint =
+        Value::Object({{"addresses", Value::Array({ip})},
+                       {"conditions", Value::Object({{"ready", pod.ready() && !pod.terminating()},
+                                                     {"serving", pod.ready()},
+                                                     {"terminating", pod.terminating()}})},
+                       {"targetRef", Value::Object({{"kind", kPod.kind},
+                                                    {"namespace", pod.ns()},
+                                                    {"name", pod.name()},
+                                                    {"uid", pod.uid()}})}});
     if (pod.bound()) endpoint = endpoint.With("nodeName", pod.node_name());
     return zone.str().empty() ? endpoint : endpoint.With("zone", zone);
   }
@@ -104,10 +108,13 @@ Value SlicePorts(ServiceView service, const Value& named_ports) {
   std::vector<Value> ports;
   for (const Value& port : service.ports()) {
     const Value& target = port.has("targetPort") ? port["targetPort"] : port["port"];
-    const Value& number = target.is_string() ? named_ports[port["protocol"].str()][target.str()] : target;
+    const Value& number =
+        target.is_string() ? named_ports[port["protocol"].str()][target.str()] : target;
     if (number.is_null()) continue;
-    const Value plain = Value::Object({{"name", port["name"].str()}, {"port", number}, {"protocol", port["protocol"]}});
-    ports.push_back(port.has("appProtocol") ? plain.With("appProtocol", port["appProtocol"]) : plain);
+    const Value plain = Value::Object(
+        {{"name", port["name"].str()}, {"port", number}, {"protocol", port["protocol"]}});
+    ports.push_back(port.has("appProtocol") ? plain.With("appProtocol", port["appProtocol"])
+                                            : plain);
   }
   return Value::Array(ports);
 }
@@ -135,7 +142,9 @@ std::vector<SliceContents> GroupsOf(ServiceView service, const Value& family,
 
 Value SliceLabels(ServiceView service) {
   constexpr std::string_view kHeadless = "service.kubernetes.io/headless";
-  const Value labels = service.labels().With("kubernetes.io/service-name", service.name()).With(kManagedBy, kSliceManager);
+  const Value labels = service.labels()
+                           .With("kubernetes.io/service-name", service.name())
+                           .With(kManagedBy, kSliceManager);
   return service.headless() ? labels.With(kHeadless, "") : labels.Without(kHeadless);
 }
 
@@ -146,7 +155,8 @@ Value Filled(const Value& slice, const SliceContents& contents) {
 }
 
 // New slices come first and deletions last, so that no pod is missing in between.
-std::vector<Write> SliceWrites(ServiceView service, std::span<const Value> slices, std::span<const SliceContents> wanted) {
+std::vector<Write> SliceWrites(ServiceView service, std::span<const Value> slices,
+                               std::span<const SliceContents> wanted) {
   std::vector<SliceContents> present;
   present.reserve(slices.size());
   for (const Value& slice : slices) present.push_back(SliceContents::Of(slice));
@@ -155,17 +165,22 @@ std::vector<Write> SliceWrites(ServiceView service, std::span<const Value> slice
 
   std::vector<Write> writes;
   for (size_t i = slices.size(); i < packed.size() && !service.terminating(); ++i) {
-    const Value metadata = Value::Object({{"generateName", fmt::format("{}-", service.name())}, {"labels", labels}});
-    writes.push_back(Write::Create(Filled(NewDependent(service.object(), kEndpointSlice, metadata), packed[i])));
+    const Value metadata =
+        Value::Object({{"generateName", fmt::format("{}-", service.name())}, {"labels", labels}});
+    writes.push_back(
+        Write::Create(Filled(NewDependent(service.object(), kEndpointSlice, metadata), packed[i])));
   }
   for (size_t i = 0; i < slices.size(); ++i) {
     const Value& old_labels = ObjectView(slices[i]).labels();
-    if (packed[i].address_type.is_null() || (packed[i] == present[i] && old_labels == labels)) continue;
-    const Value relabelling = Value().WithPath({"metadata", "labels"}, Replacement(old_labels, labels));
+    if (packed[i].address_type.is_null() || (packed[i] == present[i] && old_labels == labels))
+      continue;
+    const Value relabelling =
+        Value().WithPath({"metadata", "labels"}, Replacement(old_labels, labels));
     writes.push_back(Write::GuardedPatch(slices[i], Filled(relabelling, packed[i])));
   }
   for (size_t i = 0; i < slices.size(); ++i) {
-    if (packed[i].address_type.is_null()) writes.push_back(Write::To(slices[i], Write::Action::kDelete));
+    if (packed[i].address_type.is_null())
+      writes.push_back(Write::To(slices[i], Write::Action::kDelete));
   }
   return writes;
 }
@@ -186,16 +201,19 @@ std::vector<KindRef> EndpointSlices::Needs() { return {kPod, kNode, kEndpointSli
 EndpointSlices::EndpointSlices(Runtime& runtime)
     : services_(runtime.cache().Open(kKind)),
       slices_(runtime.cache().Open(kEndpointSlice), ByController()),
-      zones_(runtime, "node zones", runtime.cache().Open(kNode),
-             [](const Value& node, const Visit&) { return Derived::Entry{ZoneOf(node)}; }, ZoneOf),
+      zones_(
+          runtime, "node zones", runtime.cache().Open(kNode),
+          [](const Value& node, const Visit&) { return Derived::Entry{ZoneOf(node)}; }, ZoneOf),
       backends_(runtime, "service backends", runtime.cache().Open(kPod),
                 [this](const Value& object, const Visit& visit) {
                   const PodView pod(object);
                   if (pod.ip().empty()) return Derived::Entry();
-                  return Derived::Entry{Backend::Pack(pod, zones_->Get({"", pod.node_name().str()}, visit.reader))};
+                  return Derived::Entry{
+                      Backend::Pack(pod, zones_->Get({"", pod.node_name().str()}, visit.reader))};
                 }),
       backends_by_label_(backends_.collection()),
-      controller_(runtime, kEndpointSlice.kind, Priority::kNormal, std::bind_front(&EndpointSlices::Reconcile, this)),
+      controller_(runtime, kEndpointSlice.kind, Priority::kNormal,
+                  std::bind_front(&EndpointSlices::Reconcile, this)),
       trigger_(controller_, services_) {}
 
 Plan EndpointSlices::Reconcile(const Visit& visit) {
@@ -203,10 +221,12 @@ Plan EndpointSlices::Reconcile(const Visit& visit) {
   if (!Concerns(service.object())) return {};
   const Result<LabelSelector> selector = LabelSelector::FromValue(service.selector());
   if (!selector) return {};
-  const std::vector<const LabelIndex::Entry*> backends = backends_by_label_.Select(visit.key.ns, *selector, visit.reader);
+  const std::vector<const LabelIndex::Entry*> backends =
+      backends_by_label_.Select(visit.key.ns, *selector, visit.reader);
   std::vector<SliceContents> wanted;
   const Value families = service.families();
-  for (const Value& family : families.items()) wanted.append_range(GroupsOf(service, family, backends));
+  for (const Value& family : families.items())
+    wanted.append_range(GroupsOf(service, family, backends));
   std::vector<Value> slices;
   for (const auto& [key, object] : slices_.Lookup(service.uid(), visit.reader)) {
     const ObjectView slice(object);

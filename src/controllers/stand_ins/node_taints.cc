@@ -34,8 +34,9 @@ Value DueTaints(NodeView node, Time now) {
     const auto is_it = [&](const Value& taint) {
       return TaintView(taint).key() == rule.key && TaintView(taint).effect() == "NoSchedule";
     };
-    const bool due = rule.condition.empty() ? node.cordoned()
-                                            : node.condition(rule.condition).status() == rule.status;
+    const bool due = rule.condition.empty()
+                         ? node.cordoned()
+                         : node.condition(rule.condition).status() == rule.status;
     if (!due) {
       std::erase_if(taints, is_it);
     } else if (std::ranges::none_of(taints, is_it)) {
@@ -64,7 +65,8 @@ Plan NodeTaints::Reconcile(const Visit& visit) {
   const NodeView node(nodes_->Find(visit.key));
   const Value taints = DueTaints(node, runtime_.executor().Now());
   if (std::ranges::equal(taints.items(), node.taints().items())) return {};
-  return {.writes = {Write::GuardedPatch(node.object(), Value().WithPath({"spec", "taints"}, taints))}};
+  return {
+      .writes = {Write::GuardedPatch(node.object(), Value().WithPath({"spec", "taints"}, taints))}};
 }
 
 }  // namespace kstage::stand_ins

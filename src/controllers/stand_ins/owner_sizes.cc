@@ -17,7 +17,8 @@ struct SizeField {
   std::string path = ".spec.replicas";
 };
 
-const KindRef kScalableKinds[] = {kReplicaSet, kDeployment, kStatefulSet, {"v1", "ReplicationController"}};
+const KindRef kScalableKinds[] = {
+    kReplicaSet, kDeployment, kStatefulSet, {"v1", "ReplicationController"}};
 
 // Under [group, kind], the apiVersion and the path.
 std::vector<std::pair<Value, Value>> SizeFieldOfCrd(const Value& crd) {
@@ -25,14 +26,17 @@ std::vector<std::pair<Value, Value>> SizeFieldOfCrd(const Value& crd) {
   for (const Value& version : spec["versions"].items()) {
     const Value& path = version["subresources"]["scale"]["specReplicasPath"];
     if (path.is_null() || !version["served"].boolean()) continue;
-    const std::string api_version = fmt::format("{}/{}", spec["group"].str(), version["name"].str());
-    return {{Value::Array({spec["group"], spec["names"]["kind"]}), Value::Array({api_version, path})}};
+    const std::string api_version =
+        fmt::format("{}/{}", spec["group"].str(), version["name"].str());
+    return {
+        {Value::Array({spec["group"], spec["names"]["kind"]}), Value::Array({api_version, path})}};
   }
   return {};
 }
 
 int64_t NumberAt(Value object, std::string_view path) {
-  for (const std::string_view key : absl::StrSplit(path, '.', absl::SkipEmpty())) object = object[key];
+  for (const std::string_view key : absl::StrSplit(path, '.', absl::SkipEmpty()))
+    object = object[key];
   return object.integer();
 }
 
@@ -42,19 +46,23 @@ OwnerSizes::Followed& OwnerSizes::Follow(const KindRef& kind) {
   return followed_.try_emplace(kind, runtime_.cache().Open(kind)).first->second;
 }
 
-Result<std::optional<OwnerSizes::Size>> OwnerSizes::Of(std::string_view ns, OwnerView owner, Reader& reader) {
+Result<std::optional<OwnerSizes::Size>> OwnerSizes::Of(std::string_view ns, OwnerView owner,
+                                                       Reader& reader) {
   SizeField field;
-  const auto* builtin = std::ranges::find_if(kScalableKinds, [&](const KindRef& kind) { return owner.is(kind); });
+  const auto* builtin =
+      std::ranges::find_if(kScalableKinds, [&](const KindRef& kind) { return owner.is(kind); });
   if (builtin != std::end(kScalableKinds)) {
     field.kind = *builtin;
   } else {
     Followed& crds = Follow(kCrd);
     if (!crds.listed.Met(reader)) return std::nullopt;
     if (!scalable_) scalable_.emplace(crds.objects, Index::Definition{.parts = SizeFieldOfCrd});
-    const Index::Bucket& found = scalable_->Lookup(Value::Array({owner.group(), owner.kind()}), reader);
+    const Index::Bucket& found =
+        scalable_->Lookup(Value::Array({owner.group(), owner.kind()}), reader);
     if (found.empty()) return Fail("a {} has no scale subresource", owner.kind());
     const Value& where = found.begin()->second;
-    field = {{std::string(where.at(0).str()), std::string(owner.kind())}, std::string(where.at(1).str())};
+    field = {{std::string(where.at(0).str()), std::string(owner.kind())},
+             std::string(where.at(1).str())};
   }
 
   Followed& owners = Follow(field.kind);

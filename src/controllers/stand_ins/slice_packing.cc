@@ -48,7 +48,8 @@ SliceContents& SliceWithRoom(const SliceContents& group, std::span<const SliceCo
   const SliceContents empty{group.address_type, group.ports};
   for (size_t i = 0; i < present.size(); ++i) {
     // The type of a slice cannot be changed.
-    if (packed[i].address_type.is_null() && present[i].address_type == group.address_type) return packed[i] = empty;
+    if (packed[i].address_type.is_null() && present[i].address_type == group.address_type)
+      return packed[i] = empty;
   }
   return packed.emplace_back(empty);
 }
@@ -56,17 +57,22 @@ SliceContents& SliceWithRoom(const SliceContents& group, std::span<const SliceCo
 }  // namespace
 
 SliceContents SliceContents::Of(const Value& slice) {
-  return {slice["addressType"], Value::Array(slice["ports"].items()), {std::from_range, slice["endpoints"].items()}};
+  return {slice["addressType"],
+          Value::Array(slice["ports"].items()),
+          {std::from_range, slice["endpoints"].items()}};
 }
 
-std::vector<SliceContents> PackSlices(std::span<const SliceContents> present, std::span<const SliceContents> wanted) {
+std::vector<SliceContents> PackSlices(std::span<const SliceContents> present,
+                                      std::span<const SliceContents> wanted) {
   std::vector<SliceContents> packed(present.size());
   std::vector<std::vector<Value>> newcomers;
   newcomers.reserve(wanted.size());
-  for (const SliceContents& group : wanted) newcomers.push_back(KeepInPlace(group, present, packed));
+  for (const SliceContents& group : wanted)
+    newcomers.push_back(KeepInPlace(group, present, packed));
   for (size_t i = 0; i < wanted.size(); ++i) {
     if (wanted[i].endpoints.empty()) SliceWithRoom(wanted[i], present, packed);
-    for (const Value& endpoint : newcomers[i]) SliceWithRoom(wanted[i], present, packed).endpoints.push_back(endpoint);
+    for (const Value& endpoint : newcomers[i])
+      SliceWithRoom(wanted[i], present, packed).endpoints.push_back(endpoint);
   }
   return packed;
 }

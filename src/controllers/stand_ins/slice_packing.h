@@ -22,6 +22,7 @@ struct SliceContents {
 // Spreads `wanted`, which may be of any size, over slices of at most a hundred endpoints. An
 // endpoint stays in the slice that has its pod. The result starts with the successor of each of
 // `present`, and goes on with new slices. One of `wanted` without endpoints gets an empty slice.
-std::vector<SliceContents> PackSlices(std::span<const SliceContents> present, std::span<const SliceContents> wanted);
+std::vector<SliceContents> PackSlices(std::span<const SliceContents> present,
+                                      std::span<const SliceContents> wanted);
 
 }  // namespace kstage::stand_ins

@@ -5,20 +5,20 @@
 #include <vector>
 
 #include "controllers/stand_ins/binder.h"
+#include "controllers/stand_ins/cron_jobs.h"
 #include "controllers/stand_ins/daemon_sets.h"
 #include "controllers/stand_ins/deployments.h"
+#include "controllers/stand_ins/disruption_budgets.h"
+#include "controllers/stand_ins/endpoint_slices.h"
 #include "controllers/stand_ins/jobs.h"
+#include "controllers/stand_ins/namespace_defaults.h"
+#include "controllers/stand_ins/node_taints.h"
 #include "controllers/stand_ins/pod_collector.h"
 #include "controllers/stand_ins/pod_releaser.h"
 #include "controllers/stand_ins/replica_sets.h"
-#include "controllers/stand_ins/stateful_sets.h"
-#include "controllers/stand_ins/cron_jobs.h"
-#include "controllers/stand_ins/disruption_budgets.h"
-#include "controllers/stand_ins/endpoint_slices.h"
-#include "controllers/stand_ins/namespace_defaults.h"
-#include "controllers/stand_ins/node_taints.h"
 #include "controllers/stand_ins/role_aggregator.h"
 #include "controllers/stand_ins/starter.h"
+#include "controllers/stand_ins/stateful_sets.h"
 #include "controllers/stand_ins/volume_protection.h"
 
 namespace kstage {
@@ -68,7 +68,8 @@ class Controllers {
                                        : nullptr),
         shapes_(
             runtime, "node shapes", runtime.cache().Open(kNode),
-            [](const Value& node, const Visit&) { return Derived::Entry{NodeShape::Of(node)}; }) {
+            [](const Value& node, const Visit&) { return Derived::Entry{NodeShape::Of(node)}; },
+            NodeShape::Of) {
     if (pods_) workloads_.emplace(runtime, runtime.cache(), *pods_, shapes_.collection());
     if (roles.scheduler) binder_.emplace(runtime, shapes_.collection(), runtime.cache().Open(kPod));
   }
@@ -92,7 +93,10 @@ struct MoreKinds {
 // The counterparts of what a served cluster's admission adds, asks for, or starts with.
 struct Upkeep {
   Upkeep(Runtime& runtime, const StandInRoles& roles)
-      : namespaces(runtime, roles.root_authority), taints(runtime), volumes(runtime), roles(runtime) {}
+      : namespaces(runtime, roles.root_authority),
+        taints(runtime),
+        volumes(runtime),
+        roles(runtime) {}
 
   NamespaceDefaults namespaces;
   NodeTaints taints;
@@ -108,12 +112,14 @@ class StandIns::Parts {
   Parts(Executor& executor, Cluster& cluster, Metrics& metrics, uint64_t seed, StandInRoles roles)
       : roles_(std::move(roles)),
         runtime_(executor, cluster, metrics, {.seed = seed}),
-        starter_(runtime_, "stand-ins", {kNode, kPod, kPersistentVolumeClaim, kControllerRevision}, [this] {
-          unbound_pods_.reset();
-          controllers_.emplace(runtime_, roles_);
-        }) {
+        starter_(runtime_, "stand-ins", {kNode, kPod, kPersistentVolumeClaim, kControllerRevision},
+                 [this] {
+                   unbound_pods_.reset();
+                   controllers_.emplace(runtime_, roles_);
+                 }) {
     if (roles_.controller_manager) {
-      for (const KindRef& kind : {kDeployment, kReplicaSet, kStatefulSet, kDaemonSet, kJob}) starter_.Await(kind);
+      for (const KindRef& kind : {kDeployment, kReplicaSet, kStatefulSet, kDaemonSet, kJob})
+        starter_.Await(kind);
       collector_.emplace(runtime_, [this] { starter_.Rouse(); });
     }
     if (roles_.controller_manager && roles_.served) {

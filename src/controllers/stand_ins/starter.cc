@@ -14,7 +14,8 @@ Starter::Starter(Runtime& runtime, std::string name, std::vector<KindRef> needs,
       controller_(runtime, name_, Priority::kNormal, std::bind_front(&Starter::Reconcile, this)) {}
 
 void Starter::Await(const KindRef& kind, std::function<bool(const Value&)> is_work) {
-  const std::shared_ptr<Collection>& objects = collections_.emplace_back(runtime_.cache().Open(kind));
+  const std::shared_ptr<Collection>& objects =
+      collections_.emplace_back(runtime_.cache().Open(kind));
   triggers_.emplace_back(controller_, objects);
   tests_.emplace_back([objects, is_work = std::move(is_work)](const ObjectKey& key) {
     const Value& object = objects->Find(key);

@@ -70,7 +70,8 @@ VolumeProtection::VolumeProtection(Runtime& runtime)
 
 Plan VolumeProtection::ReconcileClaim(const Visit& visit) {
   const ObjectView claim(claims_->Find(visit.key));
-  return Protect(claim, "kubernetes.io/pvc-protection", [&] { return IsMounted(claim, visit.reader); });
+  return Protect(claim, "kubernetes.io/pvc-protection",
+                 [&] { return IsMounted(claim, visit.reader); });
 }
 
 Plan VolumeProtection::ReconcileVolume(const Visit& visit) {

@@ -34,8 +34,7 @@ Write ReplaceOwner(const Value& object, const Value& uid, const Value& reference
 }  // namespace
 
 Orphans::Orphans(std::shared_ptr<Collection> collection)
-    : collection_(std::move(collection)),
-      index_(collection_, LabelsOnly, IsOrphan) {}
+    : collection_(std::move(collection)), index_(collection_, LabelsOnly, IsOrphan) {}
 
 std::vector<Write> Orphans::Adoptions(WorkloadView owner, Reader& reader,
                                       const std::function<bool(std::string_view)>& wants) {

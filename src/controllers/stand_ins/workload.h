@@ -10,13 +10,13 @@
 #include <string_view>
 
 #include "controllers/stand_ins/family.h"
+#include "controllers/stand_ins/label_index.h"
 #include "kube/workload.h"
 #include "runtime/controller.h"
 #include "runtime/derived.h"
 #include "runtime/index.h"
 #include "runtime/totals.h"
 #include "runtime/trigger.h"
-#include "controllers/stand_ins/label_index.h"
 
 // What the controllers of all workload kinds have in common.
 namespace kstage::stand_ins {

@@ -7,10 +7,11 @@
 #include <set>
 
 #include "base/virtual_executor.h"
+#include "cluster/embedded/server/first_objects.h"
 #include "controllers/stand_ins/stand_ins.h"
+#include "kube/workload.h"
 #include "patch/patch.h"
 #include "world/world.h"
-#include "kube/workload.h"
 
 namespace kstage::testing {
 namespace {
@@ -42,6 +43,7 @@ class Served : public ::testing::Test {
   void StartEmbedded(StandInRoles roles = {.served = true, .root_authority = "PEM"}) {
     executor_ = &clock_;
     cluster_ = std::make_unique<EmbeddedCluster>(clock_, EmbeddedOptions{.served = true});
+    for (const Value& object : embedded::FirstObjects(443)) Must(cluster_->Load(object));
     connection_ = cluster_->ConnectAs("stand-ins");
     stand_ins_ = std::make_unique<StandIns>(clock_, *connection_, 1, std::move(roles));
     user_ = std::make_unique<Session>(clock_, cluster_->ConnectAs("user"));
@@ -72,10 +74,13 @@ class Served : public ::testing::Test {
   Value Make(const KindRef& kind, const std::string& name, const char* yaml = "{}") {
     return Make(kind, name, Yaml(yaml));
   }
-  Value Get(const KindRef& kind, std::string_view name) { return Must(user_->Get(kind, {ns_, name})); }
+  Value Get(const KindRef& kind, std::string_view name) {
+    return Must(user_->Get(kind, {ns_, name}));
+  }
   bool Exists(const KindRef& kind, std::string_view name) { return !Get(kind, name).is_null(); }
   std::vector<Value> List(const KindRef& kind) { return Must(user_->List(kind, ns_)); }
-  void Patch(const KindRef& kind, std::string_view name, std::string_view yaml, const std::string& subresource = "") {
+  void Patch(const KindRef& kind, std::string_view name, std::string_view yaml,
+             const std::string& subresource = "") {
     Must(user_->Patch(kind, {ns_, name}, Yaml(yaml), PatchType::kMerge, subresource));
   }
   void Delete(const KindRef& kind, std::string_view name, std::string_view options = "{}") {
@@ -96,12 +101,14 @@ class Served : public ::testing::Test {
     Report(name, ready);
   }
   ApiResult<Value> Evict(const std::string& pod) {
-    return user_->Send({.verb = Request::Verb::kCreate,
-                        .resource = Must(user_->Resolve(kPod)),
-                        .ns = ns_,
-                        .name = pod,
-                        .subresource = "eviction",
-                        .body = Yaml("{apiVersion: policy/v1, kind: Eviction}").WithPath({"metadata", "name"}, pod)});
+    return user_->Send(
+        {.verb = Request::Verb::kCreate,
+         .resource = Must(user_->Resolve(kPod)),
+         .ns = ns_,
+         .name = pod,
+         .subresource = "eviction",
+         .body =
+             Yaml("{apiVersion: policy/v1, kind: Eviction}").WithPath({"metadata", "name"}, pod)});
   }
 
   bool Eventually(const std::function<bool()>& condition) {
@@ -133,8 +140,9 @@ class Served : public ::testing::Test {
   std::function<Value()> CountsOf(const std::string& name) {
     return [this, name] {
       const Value status = Get(kBudgets, name)["status"];
-      return Value::Array({status["expectedPods"], status["desiredHealthy"], status["currentHealthy"],
-                           status["disruptionsAllowed"], status["conditions"].at(0)["reason"]});
+      return Value::Array({status["expectedPods"], status["desiredHealthy"],
+                           status["currentHealthy"], status["disruptionsAllowed"],
+                           status["conditions"].at(0)["reason"]});
     };
   }
   // By pod, its endpoint with the ports of its slice, and without its address and UID.
@@ -143,7 +151,9 @@ class Served : public ::testing::Test {
     for (const Value& slice : List(kSlices)) {
       for (const Value& endpoint : slice["endpoints"].items()) {
         all = all.With(endpoint["targetRef"]["name"].str(),
-                       endpoint.Without("addresses").Without("targetRef").With("ports", Value::Array(slice["ports"].items())));
+                       endpoint.Without("addresses")
+                           .Without("targetRef")
+                           .With("ports", Value::Array(slice["ports"].items())));
       }
     }
     return all;
@@ -164,7 +174,8 @@ class Served : public ::testing::Test {
   std::vector<std::string> JobTimes() {
     std::vector<std::string> times;
     for (const Value& job : List(kJob)) {
-      times.emplace_back(ObjectView(job).annotation("batch.kubernetes.io/cronjob-scheduled-timestamp"));
+      times.emplace_back(
+          ObjectView(job).annotation("batch.kubernetes.io/cronjob-scheduled-timestamp"));
     }
     return times;
   }
@@ -205,11 +216,16 @@ TEST_P(ControllerManager, TaintsANodeByItsConditionsAndItsCordon) {
     spec: {taints: [{key: own, effect: NoSchedule}]}
     status: {conditions: [{type: Ready, status: "True"}]})");
   EXPECT_TRUE(Becomes(TaintsOf("moody"), "[own]"));
-  Patch(kNode, "moody", "status: {conditions: [{type: Ready, status: 'False'}, {type: DiskPressure, status: 'True'}]}", "status");
-  EXPECT_TRUE(Becomes(TaintsOf("moody"), "[node.kubernetes.io/disk-pressure, node.kubernetes.io/not-ready, own]"));
+  Patch(kNode, "moody",
+        "status: {conditions: [{type: Ready, status: 'False'}, {type: DiskPressure, status: "
+        "'True'}]}",
+        "status");
+  EXPECT_TRUE(Becomes(TaintsOf("moody"),
+                      "[node.kubernetes.io/disk-pressure, node.kubernetes.io/not-ready, own]"));
   Patch(kNode, "moody", "status: {conditions: [{type: Ready, status: Unknown}]}", "status");
   Patch(kNode, "moody", "spec: {unschedulable: true}");
-  EXPECT_TRUE(Becomes(TaintsOf("moody"), "[node.kubernetes.io/unreachable, node.kubernetes.io/unschedulable, own]"));
+  EXPECT_TRUE(Becomes(TaintsOf("moody"),
+                      "[node.kubernetes.io/unreachable, node.kubernetes.io/unschedulable, own]"));
   Patch(kNode, "moody", "status: {conditions: [{type: Ready, status: 'True'}]}", "status");
   Patch(kNode, "moody", "spec: {unschedulable: false}");
   EXPECT_TRUE(Becomes(TaintsOf("moody"), "[own]"));
@@ -229,7 +245,8 @@ TEST_P(ControllerManager, PutsBackANamespacesAccountAndAuthority) {
   EXPECT_TRUE(Eventually([&] { return Get(kConfigMap, "kube-root-ca.crt")["data"] == data; }));
   Delete(kAccounts, "default");
   Delete(kConfigMap, "kube-root-ca.crt");
-  EXPECT_TRUE(Eventually([&] { return Exists(kAccounts, "default") && Exists(kConfigMap, "kube-root-ca.crt"); }));
+  EXPECT_TRUE(Eventually(
+      [&] { return Exists(kAccounts, "default") && Exists(kConfigMap, "kube-root-ca.crt"); }));
 }
 
 TEST_F(ServedStandIns, LetANamespaceGo) {
@@ -239,16 +256,22 @@ TEST_F(ServedStandIns, LetANamespaceGo) {
 }
 
 TEST_P(ControllerManager, KeepsAClaimForItsPodAndAVolumeForItsClaim) {
-  constexpr const char* kClaim = "spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}";
-  const Value claim = Make(kPersistentVolumeClaim, "data", Yaml(kClaim).WithPath({"spec", "volumeName"}, "disk"));
+  constexpr const char* kClaim =
+      "spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}";
+  const Value claim =
+      Make(kPersistentVolumeClaim, "data", Yaml(kClaim).WithPath({"spec", "volumeName"}, "disk"));
   Make(kVolumes, "disk",
-       Yaml("{spec: {accessModes: [ReadWriteOnce], capacity: {storage: 1Gi}, hostPath: {path: /d}}, status: {phase: Bound}}")
-           .WithPath({"spec", "claimRef"},
-                     Value::Object({{"namespace", ns_}, {"name", "data"}, {"uid", ObjectView(claim).uid()}})));
+       Yaml("{spec: {accessModes: [ReadWriteOnce], capacity: {storage: 1Gi}, hostPath: {path: "
+            "/d}}, status: {phase: Bound}}")
+           .WithPath({"spec", "claimRef"}, Value::Object({{"namespace", ns_},
+                                                          {"name", "data"},
+                                                          {"uid", ObjectView(claim).uid()}})));
   Make(kPersistentVolumeClaim, "spare", kClaim);
   RunPod("user", true, "spec: {volumes: [{name: v, persistentVolumeClaim: {claimName: data}}]}");
   Make(kPod, "unbound",
-       Pod("unbound", "", "spec: {schedulerName: none, volumes: [{name: v, persistentVolumeClaim: {claimName: spare}}]}"));
+       Pod("unbound", "",
+           "spec: {schedulerName: none, volumes: [{name: v, persistentVolumeClaim: {claimName: "
+           "spare}}]}"));
   Delete(kVolumes, "disk");
   Delete(kPersistentVolumeClaim, "data");
   Delete(kPersistentVolumeClaim, "spare");
@@ -256,13 +279,16 @@ TEST_P(ControllerManager, KeepsAClaimForItsPodAndAVolumeForItsClaim) {
   EXPECT_TRUE(Exists(kPersistentVolumeClaim, "data"));
   EXPECT_TRUE(Exists(kVolumes, "disk"));
   Delete(kPod, "user", "gracePeriodSeconds: 0");
-  EXPECT_TRUE(Eventually([&] { return !Exists(kPersistentVolumeClaim, "data") && !Exists(kVolumes, "disk"); }));
+  EXPECT_TRUE(Eventually(
+      [&] { return !Exists(kPersistentVolumeClaim, "data") && !Exists(kVolumes, "disk"); }));
 }
 
 TEST_P(ControllerManager, AggregatesClusterRolesThroughOneAnother) {
   const auto admin_may = [&] {
     const Value admin = Get(kClusterRoles, "admin");
-    return std::ranges::count(admin["rules"].items(), Yaml("{apiGroups: [example.com], resources: [widgets], verbs: [get]}"));
+    return std::ranges::count(
+        admin["rules"].items(),
+        Yaml("{apiGroups: [example.com], resources: [widgets], verbs: [get]}"));
   };
   for (const char* name : {"widgets", "widgets-again"}) {
     Make(kClusterRoles, name, R"(
@@ -281,8 +307,10 @@ TEST_F(ServedStandIns, SettleRolesThatAggregateEachOther) {
       metadata: {labels: {ring: in}}
       aggregationRule: {clusterRoleSelectors: [{matchLabels: {ring: in}}]})");
   }
-  Make(kClusterRoles, "c", "{metadata: {labels: {ring: in}}, rules: [{nonResourceURLs: [/c], verbs: [get]}]}");
-  EXPECT_TRUE(Becomes([&] { return Get(kClusterRoles, "a")["rules"]; }, "[{nonResourceURLs: [/c], verbs: [get]}]"));
+  Make(kClusterRoles, "c",
+       "{metadata: {labels: {ring: in}}, rules: [{nonResourceURLs: [/c], verbs: [get]}]}");
+  EXPECT_TRUE(Becomes([&] { return Get(kClusterRoles, "a")["rules"]; },
+                      "[{nonResourceURLs: [/c], verbs: [get]}]"));
   Delete(kClusterRoles, "c");
   EXPECT_TRUE(Eventually([&] { return Get(kClusterRoles, "b")["rules"].empty(); }));
 }
@@ -307,7 +335,8 @@ TEST_P(ControllerManager, MeasuresAPercentageAgainstTheSizeOfTheDeployment) {
   ASSERT_TRUE(Eventually([&] { return List(kPod).size() == 5; }));
   for (const Value& pod : List(kPod)) Report(ObjectView(pod).name(), true);
   Make(kBudgets, "most", "spec: {maxUnavailable: 30%, selector: {}}");
-  Make(kBudgets, "least", "spec: {minAvailable: 70%, selector: {matchExpressions: [{key: app, operator: Exists}]}}");
+  Make(kBudgets, "least",
+       "spec: {minAvailable: 70%, selector: {matchExpressions: [{key: app, operator: Exists}]}}");
   EXPECT_TRUE(Becomes(CountsOf("most"), "[5, 3, 5, 2, SufficientPods]"));
   EXPECT_TRUE(Becomes(CountsOf("least"), "[5, 4, 5, 1, SufficientPods]"));
   Patch(kDeployment, "web", "spec: {replicas: 10}");
@@ -316,7 +345,10 @@ TEST_P(ControllerManager, MeasuresAPercentageAgainstTheSizeOfTheDeployment) {
 
 TEST_P(ControllerManager, AllowsNoEvictionIfAnOwnerHasNoSize) {
   const Value owner = Make(kConfigMap, "owner");
-  Make(kPod, "a", Pod("a", "worker").WithPath({"metadata", "ownerReferences"}, Value::Array({OwnerReference(owner, Ownership::kController)})));
+  Make(kPod, "a",
+       Pod("a", "worker")
+           .WithPath({"metadata", "ownerReferences"},
+                     Value::Array({OwnerReference(owner, Ownership::kController)})));
   Make(kBudgets, "all", "spec: {maxUnavailable: 1, selector: {}}");
   EXPECT_TRUE(Becomes(CountsOf("all"), "[0, 0, 0, 0, SyncFailed]"));
 }
@@ -336,7 +368,10 @@ TEST_F(ServedStandIns, ReadTheSizeOfACustomWorkloadWhereItsCrdSays) {
   const KindRef herds{"example.com/v1", "Herd"};
   ASSERT_TRUE(Eventually([&] { return user_->List(herds).has_value(); }));
   const Value herd = Make(herds, "cows", "spec: {head: 4}");
-  Make(kPod, "a", Pod("a", "worker").WithPath({"metadata", "ownerReferences"}, Value::Array({OwnerReference(herd, Ownership::kController)})));
+  Make(kPod, "a",
+       Pod("a", "worker")
+           .WithPath({"metadata", "ownerReferences"},
+                     Value::Array({OwnerReference(herd, Ownership::kController)})));
   Make(kBudgets, "all", "spec: {maxUnavailable: 1, selector: {}}");
   EXPECT_TRUE(Becomes(CountsOf("all"), "[4, 3, 0, 0, InsufficientPods]"));
 }
@@ -344,7 +379,10 @@ TEST_F(ServedStandIns, ReadTheSizeOfACustomWorkloadWhereItsCrdSays) {
 TEST_F(ServedStandIns, CountAnEvictedPodAgainIfItIsNotDeletedInTwoMinutes) {
   RunPod("a");
   Make(kBudgets, "web", "spec: {minAvailable: 0, selector: {}}");
-  Patch(kBudgets, "web", fmt::format("status: {{disruptedPods: {{a: '{0}', gone: '{0}'}}}}", FormatTime(clock_.Now())), "status");
+  Patch(
+      kBudgets, "web",
+      fmt::format("status: {{disruptedPods: {{a: '{0}', gone: '{0}'}}}}", FormatTime(clock_.Now())),
+      "status");
   clock_.RunFor(110s);
   EXPECT_EQ(CountsOf("web")(), Yaml("[1, 0, 0, 0, InsufficientPods]"));
   EXPECT_EQ(Value::Array(Get(kBudgets, "web")["status"]["disruptedPods"].keys()), Yaml("[a]"));
@@ -365,8 +403,11 @@ TEST_P(ControllerManager, ListsAServicesPodsByTheirPorts) {
     kubernetes.io/service-name: web
     endpointslice.kubernetes.io/managed-by: endpointslice-controller.k8s.io)"));
 
-  RunPod("a", true, "spec: {hostname: first, subdomain: web, containers: [{name: c, image: c, ports: [{name: http, containerPort: 8080}]}]}");
-  RunPod("b", false, "spec: {containers: [{name: c, image: c, ports: [{name: http, containerPort: 9090}]}]}");
+  RunPod("a", true,
+         "spec: {hostname: first, subdomain: web, containers: [{name: c, image: c, ports: [{name: "
+         "http, containerPort: 8080}]}]}");
+  RunPod("b", false,
+         "spec: {containers: [{name: c, image: c, ports: [{name: http, containerPort: 9090}]}]}");
   RunPod("portless");
   RunPod("ended");
   Patch(kPod, "ended", "status: {phase: Succeeded}", "status");
@@ -389,7 +430,8 @@ TEST_P(ControllerManager, ListsAServicesPodsByTheirPorts) {
       zone: north
       ports: [])"));
   Patch(kService, "web", "spec: {publishNotReadyAddresses: true}");
-  EXPECT_TRUE(Becomes([&] { return Endpoints()["b"]["conditions"]; }, "{ready: true, serving: false, terminating: false}"));
+  EXPECT_TRUE(Becomes([&] { return Endpoints()["b"]["conditions"]; },
+                      "{ready: true, serving: false, terminating: false}"));
   Patch(kService, "web", "spec: {selector: {app: other}}");
   EXPECT_TRUE(Eventually([&] { return List(kSlices).size() == 1 && Endpoints().empty(); }));
 }
@@ -406,7 +448,10 @@ TEST_F(ServedStandIns, RewriteOnlyTheSliceOfAPodThatChanges) {
   Delete(kPod, "pod-0", "gracePeriodSeconds: 0");
   clock_.RunFor(1s);
   EXPECT_EQ(Endpoints().size(), 249U);
-  EXPECT_EQ(std::ranges::count_if(List(kSlices), [&](const Value& slice) { return std::ranges::contains(before, slice); }), 2);
+  EXPECT_EQ(
+      std::ranges::count_if(
+          List(kSlices), [&](const Value& slice) { return std::ranges::contains(before, slice); }),
+      2);
   Delete(kNode, "worker");
   clock_.RunFor(1s);
   EXPECT_TRUE(Endpoints().empty());
@@ -416,7 +461,8 @@ TEST_P(ControllerManager, RunsOnlyTheLatestOfTheTimesThatACronJobHasMissed) {
   const Value cron_job = MakeCronJob("{schedule: '0 0 1 1 *', timeZone: Asia/Kolkata}");
   Patch(kCronJob, "report", "status: {lastScheduleTime: '2020-06-01T00:00:00Z'}", "status");
   ASSERT_TRUE(Eventually([&] { return Get(kCronJob, "report")["status"]["active"].size() == 1; }));
-  const std::string new_year = FormatTime(executor_->Now() + 330min).substr(0, 4) + "-01-01T00:00:00+05:30";
+  const std::string new_year =
+      FormatTime(executor_->Now() + 330min).substr(0, 4) + "-01-01T00:00:00+05:30";
   ASSERT_EQ(JobTimes(), std::vector{new_year});
   const Value job = List(kJob)[0];
   const JobView view(job);
@@ -424,11 +470,13 @@ TEST_P(ControllerManager, RunsOnlyTheLatestOfTheTimesThatACronJobHasMissed) {
   EXPECT_EQ(view.controller().uid(), ObjectView(cron_job).uid());
   EXPECT_EQ(view.label("app"), "report");
   EXPECT_EQ(view.annotation("note"), "kept");
-  EXPECT_EQ(Get(kCronJob, "report")["status"]["lastScheduleTime"], FormatTime(*ParseTime(new_year)));
+  EXPECT_EQ(Get(kCronJob, "report")["status"]["lastScheduleTime"],
+            FormatTime(*ParseTime(new_year)));
 
   ASSERT_TRUE(Eventually([&] { return !List(kPod).empty(); }));
   EndPods("Succeeded");
-  ASSERT_TRUE(Eventually([&] { return Get(kCronJob, "report")["status"].has("lastSuccessfulTime"); }));
+  ASSERT_TRUE(
+      Eventually([&] { return Get(kCronJob, "report")["status"].has("lastSuccessfulTime"); }));
   EXPECT_TRUE(Get(kCronJob, "report")["status"]["active"].empty());
   Patch(kCronJob, "report", "spec: {successfulJobsHistoryLimit: 0}");
   EXPECT_TRUE(Eventually([&] { return List(kJob).empty(); }));
@@ -443,7 +491,8 @@ TEST_F(ServedStandIns, KeepTheLastThreeJobsThatSucceeded) {
     EndPods("Succeeded");
   }
   clock_.RunFor(1s);
-  EXPECT_EQ(JobTimes(), (Times{"2030-03-01T10:30:00Z", "2030-03-01T10:40:00Z", "2030-03-01T10:50:00Z"}));
+  EXPECT_EQ(JobTimes(),
+            (Times{"2030-03-01T10:30:00Z", "2030-03-01T10:40:00Z", "2030-03-01T10:50:00Z"}));
 }
 
 TEST_F(ServedStandIns, AllowReplaceOrForbidJobsThatOverlap) {
@@ -483,7 +532,10 @@ TEST_F(ServedStandIns, DoNoWorkForHeartbeatsOrForPodsThatNothingSelects) {
   Make(kService, "external", "spec: {ports: [{port: 80}]}");
   clock_.RunFor(1s);
   const std::string work = stand_ins_->metrics().Render();
-  Patch(kNode, "worker", "status: {conditions: [{type: Ready, status: 'True', lastHeartbeatTime: '2030-03-01T10:01:00Z'}]}", "status");
+  Patch(kNode, "worker",
+        "status: {conditions: [{type: Ready, status: 'True', lastHeartbeatTime: "
+        "'2030-03-01T10:01:00Z'}]}",
+        "status");
   RunPod("a");
   clock_.RunFor(1h);
   EXPECT_EQ(stand_ins_->metrics().Render(), work);
@@ -496,9 +548,11 @@ class SomeStandIns : public Served {
     StartEmbedded(std::move(roles));
     ns_ = "default";
     Make(kAccounts, "own");
-    Make(kNode, "worker", "status: {allocatable: {pods: '9'}, conditions: [{type: Ready, status: 'True'}]}");
+    Make(kNode, "worker",
+         "status: {allocatable: {pods: '9'}, conditions: [{type: Ready, status: 'True'}]}");
     Make(kDeployment, "web", Value::Object({{"spec", Yaml(kWebTemplate)}}));
-    Make(kPod, "unbound", Pod("unbound", "", "spec: {serviceAccountName: own, tolerations: [{operator: Exists}]}"));
+    Make(kPod, "unbound",
+         Pod("unbound", "", "spec: {serviceAccountName: own, tolerations: [{operator: Exists}]}"));
     clock_.RunFor(1s);
   }
 };
