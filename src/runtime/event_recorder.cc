@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/log.h"
+#include "value/json.h"
 
 namespace kstage {
 namespace {
@@ -22,6 +23,13 @@ Value InvolvedObject(const Write& write) {
                                       {"name", write.key.name},
                                       {"uid", write.uid}});
   return write.key.ns.str().empty() ? object : object.With("namespace", write.key.ns);
+}
+
+// A standing Event tells of a state, which each new instance finds and reports again. Its name
+// follows from what it says, so that they all write to the same one.
+uint64_t EventSuffix(const Write& write, Random& random) {
+  if (!write.body["standing"].boolean()) return random.Next();
+  return Random(0).Fork(ToJson(Value::Array({write.uid, write.body}))).Next();
 }
 
 Value NewEvent(const Write& write, const Value& now, uint64_t suffix) {
@@ -65,7 +73,7 @@ void EventRecorder::Record(const Write& write) {
   if (subject.series.size() > kSeriesPerSubject) subject.series.clear();
   const bool combined = HasManyLike(write.body, subject);
   std::shared_ptr<Series>& series = subject.series[combined ? write.body["reason"] : write.body];
-  if (!series) series = std::make_shared<Series>(NewEvent(write, now, random_.Next()));
+  if (!series) series = std::make_shared<Series>(NewEvent(write, now, EventSuffix(write, random_)));
   if (combined) {
     series->event = series->event.With(
         "message", fmt::format("(combined from similar events): {}", write.body["message"].str()));

@@ -19,7 +19,7 @@ struct Write {
     kDelete,      // `body` is DeleteOptions, or null.
     kFinalizers,  // `body` is {add: [], remove: [], empty: bool}, applied to the list of the
                   // moment.
-    kEvent,       // `body` is {type, reason, message, component}. Never fails.
+    kEvent,       // `body` is {type, reason, message, component, standing}. Never fails.
   };
 
   Action action = Action::kPatch;

@@ -65,7 +65,8 @@ Progress Ongoing(const Rollout& rollout, std::string_view reason, std::string me
 }  // namespace
 
 void ConfigController::Pass::Warn(std::string_view reason, std::string_view message) const {
-  warnings.push_back(Write::Event(object, "Warning", reason, message));
+  Write& event = warnings.emplace_back(Write::Event(object, "Warning", reason, message));
+  event.body = event.body.With("standing", true);
 }
 
 ConfigController::Pods::Pods(const std::shared_ptr<Collection>& pods)

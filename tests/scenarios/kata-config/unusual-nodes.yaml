@@ -14,6 +14,10 @@ spec:
       - {apiVersion: kataconfiguration.openshift.io/v1, kind: KataConfig, metadata: {name: k}, spec: {checkNodeEligibility: true}}
   - wait: 5m
   - expect: {kind: Event, cel: "self.involvedObject.kind == 'KataConfig'", count: 1}
+  # A controller that starts again says so in the same Event.
+  - stop: kata-config
+  - start: kata-config
+  - expect: {kind: Event, cel: "self.involvedObject.kind == 'KataConfig'", count: 1, holds: 1m}
 ---
 # With peer pods there is no wait for an eligible node.
 apiVersion: kstage.dev/v1alpha1
