@@ -5,7 +5,7 @@ add_compile_definitions($<$<CONFIG:Release>:NDEBUG>)
 kstage_precompile(product)
 
 # A layer may link only to those before it.
-foreach(layer base value kube schema patch net lang validation cluster runtime stage kubelet
+foreach(layer base value kube schema patch net lang validation cluster apiserver runtime stage kubelet
               endpoint controllers engine explain results scenario snapshot local_cluster cli)
   add_subdirectory(${layer})
 endforeach()

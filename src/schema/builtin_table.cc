@@ -48,6 +48,12 @@ const BuiltinTable& BuiltinTable::Get() {
   return *table;
 }
 
+std::string_view BuiltinTable::Release() {
+  const std::string_view text = embedded_files::BuiltinKinds();
+  const std::string_view heading = text.substr(0, text.find(".\n"));
+  return heading.substr(heading.rfind(' ') + 1);
+}
+
 BuiltinTable::BuiltinTable() {
   for (const auto& [name, kind] : kScalars) named_[name].kind = kind;
   Read(embedded_files::BuiltinKinds(), false);

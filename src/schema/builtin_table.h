@@ -23,6 +23,8 @@ namespace kstage::schema {
 class BuiltinTable {
  public:
   static const BuiltinTable& Get();
+  // The Kubernetes that it was made from, as in "v1.34.3".
+  static std::string_view Release();
 
   const std::vector<KindInfo>& kinds() const { return kinds_; }
   const Type* object_meta() const { return &named_.at("meta.v1.ObjectMeta"); }

@@ -1,0 +1,139 @@
+#include "apiserver/server.h"
+
+#include <optional>
+#include <utility>
+
+#include "apiserver/authentication.h"
+#include "apiserver/context.h"
+#include "apiserver/discovery.h"
+#include "apiserver/offers.h"
+#include "apiserver/openapi.h"
+#include "apiserver/pod_streams.h"
+#include "apiserver/resources.h"
+#include "apiserver/reviews.h"
+#include "apiserver/webhook_client.h"
+#include "cluster/embedded/server/first_objects.h"
+
+namespace kstage::apiserver {
+namespace {
+
+bool IsHealthCheck(const RequestInfo& info) {
+  const std::vector<std::string>& path = info.target.segments;
+  return !path.empty() && (path[0] == "healthz" || path[0] == "livez" || path[0] == "readyz");
+}
+
+}  // namespace
+
+class Server::Parts {
+ public:
+  Parts(EventLoop& loop, EmbeddedCluster& cluster, std::string token_secret)
+      : context_{loop, cluster.store(), cluster.server()},
+        tokens_(cluster.store(), std::move(token_secret)),
+        webhooks_(loop, cluster.store(), neighbours) {
+    context_.rules().CallWebhooksWith(&webhooks_);
+  }
+  ~Parts() { context_.rules().CallWebhooksWith(nullptr); }
+
+  // Nobody without credentials gets to send a body.
+  std::optional<HttpResponse> Screen(const ServerRequest& head) {
+    const auto user = Authenticate(head, tokens_, context_.rules().authorizer());
+    return user ? std::nullopt : std::optional(ResponseFor(user.error()));
+  }
+
+  HttpReply Serve(const ServerRequest& request) {
+    if (!request.over_tls) return HttpResponse::Text(400, "this server speaks only HTTPS\n");
+    ApiResult<HttpReply> reply = Admit(request);
+    return reply ? *std::move(reply) : ResponseFor(reply.error());
+  }
+
+  Neighbours neighbours;
+
+ private:
+  ApiResult<HttpReply> Admit(const ServerRequest& request) {
+    Result<RequestInfo> info = RequestInfo::Parse(request.method, request.target);
+    if (!info) return embedded::BadRequest(info.error().message);
+    if (IsHealthCheck(*info)) return HttpResponse::Text(200, "ok");
+    Inquiry inquiry{request, *std::move(info)};
+    embedded::Authorizer& authorizer = context_.rules().authorizer();
+    KSTAGE_ASSIGN(inquiry.user, Authenticate(request, tokens_, authorizer));
+    KSTAGE_TRY(authorizer.Require(*inquiry.user, inquiry.info.access()));
+    if (inquiry.info.is_resource()) return Route(inquiry);
+    if (request.method != "GET" && request.method != "HEAD") return WrongMethod();
+    const schema::Catalog& catalog = context_.store.catalog();
+    if (inquiry.info.path.starts_with("/openapi/")) return ServeOpenApi(inquiry, catalog);
+    return ServeDiscovery(inquiry, catalog, neighbours.kubelet != nullptr);
+  }
+
+  ApiResult<HttpReply> Route(Inquiry& inquiry) {
+    const RequestInfo& info = inquiry.info;
+    if (info.overlong) return NoSuchResource();
+    if (IsPodStream(info)) return ServePodStream(context_, inquiry, neighbours);
+    if (const embedded::Kind* kind = FindKind(context_.store, info.api_version, info.resource)) {
+      if (kind->Is("ServiceAccount") && info.subresource == "token")
+        return ServeReview(context_, inquiry, OfferOf(*kind, "token")->kind, tokens_);
+      return ServeResource(context_, inquiry, *kind);
+    }
+    if (info.api_version == kMetricsVersion && neighbours.kubelet)
+      return neighbours.kubelet(inquiry.http);
+    for (const PassingResource& passing : PassingResources()) {
+      if (passing.api_version != info.api_version || passing.plural != info.resource ||
+          passing.namespaced != info.in_namespace || !info.name.empty() ||
+          info.api_version == kMetricsVersion) {
+        continue;
+      }
+      const KindRef kind{info.api_version, std::string(passing.kind)};
+      return passing.kind == "Binding" ? ServeBinding(inquiry, kind)
+                                       : ServeReview(context_, inquiry, kind, tokens_);
+    }
+    return NoSuchResource();
+  }
+
+  // The older way to bind a pod names it only in the body.
+  ApiResult<HttpReply> ServeBinding(Inquiry& inquiry, const KindRef& kind) {
+    if (inquiry.info.verb != "create") return WrongMethod();
+    KSTAGE_ASSIGN(const Value binding, BodyIn(inquiry.http, kind));
+    inquiry.info.name = ObjectView(binding).name();
+    inquiry.info.subresource = "binding";
+    return ServeResource(context_, inquiry, *context_.store.Find(kPod));
+  }
+
+  Context context_;
+  Tokens tokens_;
+  WebhookClient webhooks_;
+};
+
+Result<std::unique_ptr<Server>> Server::Listen(EventLoop& loop, EmbeddedCluster& cluster,
+                                               Settings settings) {
+  std::unique_ptr<Server> server(new Server());
+  server->parts_ = std::make_unique<Parts>(loop, cluster, std::move(settings.token_secret));
+  KSTAGE_ASSIGN(
+      server->http_,
+      HttpServer::Listen(loop,
+                         {.address = fmt::format("127.0.0.1:{}", settings.port),
+                          .default_identity = std::move(settings.identity),
+                          .default_client_authorities = std::move(settings.client_authorities),
+                          .http2 = true,
+                          .screen = std::bind_front(&Parts::Screen, &*server->parts_),
+                          .max_body_size = size_t{3} << 20,
+                          .max_buffered_size = size_t{64} << 20,
+                          .max_connections = 4096,
+                          .max_sessions = 50'000},
+                         std::bind_front(&Parts::Serve, &*server->parts_)));
+  for (const Value& object : embedded::FirstObjects(server->port())) {
+    const ObjectView view(object);
+    if (cluster.Get(KindRef::Of(object), view.ns().empty() ? "default" : view.ns(), view.name())
+            .is_null())
+      KSTAGE_TRY(cluster.Load(object));
+  }
+  return server;
+}
+
+Server::Server() = default;
+
+Server::~Server() = default;
+
+uint16_t Server::port() const { return http_->port(); }
+
+void Server::SetNeighbours(Neighbours neighbours) { parts_->neighbours = std::move(neighbours); }
+
+}  // namespace kstage::apiserver
