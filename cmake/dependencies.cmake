@@ -8,6 +8,7 @@ endforeach()
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(jq REQUIRED IMPORTED_TARGET libjq)
 pkg_check_modules(nghttp2 REQUIRED IMPORTED_TARGET libnghttp2)
+pkg_check_modules(sqlite REQUIRED IMPORTED_TARGET sqlite3)
 pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
 pkg_check_modules(yaml REQUIRED IMPORTED_TARGET yaml-0.1)
 

@@ -9,7 +9,8 @@ namespace {
 // Becomes the program, so that signals, the terminal and the exit code are its own.
 Result<> Become(const ClusterCall& call, decltype(&KubectlFor) tool_for) {
   KSTAGE_ASSIGN(const ClusterRecord record, call.folder.Read());
-  const auto [program, variables] = tool_for(call.folder, record);
+  KSTAGE_ASSIGN(const ClusterTool tool, tool_for(call.folder, record));
+  const auto& [program, variables] = tool;
   std::vector<std::string> words{program};
   words.append_range(call.arguments.list("rest"));
   const Binaries binaries(record.cache);

@@ -11,7 +11,8 @@
 
 namespace kstage::cli {
 
-enum ExitCode { kSuccess = 0, kFailure = 1, kBadUsage = 2 };
+// That of a command which kstage has run for the user may be any other.
+enum ExitCode : int { kSuccess = 0, kFailure = 1, kBadUsage = 2 };
 
 struct Flag {
   enum class Type {
@@ -65,6 +66,8 @@ struct Command {
   std::function<ExitCode(const Arguments&)> run;
   // Its flags go before its name. All that follows is left unread, as the list "rest".
   bool passes_on = false;
+  // Likewise for all that follows "--".
+  bool runs_command = false;
 };
 
 // Runs the command that the arguments name. Flags without a command are for `fallback`. As in
@@ -79,6 +82,7 @@ Command ManifestsCommand();
 Command PacksCommand();
 Command ProbeAgentCommand();
 Command RunCommand();
+Command ServeCommand();
 Command SimulateCommand();
 Command TestCommand();
 

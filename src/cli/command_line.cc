@@ -181,6 +181,10 @@ bool IsClusterWord(std::span<const Command> commands, std::string_view word) {
   });
 }
 
+Value PassedOn(std::span<const std::string> words) {
+  return Value::Object({{"rest", Value::Array(std::vector<Value>(words.begin(), words.end()))}});
+}
+
 ExitCode UnknownCommand(std::span<const Command> commands, std::string_view name) {
   std::vector<std::string_view> names;
   for (const Command& command : commands) {
@@ -246,12 +250,11 @@ ExitCode Dispatch(std::span<const Command> commands, std::string_view fallback,
     command = std::ranges::find(commands, name, &Command::name);
     if (command == commands.end()) return UnknownCommand(commands, name);
   }
-  if (command->passes_on) {
-    const Value passed = Value::Array(std::vector<Value>(rest.begin(), rest.end()));
-    return Run(*command, SplitGoForms(flags), Value::Object({{"rest", passed}}));
-  }
-  flags.append_range(rest);
-  return Run(*command, SplitGoForms(flags), Value());
+  if (command->passes_on) return Run(*command, SplitGoForms(flags), PassedOn(rest));
+  const auto dashes = command->runs_command ? std::ranges::find(rest, "--") : rest.end();
+  flags.insert(flags.end(), rest.begin(), dashes);
+  return Run(*command, SplitGoForms(flags),
+             dashes == rest.end() ? Value() : PassedOn({dashes + 1, rest.end()}));
 }
 
 }  // namespace kstage::cli

@@ -71,7 +71,7 @@ Result<> Create(const ClusterCall& call) {
   if (!order.kubeconfig.empty()) order.kubeconfig = std::filesystem::absolute(order.kubeconfig);
 
   // The user's own Stages may never make a node Ready.
-  const bool starts_nodes = kubelet.has_base_pack && order.options.components.contains(kKubelet) &&
+  const bool starts_nodes = kubelet.has_base_pack && order.options.has(kKubelet) &&
                             NodeSelectionModes(kubelet.options.Without("manageAllNodes")) == 0;
   const CreationOptions options{.nodes = arguments["nodes"].integer(),
                                 .wait = arguments.duration("wait", starts_nodes ? 2min : 0s),
@@ -97,8 +97,9 @@ Command CreateClusterCommand() {
   flags.push_back({"--extra-args", "extraArgs", kRepeated, "COMPONENT=FLAG=VALUE",
                    "One more flag for a component"});
   return OnCluster({.name = "create cluster",
-                    .summary = "Start a real control plane on this machine, with simulated nodes",
+                    .summary = "Start a control plane on this machine, with simulated nodes",
                     .example = "kstage create cluster --nodes 100\n"
+                               "kstage create cluster --runtime embedded --nodes 1000\n"
                                "kstage create cluster --name oom --pack kubelet,oom -c rules.yaml",
                     .flags = std::move(flags)},
                    Create);

@@ -115,23 +115,33 @@ std::vector<Flag> SimulationFlags() {
   };
 }
 
-PreparedSimulation PrepareSimulation(const Arguments& arguments, Diagnostics& diagnostics) {
+void DefaultToLeases(Configuration& configuration) {
+  if (configuration.has_base_pack && !configuration.options.has("nodeLeaseDurationSeconds"))
+    configuration.kubelet.lease_duration = 40s;
+}
+
+ClusterInput ReadClusterInput(const Arguments& arguments, Diagnostics& diagnostics) {
   constexpr int64_t kMostNodes = 100'000;
   std::vector<Document> objects = LoadDocuments(arguments.list("filename"), diagnostics);
   Configuration configuration =
       ConfigureFrom(arguments, {.documents = TakeRules(objects)}, diagnostics);
-  // The rules among the manifests are loaded as it is.
-  configuration.cluster_stages = false;
-  configuration.usage.live_kinds.clear();
   if (arguments["nodes"].integer() > kMostNodes) {
     diagnostics.push_back({.message = fmt::format("--nodes must be at most {}", kMostNodes)});
   }
+  AddMissingCrds(configuration.crds, objects);
+  return {std::move(objects), std::move(configuration)};
+}
+
+PreparedSimulation PrepareSimulation(const Arguments& arguments, Diagnostics& diagnostics) {
+  auto [objects, configuration] = ReadClusterInput(arguments, diagnostics);
   if (HasErrors(diagnostics)) return {};
+  // The rules among the manifests are loaded as it is.
+  configuration.cluster_stages = false;
+  configuration.usage.live_kinds.clear();
 
   auto simulation = std::make_unique<Simulation>(
       arguments["seed"].integer(),
       ParseTime(arguments.text("start")).value_or(VirtualExecutor::kDefaultStart));
-  AddMissingCrds(configuration.crds, objects);
   simulation->Load(objects, diagnostics);
   simulation->AddNodes(static_cast<int>(arguments["nodes"].integer()));
   if (!arguments["noStandIns"].boolean()) simulation->StartStandIns();

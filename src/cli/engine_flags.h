@@ -24,6 +24,18 @@ void ApplyLogLevel(const std::string& given, Diagnostics& diagnostics);
 Configuration ConfigureFrom(const Arguments& arguments, ConfigurationSources sources,
                             Diagnostics& diagnostics);
 
+// For a kubelet on the real clock: a base pack's heartbeat is too slow to keep a node Ready without
+// a Lease, so nodes get one unless the options say otherwise.
+void DefaultToLeases(Configuration& configuration);
+
+// The objects of the -f files with the CRDs that are missing, and the configuration from the rules
+// among them and from the flags. It also checks --nodes.
+struct ClusterInput {
+  std::vector<Document> objects;
+  Configuration configuration;
+};
+ClusterInput ReadClusterInput(const Arguments& arguments, Diagnostics& diagnostics);
+
 // --nodes, --no-stand-ins, --start and --seed.
 std::vector<Flag> SimulationFlags();
 

@@ -14,9 +14,9 @@ int main(int argc, char** argv) {
     mi_option_set(mi_option_minimal_purge_size, 64);  // KiB; the default is a huge page.
   }
   std::vector<cli::Command> commands{
-      cli::SimulateCommand(),  cli::TestCommand(),       cli::ExplainCommand(),
-      cli::CheckCommand(),     cli::RunCommand(),        cli::PacksCommand(),
-      cli::ManifestsCommand(), cli::ProbeAgentCommand(),
+      cli::SimulateCommand(), cli::ServeCommand(),     cli::TestCommand(),
+      cli::ExplainCommand(),  cli::CheckCommand(),     cli::RunCommand(),
+      cli::PacksCommand(),    cli::ManifestsCommand(), cli::ProbeAgentCommand(),
   };
   commands.append_range(cli::ClusterCommands());
   commands.push_back(cli::CompletionCommand(commands));

@@ -50,10 +50,7 @@ Configuration ConfigureRun(const Arguments& arguments, Diagnostics& diagnostics)
   configuration.trust_cluster_stages = arguments["trustClusterStages"].boolean();
   configuration.runtime.seed = Random::SeedFromSystem();
   configuration.kubelet.identity = Identity(Random(Random::SeedFromSystem()));
-  // A base pack's heartbeat is too slow to keep a node Ready without a Lease.
-  if (configuration.has_base_pack && !configuration.options.has("nodeLeaseDurationSeconds")) {
-    configuration.kubelet.lease_duration = 40s;
-  }
+  DefaultToLeases(configuration);
   if (arguments["leaderElect"] != false) {
     const std::string given = arguments.text("leaderElectionNamespace");
     configuration.election_namespace = given.empty() ? kubelet::kNodeLeaseNamespace : given;

@@ -2,7 +2,10 @@
 
 #include <absl/strings/ascii.h>
 
+#include <algorithm>
+
 #include "endpoint/rule_kinds.h"
+#include "engine/configuration.h"
 #include "kubelet/usage_rule.h"
 #include "stage/compiler.h"
 
@@ -73,6 +76,16 @@ std::vector<Value> Crds() {
   for (const endpoint::RuleKind& kind : endpoint::kRuleKinds) {
     crds.push_back(
         Crd(kind.ref(), kind.plural, kind.namespaced ? "Namespaced" : "Cluster", kind.form()));
+  }
+  return crds;
+}
+
+std::vector<Value> CrdsOf(const Configuration& configuration) {
+  std::vector<Value> crds = configuration.crds;
+  const Value& enabled = configuration.options["enableCRDs"];
+  if (enabled.empty()) return crds;
+  for (const Value& crd : Crds()) {
+    if (std::ranges::contains(enabled.items(), crd["spec"]["names"]["kind"])) crds.push_back(crd);
   }
   return crds;
 }

@@ -22,18 +22,24 @@ Result<Value> IssueKubeconfig(const LocalCluster& cluster, const KubeconfigReque
                       identity);
 }
 
-ClusterTool KubectlFor(const ClusterFolder& folder, const ClusterRecord& record) {
-  return {record.kubectl.empty() ? "kubectl" : record.kubectl,
-          {{"KUBECONFIG", folder.kubeconfig()}}};
+Result<ClusterTool> KubectlFor(const ClusterFolder& folder, const ClusterRecord& record) {
+  return ClusterTool{record.kubectl.empty() ? "kubectl" : record.kubectl,
+                     {{"KUBECONFIG", folder.kubeconfig()}}};
 }
 
-ClusterTool EtcdctlFor(const ClusterFolder& folder, const ClusterRecord& record) {
+Result<ClusterTool> EtcdctlFor(const ClusterFolder& folder, const ClusterRecord& record) {
+  if (record.embedded) {
+    return Fail(
+        "the cluster \"{}\" has the runtime embedded, and so no etcd; use \"kstage kubectl\" or "
+        "\"kstage snapshot\"",
+        folder.name());
+  }
   const std::filesystem::path keys = folder.path() / "pki";
-  return {record.etcdctl.empty() ? "etcdctl" : record.etcdctl,
-          {{"ETCDCTL_ENDPOINTS", record.Find(kEtcd)->probe_server},
-           {"ETCDCTL_CACERT", keys / "etcd-ca.crt"},
-           {"ETCDCTL_CERT", keys / "etcd-client.crt"},
-           {"ETCDCTL_KEY", keys / "etcd-client.key"}}};
+  return ClusterTool{record.etcdctl.empty() ? "etcdctl" : record.etcdctl,
+                     {{"ETCDCTL_ENDPOINTS", record.Find(kEtcd)->probe_server},
+                      {"ETCDCTL_CACERT", keys / "etcd-ca.crt"},
+                      {"ETCDCTL_CERT", keys / "etcd-client.crt"},
+                      {"ETCDCTL_KEY", keys / "etcd-client.key"}}};
 }
 
 }  // namespace kstage

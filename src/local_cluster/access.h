@@ -25,7 +25,7 @@ struct ClusterTool {
   std::map<std::string, std::string> variables;
 };
 
-ClusterTool KubectlFor(const ClusterFolder& folder, const ClusterRecord& record);
-ClusterTool EtcdctlFor(const ClusterFolder& folder, const ClusterRecord& record);
+Result<ClusterTool> KubectlFor(const ClusterFolder& folder, const ClusterRecord& record);
+Result<ClusterTool> EtcdctlFor(const ClusterFolder& folder, const ClusterRecord& record);
 
 }  // namespace kstage

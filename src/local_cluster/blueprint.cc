@@ -13,7 +13,7 @@
 #include "local_cluster/component_flags.h"
 #include "local_cluster/components.h"
 #include "net/loopback_gate.h"
-#include "snapshot/snapshot.h"
+#include "served/registration.h"
 
 namespace kstage {
 namespace {
@@ -64,19 +64,15 @@ class Draftsman {
     KSTAGE_ASSIGN(ports_, ClusterPorts::Reserve(options_));
     for (const ReservedPort* port : ports_.all()) record().ports.push_back(port->number());
     record().server = ports_.plane.api_server.https_url();
-    record().kubelet_port = ports_.kubelet.number();
+    record().embedded = options_.embedded();
     record().kubeconfig = order_.kubeconfig;
     if (options_.values.has("cacheDir")) record().cache = fs::absolute(options_.text("cacheDir"));
     record().kubectl = Program("kubectl");
     record().etcdctl = Program("etcdctl");
     KSTAGE_TRY(IssueCredentials());
-    record().components.push_back({.name = std::string(kGate), .arguments = {std::string(kGate)}});
-    KSTAGE_TRY(Add(Etcd()));
-    KSTAGE_TRY(Add(ApiServer()));
-    KSTAGE_TRY(Add(Kubelet()));
+    KSTAGE_TRY(options_.embedded() ? Add(EmbeddedServer()) : AddRealServer());
     KSTAGE_TRY(Add(ControllerManager()));
     KSTAGE_TRY(Add(Scheduler()));
-    if (record().Find(kKubelet) != nullptr) Register();
     for (const Value& document : order_.documents)
       files()["config.yaml"] += "---\n" + ToYaml(document);
     for (ReservedPort* port : ports_.all()) result_.held_ports.push_back(std::move(*port));
@@ -87,12 +83,23 @@ class Draftsman {
   ClusterRecord& record() { return result_.record; }
   Files& files() { return result_.files; }
 
+  // With all that it needs beside it.
+  Result<> AddRealServer() {
+    record().kubelet_port = ports_.kubelet.number();
+    record().components.push_back({.name = std::string(kGate), .arguments = {std::string(kGate)}});
+    KSTAGE_TRY(Add(Etcd()));
+    KSTAGE_TRY(Add(ApiServer()));
+    KSTAGE_TRY(Add(Kubelet()));
+    if (record().Find(kKubelet) != nullptr) Register();
+    return {};
+  }
+
   // etcd and the kubelet each have an authority of their own, whose key is not kept. So no user of
   // the API server can go round its RBAC.
   Result<> IssueCredentials() {
     KSTAGE_ASSIGN(const auto authority, CertificateAuthority::Create("kstage"));
     KSTAGE_ASSIGN(const TlsIdentity admin, authority.IssueClient("kwok-admin", {"system:masters"}));
-    std::vector<std::string> hosts{"kubernetes", "kubernetes.default", "kubernetes.default.svc"};
+    std::vector<std::string> hosts = InClusterHosts();
     for (const Value& host : options_["kubeApiserverCertSANs"].items())
       hosts.emplace_back(host.str());
     KSTAGE_ASSIGN(files(), PlaneCredentials(authority, admin, record().server, hosts));
@@ -105,6 +112,7 @@ class Draftsman {
                                      ? kubeconfig(admin)
                                      : ToYaml(KubeconfigByPaths(folder_.context(), record().server,
                                                                 folder_.path(), "admin"));
+    if (options_.embedded()) return {};
     KSTAGE_ASSIGN(const TlsIdentity stages, authority.IssueClient("kstage", {"system:masters"}));
     files()["kwok-controller.kubeconfig"] = kubeconfig(stages);
     KSTAGE_ASSIGN(
@@ -238,11 +246,10 @@ class Draftsman {
     Component manager = Plain(PlaneComponent::kControllerManager);
     int64_t grace = Stretched("kubeControllerManagerNodeMonitorGracePeriodMilliseconds");
     if (options_["nodeLeaseDurationSeconds"] == 0) grace = std::max(grace, kGraceWithoutLeases);
-    SetFlags(manager,
-             {fmt::format("--node-monitor-period={}ms",
-                          Stretched("kubeControllerManagerNodeMonitorPeriodMilliseconds")),
-              fmt::format("--node-monitor-grace-period={}ms", grace),
-              "--cluster-signing-cert-file=pki/ca.crt", "--cluster-signing-key-file=pki/ca.key"});
+    SetFlags(manager, {fmt::format("--node-monitor-period={}ms",
+                                   Stretched("kubeControllerManagerNodeMonitorPeriodMilliseconds")),
+                       fmt::format("--node-monitor-grace-period={}ms", grace)});
+    manager.arguments.append_range(SigningFlags());
     if (HasOwnPort(kControllerManager, "kubeControllerManagerPort"))
       ServeMetrics(manager, ports_.controller_manager);
     if (!MakesAccounts(options_)) {
@@ -299,6 +306,32 @@ class Draftsman {
     return kubelet;
   }
 
+  // It is the kubelet too, so it runs where that would, and takes its flags and its patches.
+  Component EmbeddedServer() const {
+    std::error_code ignored;
+    Component server{.name = std::string(kKubelet),
+                     .arguments = {"serve", "--cluster-folder=" + folder_.path().string(),
+                                   fmt::format("--port={}", ports_.plane.api_server.number()),
+                                   "--node-name=localhost",
+                                   fmt::format("--node-lease-duration-seconds={}",
+                                               Stretched("nodeLeaseDurationSeconds"))},
+                     .folder = fs::current_path(ignored),
+                     .probe_server = ports_.plane.api_server.https_url(),
+                     .probe_target = "/readyz"};
+    for (const std::string_view name : {kControllerManager, kScheduler, kKubelet}) {
+      if (options_.built_in.contains(name)) continue;
+      server.arguments.push_back(
+          fmt::format("--{}={}", options_.components.contains(name) ? "enable" : "disable", name));
+    }
+    if (options_["noManagedFields"].boolean()) server.arguments.emplace_back("--no-managed-fields");
+    if (!order_.documents.empty())
+      server.arguments.push_back("--config=" + folder_.configuration());
+    server.arguments.append_range(order_.kubelet_arguments);
+    ApplyPatches(options_, server);
+    server.name = kApiServer;
+    return server;
+  }
+
   void Register() {
     const Value bundle = absl::Base64Escape(files()["pki/ca.crt"]);
     const auto add = [&](const Value& object) {
@@ -333,11 +366,7 @@ void ClusterOrder::Equip(const Configuration& kubelet) {
       !std::ranges::contains(kubelet.options["enableCRDs"].items(), usage_kind)) {
     documents.push_back(default_usage);
   }
-  crds = kubelet.crds;
-  for (const Value& crd : Crds()) {
-    if (std::ranges::contains(kubelet.options["enableCRDs"].items(), crd["spec"]["names"]["kind"]))
-      crds.push_back(crd);
-  }
+  crds = CrdsOf(kubelet);
   webhooks = WebhooksOf(kubelet);
 }
 

@@ -18,8 +18,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Raise it with any change to the folder that an older kstage would misread.
-constexpr int kFormatVersion = 1;
+// Any change to the folder that an older kstage would misread needs a new version. A folder gets
+// the lowest one that fits it.
+constexpr int kFirstFormat = 1;
+constexpr int kFormatWithRuntime = 2;
 
 Result<fs::path> ClustersFolder() {
   std::string home = EnvironmentVariable("KSTAGE_HOME");
@@ -135,13 +137,15 @@ Result<ClusterRecord> ClusterFolder::Read() const {
   }
   KSTAGE_ASSIGN(const std::string text, ReadFile(record_file()));
   const Value value = ParseYaml(text).value_or(Value());
-  if (value["formatVersion"].is_int() && value["formatVersion"] != kFormatVersion) {
+  const Value& format = value["formatVersion"];
+  if (format.is_int() && format != kFirstFormat && format != kFormatWithRuntime) {
     return Fail(
-        "{} has format version {}, and this kstage reads version {}; use the kstage that "
+        "{} has format version {}, and this kstage reads versions {} and {}; use the kstage that "
         "made it",
-        record_file(), ToJson(value["formatVersion"]), kFormatVersion);
+        record_file(), ToJson(format), kFirstFormat, kFormatWithRuntime);
   }
   ClusterRecord record{.finished = value["finished"].boolean(),
+                       .embedded = value["runtime"] == "embedded",
                        .server = Text(value["server"]),
                        .kubelet_port = static_cast<int>(value["kubeletPort"].integer()),
                        .kubeconfig = Text(value["kubeconfig"]),
@@ -153,7 +157,7 @@ Result<ClusterRecord> ClusterFolder::Read() const {
     record.ports.push_back(static_cast<int>(port.integer()));
   for (const Value& component : value["components"].items())
     record.components.push_back(ToComponent(component));
-  if (!value["formatVersion"].is_int() || !record.Find(kEtcd) || !record.Find(kApiServer))
+  if (!format.is_int() || (!record.embedded && !record.Find(kEtcd)) || !record.Find(kApiServer))
     return Fail("{} is damaged; \"kstage delete cluster --force\" removes the cluster",
                 record_file());
   return record;
@@ -163,19 +167,20 @@ Result<> ClusterFolder::Write(const ClusterRecord& record) const {
   Value components;
   for (const Component& component : record.components)
     components = components.Appended(ToValue(component));
-  return WriteFile(record_file(),
-                   ToYaml(Value::Object({{"formatVersion", kFormatVersion},
-                                         {"finished", record.finished},
-                                         {"server", record.server},
-                                         {"ports", ArrayOf(record.ports)},
-                                         {"kubeletPort", record.kubelet_port},
-                                         {"components", components},
-                                         {"kubeconfig", record.kubeconfig},
-                                         {"kubectl", record.kubectl},
-                                         {"etcdctl", record.etcdctl},
-                                         {"cache", record.cache},
-                                         {"registrations", record.registrations}})),
-                   0600);
+  Value value = Value::Object({{"formatVersion", kFirstFormat},
+                               {"finished", record.finished},
+                               {"server", record.server},
+                               {"ports", ArrayOf(record.ports)},
+                               {"kubeletPort", record.kubelet_port},
+                               {"components", components},
+                               {"kubeconfig", record.kubeconfig},
+                               {"kubectl", record.kubectl},
+                               {"etcdctl", record.etcdctl},
+                               {"cache", record.cache},
+                               {"registrations", record.registrations}});
+  if (record.embedded)
+    value = value.With("formatVersion", kFormatWithRuntime).With("runtime", "embedded");
+  return WriteFile(record_file(), ToYaml(value), 0600);
 }
 
 }  // namespace kstage

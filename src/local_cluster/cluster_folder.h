@@ -19,6 +19,9 @@ inline constexpr std::string_view kScheduler = "kube-scheduler";
 inline constexpr std::string_view kKubelet = "kwok-controller";
 inline constexpr std::string_view kGate = "loopback-gate";
 
+// In the folder of an embedded cluster.
+inline constexpr std::string_view kObjectFile = "objects.db";
+
 // One process of a cluster.
 struct Component {
   std::string name;
@@ -35,6 +38,8 @@ struct Component {
 struct ClusterRecord {
   // Whether its creation came to an end.
   bool finished = false;
+  // Whether its API server is a kstage, which is also the kubelet and needs no etcd.
+  bool embedded = false;
   std::string server;
   std::vector<int> ports;
   int kubelet_port = 0;  // One of them.

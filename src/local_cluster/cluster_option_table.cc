@@ -9,9 +9,11 @@ using Table = std::vector<ClusterOption>;
 
 Table ComponentOptions() {
   return {
-      {"runtime", kText, "--runtime", "KWOK_RUNTIME", "Only \"binary\": plain processes"},
+      {"runtime", kText, "--runtime", "KWOK_RUNTIME",
+       "binary (the default) for etcd and the real API server, or embedded for kstage's own"},
       {"components", kList, "--components", "", "Run only these components"},
-      {"enable", kList, "--enable", "", "Run these as well"},
+      {"enable", kList, "--enable", "",
+       "Run these as well; if embedded, in place of their stand-ins"},
       {"disable", kList, "--disable", "",
        "Leave out kube-controller-manager, kube-scheduler, kwok-controller or metrics-server"},
       {"disableKubeScheduler", kSwitch, "--disable-kube-scheduler", "KWOK_DISABLE_KUBE_SCHEDULER"},
@@ -62,6 +64,8 @@ Table TuningOptions() {
        "A file with a KubeSchedulerConfiguration"},
       {"embedCerts", kSwitch, "--embed-certs", "KSTAGE_EMBED_CERTS",
        "With =false, kubeconfigs hold the paths of certificates and keys, as kwokctl's do"},
+      {"noManagedFields", kSwitch, "--no-managed-fields", "",
+       "If embedded, keep managedFields only from an object's first server-side apply on"},
       {"kubeApiserverCertSANs", kList},
       {"etcdPrefix", kText, "--etcd-prefix", "", "The prefix of the keys (default /registry)"},
       {"etcdQuotaBackendSize", kText, "--etcd-quota-backend-size", "",

@@ -11,6 +11,7 @@
 #include "base/environment.h"
 #include "kube/quantity.h"
 #include "local_cluster/cluster_folder.h"
+#include "local_cluster/embedded_options.h"
 #include "value/form.h"
 #include "value/json.h"
 
@@ -142,6 +143,8 @@ class OptionReader {
     ChooseComponents();
     CheckValues();
     ChooseRelease();
+    result_.names_runtime = origins_.contains("runtime");
+    FitToRuntime(result_, Departures(), diagnostics_);
     for (const Value& patch : result_.patches) {
       if (!std::ranges::contains(kComponents, patch["name"].str()))
         Refuse("there is no component {} to patch; there are {}", ToJson(patch["name"]),
@@ -160,6 +163,7 @@ class OptionReader {
     if (value.is_null() || (value.is_string() && value.str().empty())) return;
     result_.values = result_.values.With(option.key, value);
     refusals_.erase(option.key);
+    origins_[option.key] = origin;
     NoteAddress(option, value.str());
     if (option.support == kRefused && value != 0 && value != false)
       refusals_[option.key] = fmt::format("{} is not supported: {}", origin, option.help);
@@ -167,6 +171,18 @@ class OptionReader {
       diagnostics_.push_back({.severity = Diagnostic::Severity::kWarning,
                               .message = fmt::format("{} is ignored: {}", origin, option.help)});
     }
+  }
+
+  OptionOrigins Departures() const {
+    const Value defaults = ParseYaml(kDefaults).value();
+    OptionOrigins departures = origins_;
+    std::erase_if(departures, [&](const auto& entry) {
+      const Value& value = result_[entry.first];
+      return defaults.has(entry.first)
+                 ? value == defaults[entry.first]
+                 : value == 0 || value == false || (value.is_array() && value.empty());
+    });
+    return departures;
   }
 
   // An address to download Kubernetes from tells which version is meant.
@@ -229,15 +245,16 @@ class OptionReader {
                fmt::join(kComponents, ", "));
     }
     for (const std::string_view name : {kEtcd, kApiServer}) {
+      if (name == kEtcd && result_.embedded()) continue;
       if (!chosen.contains(name)) Refuse("a cluster cannot do without the component {}", name);
     }
   }
 
   void CheckValues() {
-    if (result_["runtime"] != "binary") {
+    if (result_["runtime"] != "binary" && !result_.embedded()) {
       Refuse(
           "the runtime {} is not supported: kstage runs plain processes, which is the runtime "
-          "\"binary\"",
+          "\"binary\", or is the API server itself, which is \"embedded\"",
           ToJson(result_["runtime"]));
     }
     if (!result_["securePort"].boolean())
@@ -259,6 +276,7 @@ class OptionReader {
   ClusterOptions result_;
   // By key, so that a flag can take back what a file says.
   std::map<std::string, std::string> refusals_;
+  OptionOrigins origins_;
 };
 
 }  // namespace

@@ -36,7 +36,12 @@ std::vector<ClusterOption> ClusterOptionTable();
 struct ClusterOptions {
   // By the keys of the table.
   Value values;
+  // Those that are processes.
   std::set<std::string, std::less<>> components;
+  // In an embedded cluster, those whose work its API server's process does.
+  std::set<std::string, std::less<>> built_in;
+  // Whether the user has named a runtime, rather than take the default.
+  bool names_runtime = false;
   // Whether the kubelet stands in for metrics-server.
   bool metrics_api = true;
   // Whether the user has also asked for that by name, as kwokctl needs it.
@@ -46,6 +51,10 @@ struct ClusterOptions {
   // As in KwokctlConfiguration's `componentsPatches`.
   std::vector<Value> patches;
 
+  bool embedded() const { return values["runtime"] == "embedded"; }
+  bool has(std::string_view component) const {
+    return components.contains(component) || built_in.contains(component);
+  }
   const Value& operator[](std::string_view key) const { return values[key]; }
   std::string text(std::string_view key) const { return std::string(values[key].str()); }
 };

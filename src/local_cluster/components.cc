@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "value/yaml.h"
+
 namespace kstage {
 namespace {
 
@@ -128,6 +130,10 @@ std::vector<std::string> CommandOf(PlaneComponent component, const PlanePorts& p
   return command;
 }
 
+std::vector<std::string> SigningFlags() {
+  return {"--cluster-signing-cert-file=pki/ca.crt", "--cluster-signing-key-file=pki/ca.key"};
+}
+
 ReadinessProbe ProbeOf(PlaneComponent component, const PlanePorts& ports) {
   switch (component) {
     case PlaneComponent::kEtcd:
@@ -141,6 +147,13 @@ ReadinessProbe ProbeOf(PlaneComponent component, const PlanePorts& ports) {
       return {ports.scheduler.https_url(), "/readyz"};
   }
   std::unreachable();
+}
+
+Value DefaultAccount() {
+  return ParseYaml(
+             "{apiVersion: v1, kind: ServiceAccount, metadata: {name: default, namespace: "
+             "default}}")
+      .value();
 }
 
 }  // namespace kstage

@@ -6,6 +6,7 @@
 
 #include "local_cluster/release.h"
 #include "net/reserved_port.h"
+#include "value/value.h"
 
 namespace kstage {
 
@@ -31,11 +32,18 @@ std::string_view ProgramOf(PlaneComponent component);
 std::vector<std::string> CommandOf(PlaneComponent component, const PlanePorts& ports,
                                    const PlaneReleases& releases = {});
 
+// Those with which a controller manager signs certificates, if the folder has the authority's key.
+std::vector<std::string> SigningFlags();
+
 // What answers with success once the component does its job.
 struct ReadinessProbe {
   std::string server;
   std::string target;
 };
 ReadinessProbe ProbeOf(PlaneComponent component, const PlanePorts& ports);
+
+// The account `default` of the namespace `default`, without which pods are refused there. A
+// controller manager makes it.
+Value DefaultAccount();
 
 }  // namespace kstage

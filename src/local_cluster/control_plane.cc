@@ -9,15 +9,16 @@
 #include "value/yaml.h"
 
 namespace kstage {
-namespace {
 
-Result<UniqueFd> OpenLog(const std::string& path) {
-  UniqueFd fd(open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | O_APPEND, 0600));
-  if (!fd) return Fail("cannot write {}: {}", path, SystemMessage());
-  return fd;
+Result<std::unique_ptr<ChildProcess>> StartPlaneProcess(ProcessOptions process,
+                                                        const std::string& log) {
+  const UniqueFd output(open(log.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | O_APPEND, 0600));
+  if (!output) return Fail("cannot write {}: {}", log, SystemMessage());
+  process.output = process.errors = output.get();
+  // Inside a pod, or behind a proxy, the components must still talk only to each other.
+  process.environment = {{"KUBERNETES_SERVICE_HOST", std::nullopt}, {"NO_PROXY", "*"}};
+  return ChildProcess::Start(process);
 }
-
-}  // namespace
 
 ControlPlane::ControlPlane(ControlPlaneOptions options, CertificateAuthority authority)
     : options_(std::move(options)), authority_(std::move(authority)) {}
@@ -86,15 +87,9 @@ std::string ControlPlane::LogOf(PlaneComponent component) const {
 }
 
 Result<> ControlPlane::Launch(PlaneComponent component) {
-  KSTAGE_ASSIGN(const UniqueFd log, OpenLog(LogOf(component)));
-  ProcessOptions process{.command = CommandOf(component, ports_),
-                         .folder = folder(),
-                         .output = log.get(),
-                         .errors = log.get()};
+  ProcessOptions process{.command = CommandOf(component, ports_), .folder = folder()};
   process.command.append_range(options_.extra_flags[component]);
-  // Inside a pod, or behind a proxy, the components must still talk only to each other.
-  process.environment = {{"KUBERNETES_SERVICE_HOST", std::nullopt}, {"NO_PROXY", "*"}};
-  KSTAGE_ASSIGN(auto started, ChildProcess::Start(process));
+  KSTAGE_ASSIGN(auto started, StartPlaneProcess(std::move(process), LogOf(component)));
   processes_[component] = std::move(started);
   return {};
 }

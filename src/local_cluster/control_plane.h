@@ -17,6 +17,10 @@
 
 namespace kstage {
 
+// Starts a component as a child, with its output appended to `log`.
+Result<std::unique_ptr<ChildProcess>> StartPlaneProcess(ProcessOptions process,
+                                                        const std::string& log);
+
 struct ControlPlaneOptions {
   // For keys, data, kubeconfigs and logs. It is created if need be, and never removed.
   std::filesystem::path folder;

@@ -59,13 +59,9 @@ Result<> AwaitNodes(const LocalCluster& cluster, Operation& operation, Duration 
   }
 }
 
-// Pods are refused without it.
 Result<> AddDefaultAccount(const LocalCluster& cluster, Operation& operation) {
   KSTAGE_ASSIGN(const auto session, cluster.Connect(operation));
-  const Value account =
-      ParseYaml(
-          "{apiVersion: v1, kind: ServiceAccount, metadata: {name: default, namespace: default}}")
-          .value();
+  const Value account = DefaultAccount();
   return ApplyAll(*session, {&account, 1});
 }
 
@@ -94,6 +90,7 @@ Result<> Build(const ClusterFolder& folder, const ClusterOrder& order,
   KSTAGE_TRY(cluster.Start(operation, install_crds, add_nodes));
   if (options.nodes > 0 && options.wait > 0s) {
     const bool untainted =
+        order.options.built_in.contains(kControllerManager) ||
         RunsController(order.options, "nodelifecycle", "node-lifecycle-controller");
     KSTAGE_TRY(AwaitNodes(cluster, operation, options.wait, untainted));
   }
@@ -131,12 +128,23 @@ Result<> CheckRelease(const ClusterFolder& folder, const ClusterRecord& record,
                       const ClusterOptions& options) {
   if (!options.kubernetes) return {};
   const std::optional<Release> release =
-      Release::FindIn(VersionTextOf(record.Find(kApiServer)->program));
+      record.embedded ? kEmbeddedKubernetes
+                      : Release::FindIn(VersionTextOf(record.Find(kApiServer)->program));
   if (!release || release->series() == options.kubernetes->series()) return {};
   return Fail(
       "the cluster \"{}\" exists with Kubernetes {}, and {} is wanted; delete it, or choose "
       "another --name",
       folder.name(), release->ToString(), options.kubernetes->ToString());
+}
+
+// Nor on the other API server.
+Result<> CheckRuntime(const ClusterFolder& folder, const ClusterRecord& record,
+                      const ClusterOptions& options) {
+  if (!options.names_runtime || options.embedded() == record.embedded) return {};
+  return Fail(
+      "the cluster \"{}\" exists with the runtime {}, and {} is wanted; delete it, or choose "
+      "another --name",
+      folder.name(), record.embedded ? "embedded" : "binary", options.text("runtime"));
 }
 
 // The script that asked for it will go on with kubectl, which must not find another cluster.
@@ -164,6 +172,7 @@ Result<> CreateCluster(const ClusterFolder& folder, const ClusterOrder& order,
     }
     KSTAGE_ASSIGN(const ClusterRecord record, folder.Read());
     if (record.finished) {
+      KSTAGE_TRY(CheckRuntime(folder, record, order.options));
       KSTAGE_TRY(CheckRelease(folder, record, order.options));
       return StartExisting(LocalCluster(folder, record), order.kubeconfig, options.timeout);
     }

@@ -62,6 +62,10 @@ Value KubeconfigByPaths(const std::string& name, const std::string& server,
                      {"client-key", keys + identity + ".key"}}));
 }
 
+std::vector<std::string> InClusterHosts() {
+  return {"kubernetes", "kubernetes.default", "kubernetes.default.svc"};
+}
+
 Result<Files> PlaneCredentials(const CertificateAuthority& authority, const TlsIdentity& admin,
                                const std::string& server,
                                const std::vector<std::string>& more_hosts) {

@@ -30,6 +30,9 @@ Value KubeconfigOf(const std::string& name, const std::string& server, const std
 Value KubeconfigByPaths(const std::string& name, const std::string& server,
                         const std::filesystem::path& folder, const std::string& identity);
 
+// The names by which pods know the API server.
+std::vector<std::string> InClusterHosts();
+
 // The files that the flags of components.h name. The server's certificate is for loopback and for
 // `more_hosts`.
 Result<Files> PlaneCredentials(const CertificateAuthority& authority, const TlsIdentity& admin,

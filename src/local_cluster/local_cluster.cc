@@ -11,10 +11,12 @@
 #include "base/progress.h"
 #include "cluster/client/batch.h"
 #include "kube/object.h"
+#include "local_cluster/component_flags.h"
 #include "local_cluster/credentials.h"
 #include "local_cluster/readiness.h"
 #include "local_cluster/user_kubeconfig.h"
 #include "net/janitor.h"
+#include "served/object_file.h"
 #include "snapshot/restoration.h"
 
 namespace kstage {
@@ -28,9 +30,18 @@ bool IsController(const Component& component) {
   return component.name != kGate && component.name != kEtcd && component.name != kApiServer;
 }
 
-// The kubelet gives up its Leases, and etcd closes its files. The others have nothing to save.
-Duration GraceOf(const Component& component) {
+// The kubelet gives up its Leases, etcd closes its files, and an embedded API server writes its
+// last changes. The others have nothing to save.
+Duration GraceOf(const Component& component, bool embedded) {
+  if (embedded && component.name == kApiServer) return 2min;
   return component.name == kKubelet || component.name == kEtcd ? 15s : 0s;
+}
+
+// An embedded API server with nothing else in its process.
+Component WithoutControllers(Component server) {
+  UnsetFlag(server, "--enable");
+  SetFlags(server, {fmt::format("--disable={},{},{}", kKubelet, kControllerManager, kScheduler)});
+  return server;
 }
 
 // These two may lack the path, as the scheduler of Kubernetes 1.30 does, or close it to us. Any
@@ -161,7 +172,7 @@ Result<> LocalCluster::AwaitReady(const Component& component, Operation& operati
                   runs ? "is not getting ready" : "exited",
                   TellingLines(folder_.log(component.name)));
     }
-    KSTAGE_TRY(operation.Pause(40ms));
+    KSTAGE_TRY(operation.Pause(record_.embedded && component.name == kApiServer ? 5ms : 40ms));
     progress.Advance(0);
   }
 }
@@ -202,20 +213,37 @@ Result<> LocalCluster::Halt(const Component& component) const {
   const Daemon daemon = folder_.daemon(component.name);
   // The next start must learn of a crash.
   if (component.name == kKubelet && daemon.crashed()) return {};
-  return daemon.Stop(GraceOf(component));
+  return daemon.Stop(GraceOf(component, record_.embedded));
 }
 
 Result<> LocalCluster::Stop() const {
+  const bool must_save = record_.embedded && folder_.daemon(kApiServer).pid();
   for (const Component& component : record_.components | std::views::reverse)
     KSTAGE_TRY(Halt(component));
-  return {};
+  return must_save ? CheckSaved() : Result<>();
 }
 
-Result<> LocalCluster::StopControllers(Session& session) const {
+Result<> LocalCluster::CheckSaved() const {
+  KSTAGE_ASSIGN(const auto file, ObjectFile::Open(folder_.path() / kObjectFile));
+  KSTAGE_ASSIGN(const ObjectFile::Mark mark, file->ReadMark());
+  if (mark.final) return {};
+  return Fail(
+      "the cluster \"{}\" has stopped, but could not save its last changes; its log says:\n{}",
+      folder_.name(), TellingLines(folder_.log(kApiServer)));
+}
+
+Result<> LocalCluster::StopControllers(Operation& operation) const {
+  if (record_.embedded) {
+    KSTAGE_TRY(Stop());
+    const Component server = WithoutControllers(*record_.Find(kApiServer));
+    KSTAGE_TRY(Launch(server));
+    return AwaitReady(server, operation);
+  }
+  KSTAGE_ASSIGN(const auto session, Connect(operation));
   for (const Component& component : record_.components | std::views::reverse) {
     if (IsController(component)) KSTAGE_TRY(Halt(component));
   }
-  return Unregister(session);
+  return Unregister(*session);
 }
 
 Result<> LocalCluster::Resume(Operation& operation) const {
@@ -228,8 +256,7 @@ Result<> LocalCluster::Resume(Operation& operation) const {
 // One that has been told to end may not have done so yet, and Start would take it for running.
 Result<> LocalCluster::RestartControllers() const {
   Operation operation;
-  KSTAGE_ASSIGN(const auto session, Connect(operation));
-  KSTAGE_TRY(StopControllers(*session));
+  KSTAGE_TRY(record_.embedded ? Stop() : StopControllers(operation));
   return Start(operation);
 }
 
@@ -240,11 +267,14 @@ Result<> LocalCluster::Restore(std::span<const Value> objects) const {
   };
   KSTAGE_ASSIGN(const auto janitor, Janitor::Hire(restart));
   Operation operation;
-  const Result<> restored = Connect(operation).and_then([&](const auto& session) -> Result<> {
-    KSTAGE_TRY(StopControllers(*session));
+  Result<> restored = StopControllers(operation).and_then([&]() -> Result<> {
+    KSTAGE_ASSIGN(const auto session, Connect(operation));
     return kstage::Restore(*session, objects, record_.kubelet_port);
   });
   operation.Resume();
+  if (record_.embedded) {
+    if (const Result<> saved = Stop(); restored) restored = saved;
+  }
   const Result<> started = Start(operation);
   janitor->Dismiss();
   if (!restored && !started) Log(LogLevel::kError, "{}", started.error().message);

@@ -34,11 +34,13 @@ class LocalCluster {
   using Step = std::function<Result<>(Session&)>;
   Result<> Start(Operation& operation, const Step& before = nullptr,
                  const Step& meanwhile = nullptr) const;
+  // It fails if an embedded cluster could not save all its objects.
   Result<> Stop() const;
   // Starts it as above. If that fails, a cluster that was stopped is stopped again.
   Result<> Resume(Operation& operation) const;
   // Puts in a snapshot's objects while only etcd and the API server run, and starts the rest again.
-  // That also happens if this process is killed. No Operation may exist meanwhile.
+  // That also happens if this process is killed. No Operation may exist meanwhile. An embedded API
+  // server is started again before and after, as the controllers are in its process.
   Result<> Restore(std::span<const Value> objects) const;
 
   // The shell commands that do the same.
@@ -49,7 +51,8 @@ class LocalCluster {
   Result<ProcessOptions> ProcessOf(const Component& component) const;
   Result<> Launch(const Component& component) const;
   Result<> Halt(const Component& component) const;
-  Result<> StopControllers(Session& session) const;
+  Result<> StopControllers(Operation& operation) const;
+  Result<> CheckSaved() const;
   Result<> RestartControllers() const;
   Result<> Unregister(Session& session) const;
   Result<std::unique_ptr<HttpClient>> ClientFor(const Component& component, EventLoop& loop) const;

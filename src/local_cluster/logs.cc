@@ -12,6 +12,8 @@ namespace kstage {
 Result<std::string> FindLog(const ClusterFolder& folder, const std::string& name) {
   KSTAGE_ASSIGN(const ClusterRecord record, folder.Read());
   if (record.Find(name) != nullptr) return folder.log(name);
+  if (record.embedded && name == kKubelet) return folder.log(kApiServer);
+  if (record.embedded && name == "audit") return Fail("the runtime embedded keeps no audit log");
   if (name == "audit") {
     if (access(folder.log(name).c_str(), F_OK) == 0) return folder.log(name);
     return Fail("there is no audit log: create the cluster with --kube-audit-policy");

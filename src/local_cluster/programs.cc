@@ -39,9 +39,13 @@ class ProgramChooser {
     PassOverKwok();
     if (options_.kubernetes) KSTAGE_TRY(TakeRelease(*options_.kubernetes));
     for (const std::string_view name : {kEtcd, kApiServer, kControllerManager, kScheduler}) {
-      if (options_.components.contains(name)) KSTAGE_TRY(TakeUsual(std::string(name)));
+      if (IsUsed(name)) KSTAGE_TRY(TakeUsual(std::string(name)));
     }
     PlaneReleases& releases = result_.releases;
+    if (options_.embedded()) {
+      releases.kubernetes = kEmbeddedKubernetes;
+      return std::move(result_);
+    }
     releases.etcd = ReleaseOf(path(kEtcd)).value_or(releases.etcd);
     releases.kubernetes =
         ReleaseOf(path(kApiServer)).value_or(options_.kubernetes.value_or(releases.kubernetes));
@@ -63,9 +67,13 @@ class ProgramChooser {
     return result_.paths.at(std::string(name));
   }
 
+  bool IsUsed(std::string_view name) const {
+    return options_.components.contains(name) && !(options_.embedded() && name == kApiServer);
+  }
+
   Result<> TakeNamed() {
     for (const auto& [name, key] : kProgramOptions) {
-      const bool is_used = name.ends_with("ctl") || options_.components.contains(name);
+      const bool is_used = name.ends_with("ctl") || IsUsed(name);
       if (!is_used || !options_.values.has(key)) continue;
       KSTAGE_ASSIGN(result_.paths[std::string(name)], Binaries::Check(options_.text(key)));
     }
@@ -113,7 +121,7 @@ class ProgramChooser {
   }
 
   bool IsNamedOrUnused(std::string_view name) const {
-    return result_.paths.contains(std::string(name)) || !options_.components.contains(name);
+    return result_.paths.contains(std::string(name)) || !IsUsed(name);
   }
 
   void TakeFrom(const std::filesystem::path& folder) {

@@ -29,6 +29,9 @@ struct Release {
 // Older ones open ports without TLS on every address, or lack flags that a cluster needs.
 inline constexpr Release kOldestKubernetes{1, 24};
 
+// The one whose API the embedded cluster has.
+inline constexpr Release kEmbeddedKubernetes{1, 34, 3};
+
 // Among those of the same series, the one whose patch is nearest. If two are, or no patch is
 // wanted, the later one wins.
 std::optional<Release> NearestRelease(const Release& wanted, std::span<const Release> offered);

@@ -48,7 +48,7 @@ Result<> Lock(const std::string& lock) {
   return {};
 }
 
-Result<> Change(const std::string& file, const std::function<Value(Value)>& edit) {
+Result<> Amend(const std::string& file, const std::function<Value(Value)>& edit) {
   const std::string lock = file + ".lock";
   KSTAGE_TRY(Lock(lock));
   Result<> result = Read(file).and_then(
@@ -81,7 +81,7 @@ std::string DefaultKubeconfig() {
 Result<> AddToKubeconfig(const std::string& file, const Value& ours) {
   std::error_code ignored;
   std::filesystem::create_directories(std::filesystem::path(file).parent_path(), ignored);
-  return Change(file, [&](const Value& before) {
+  return Amend(file, [&](const Value& before) {
     Value config = WithoutEntries(before, ours["current-context"]);
     for (const auto& [key, value] : ours.members())
       config = config.With(key, value.is_array() ? config[key].Appended(value.at(0)) : value);
@@ -98,7 +98,7 @@ Result<> RemoveFromKubeconfig(const std::string& file, const std::string& name,
   };
   KSTAGE_ASSIGN(const Value present, Read(file));
   if (!holds_ours(present)) return {};
-  return Change(file, [&](const Value& config) {
+  return Amend(file, [&](const Value& config) {
     if (!holds_ours(config)) return config;
     const Value rest = WithoutEntries(config, name);
     return rest["current-context"] == name ? rest.With("current-context", "") : rest;

@@ -8,6 +8,7 @@
 #include "cluster/embedded/embedded_cluster.h"
 #include "controllers/stand_ins/stand_ins.h"
 #include "engine/engine.h"
+#include "scenario/first_contents.h"
 
 namespace kstage {
 
@@ -16,8 +17,10 @@ class Simulation {
  public:
   explicit Simulation(uint64_t seed, Time start = VirtualExecutor::kDefaultStart);
 
-  // Stores manifests as they stand, CRDs first, and reports those that it cannot.
-  void Load(std::span<const Document> manifests, Diagnostics& diagnostics);
+  void Load(std::span<const Document> manifests, Diagnostics& diagnostics) {
+    LoadManifests(cluster_, manifests, diagnostics);
+  }
+  void AddNodes(int count) { LoadNodes(cluster_, count); }
 
   // Starts an engine on a new connection. One that is running crashes first.
   void Start(Configuration configuration, stage::Observer* observer = nullptr, Faults faults = {});
@@ -25,10 +28,6 @@ class Simulation {
   // Starts the stand-ins for the control plane, unless they run already. They have a connection of
   // their own, without faults, and outlast every engine.
   void StartStandIns();
-
-  // Loads `count` more nodes, named node-0, node-1 and so on past the names that are taken. Each
-  // has 32 CPUs, 256Gi, room for 110 pods, an address and a pod CIDR. A Stage must make it Ready.
-  void AddNodes(int count);
 
   VirtualExecutor& executor() { return executor_; }
   EmbeddedCluster& cluster() { return cluster_; }
@@ -45,10 +44,5 @@ class Simulation {
   std::unique_ptr<EmbeddedClient> client_;
   std::unique_ptr<Engine> engine_;
 };
-
-// Gives those of a simulation's manifests that configure kstage, and leaves the cluster's objects.
-std::vector<Document> TakeRules(std::vector<Document>& objects);
-// Adds the CRDs that have no namesake among the objects.
-void AddMissingCrds(std::span<const Value> crds, std::vector<Document>& objects);
 
 }  // namespace kstage

@@ -10,6 +10,7 @@
 #include "cluster/client/resource_finder.h"
 #include "kube/object.h"
 #include "schema/catalog.h"
+#include "served/registration.h"
 
 namespace kstage {
 namespace {

@@ -12,9 +12,6 @@ namespace kstage {
 // In a filter, it stands for every kind that holds a cluster's state.
 inline constexpr std::string_view kEveryKind = "*";
 
-// On the objects that make a local cluster's API server call its kubelet, which fit no other.
-inline constexpr std::string_view kRegistrationLabel = "kstage.dev/registration";
-
 // The kinds that kwokctl saves. Nothing among them makes an API server call out.
 std::vector<std::string> WorkloadFilter();
 

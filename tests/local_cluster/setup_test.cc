@@ -170,13 +170,13 @@ TEST(CreateCluster, InterruptionLeavesNothing) {
 
 TEST(ClusterFolder, OfAnotherFormatVersionIsLeftAlone) {
   const UserHome home;
-  home.files().Write("state/clusters/kwok/cluster.yaml", "formatVersion: 2\n");
+  home.files().Write("state/clusters/kwok/cluster.yaml", "formatVersion: 3\n");
   for (const char* verb : {"create", "start", "stop", "delete"}) {
     const Finished run = home.TryKstage({verb, "cluster"});
     EXPECT_EQ(run.exit_code, 1);
-    EXPECT_TRUE(run.err.contains("has format version 2")) << run.err;
+    EXPECT_TRUE(run.err.contains("has format version 3")) << run.err;
   }
-  EXPECT_EQ(Contents(home.folder() / "cluster.yaml"), "formatVersion: 2\n");
+  EXPECT_EQ(Contents(home.folder() / "cluster.yaml"), "formatVersion: 3\n");
 }
 
 TEST(Daemon, StalePidFileKillsNoOtherProcess) {
