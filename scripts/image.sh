@@ -48,12 +48,14 @@ layer=$(blob "$work/layer.gz" layer.v1.tar+gzip)
 config=$(blob "$work/config" config.v1+json)
 jq -n --argjson config "$config" --argjson layer "$layer" '{schemaVersion: 2,
   mediaType: "application/vnd.oci.image.manifest.v1+json", config: $config, layers: [$layer]}' >"$work/manifest"
+# containerd takes the name as it stands, and its CRI never finds one that lacks a host.
 blob "$work/manifest" manifest.v1+json | jq --arg name "$name" '{schemaVersion: 2, manifests: [
-  . + {annotations: {"org.opencontainers.image.ref.name": $name}}]}' >"$layout/index.json"
+  . + {annotations: {"org.opencontainers.image.ref.name": $name,
+    "io.containerd.image.name": "localhost/\($name)"}}]}' >"$layout/index.json"
 echo '{"imageLayoutVersion": "1.0.0"}' >"$layout/oci-layout"
 # "docker load" reads this one.
 jq -n --argjson config "$config" --argjson layer "$layer" --arg name "$name" '
   def file: "blobs/" + (.digest | sub(":"; "/"));
-  [{Config: ($config | file), RepoTags: [$name], Layers: [$layer | file]}]' >"$layout/manifest.json"
+  [{Config: ($config | file), RepoTags: [$name, "localhost/\($name)"], Layers: [$layer | file]}]' >"$layout/manifest.json"
 pack -cf "$archive" -C "$layout" oci-layout index.json manifest.json blobs
 echo "$archive"

@@ -4,6 +4,7 @@
 
 #include <cstdlib>
 
+#include "base/version.h"
 #include "cli/kstage.h"
 #include "world/world.h"
 
@@ -80,12 +81,14 @@ spec:
   restartPolicy: Never
   containers:
   - name: main
+    imagePullPolicy: Never
     args: [simulate, -f, /dev/null, --nodes=3, --pack=fast]
     securityContext: {runAsNonRoot: true, readOnlyRootFilesystem: true})";
 
 // The agent's pod as `kstage manifests` has it, but with a kubeconfig in place of its account.
 Value AgentPod(const std::string& kubeconfig) {
-  const Finished printed = Kstage({"manifests", "--controller=pod-probe-marker"});
+  const Finished printed = Kstage({"manifests", "--controller=pod-probe-marker",
+                                   fmt::format("--image=localhost/kstage:{}", Version())});
   Value spec;
   for (const YamlDocument& document : Must(ParseYamlStream(printed.out))) {
     if (document.value["kind"] == "DaemonSet") spec = document.value["spec"]["template"]["spec"];
@@ -95,6 +98,7 @@ Value AgentPod(const std::string& kubeconfig) {
   const Value volume =
       Yaml(fmt::format("{{name: kubeconfig, hostPath: {{path: {}}}}}", kubeconfig));
   const Value container = agent.With("args", agent["args"].Appended("--kubeconfig=/tmp/kubeconfig"))
+                              .With("imagePullPolicy", "Never")
                               .With("volumeMounts", agent["volumeMounts"].Appended(mount));
   return Pod("agent", "")
       .With("spec", spec.Without("serviceAccountName")
