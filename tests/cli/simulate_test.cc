@@ -38,6 +38,17 @@ TEST(Demo, ShowsPodsStartingAnOomKillAndImages) {
   }
 }
 
+TEST(Simulate, WhatARealServerWouldRefuseLoadsWithAWarningUnlessItIsADump) {
+  const Value pod = Pod("web", "", "spec: {activeDeadlineSeconds: -1}");
+  const Finished written = Simulate(Stream({pod}), {"-o", "json"});
+  EXPECT_EQ(written.exit_code, 0);
+  EXPECT_FALSE(Item(Must(ParseJson(written.out)), "Pod", "web").is_null());
+  EXPECT_TRUE(written.err.contains(
+      ":7:3: warning: a real server would refuse this: spec.activeDeadlineSeconds"))
+      << written.err;
+  EXPECT_EQ(Simulate(Stream({pod.WithPath({"metadata", "uid"}, "u")})).err, "");
+}
+
 TEST(Simulate, TheSameSeedGivesTheSameBytes) {
   std::string input = Stream({Node("n")}) + StageText("dice", "Pod", R"(
     selector: {matchExtraResources: [{resourceRef: {kind: Pod}}]}

@@ -100,11 +100,13 @@ DisruptionBudgets::DisruptionBudgets(Runtime& runtime)
       budgets_(runtime.cache().Open(kKind)),
       pods_(runtime.cache().Open(kPod), CoveredPod::Pack),
       sizes_(runtime),
+      pacer_(runtime.executor()),
       controller_(runtime, kKind.kind, Priority::kNormal,
                   std::bind_front(&DisruptionBudgets::Reconcile, this)),
       trigger_(controller_, budgets_) {}
 
 Plan DisruptionBudgets::Reconcile(const Visit& visit) {
+  if (const std::optional<Time> until = pacer_.RestOf(visit.key)) return {.revisit = until};
   const BudgetView budget(budgets_->Find(visit.key));
   if (!budget.exists()) return {};
   const Time now = runtime_.executor().Now();
@@ -112,6 +114,7 @@ Plan DisruptionBudgets::Reconcile(const Visit& visit) {
   if (const Result<LabelSelector> selector = LabelSelector::FromValue(budget.selector())) {
     pods = pods_.Select(visit.key.ns, *selector, visit.reader);
   }
+  pacer_.NotePass(visit.key, pods.size());
 
   int64_t expected = budget.min_available().is_null() ? 0 : std::ssize(pods);
   if (budget.relative()) {

@@ -8,6 +8,7 @@
 
 #include "controllers/stand_ins/label_index.h"
 #include "controllers/stand_ins/owner_sizes.h"
+#include "controllers/stand_ins/pass_pacer.h"
 #include "runtime/controller.h"
 #include "runtime/trigger.h"
 
@@ -33,6 +34,7 @@ class DisruptionBudgets {
   std::shared_ptr<Collection> budgets_;
   LabelIndex pods_;
   OwnerSizes sizes_;
+  PassPacer pacer_;
   Controller controller_;
   Trigger trigger_;
 };

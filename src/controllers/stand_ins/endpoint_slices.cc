@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <utility>
@@ -212,17 +213,20 @@ EndpointSlices::EndpointSlices(Runtime& runtime)
                       Backend::Pack(pod, zones_->Get({"", pod.node_name().str()}, visit.reader))};
                 }),
       backends_by_label_(backends_.collection()),
+      pacer_(runtime.executor()),
       controller_(runtime, kEndpointSlice.kind, Priority::kNormal,
                   std::bind_front(&EndpointSlices::Reconcile, this)),
       trigger_(controller_, services_) {}
 
 Plan EndpointSlices::Reconcile(const Visit& visit) {
+  if (const std::optional<Time> until = pacer_.RestOf(visit.key)) return {.revisit = until};
   const ServiceView service(services_->Find(visit.key));
   if (!Concerns(service.object())) return {};
   const Result<LabelSelector> selector = LabelSelector::FromValue(service.selector());
   if (!selector) return {};
   const std::vector<const LabelIndex::Entry*> backends =
       backends_by_label_.Select(visit.key.ns, *selector, visit.reader);
+  pacer_.NotePass(visit.key, backends.size());
   std::vector<SliceContents> wanted;
   const Value families = service.families();
   for (const Value& family : families.items())

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "controllers/stand_ins/label_index.h"
+#include "controllers/stand_ins/pass_pacer.h"
 #include "runtime/controller.h"
 #include "runtime/derived.h"
 #include "runtime/index.h"
@@ -30,6 +31,7 @@ class EndpointSlices {
   // What a Service reads of each pod that has an address.
   Derived backends_;
   LabelIndex backends_by_label_;
+  PassPacer pacer_;
   Controller controller_;
   Trigger trigger_;
 };

@@ -457,6 +457,28 @@ TEST_F(ServedStandIns, RewriteOnlyTheSliceOfAPodThatChanges) {
   EXPECT_TRUE(Endpoints().empty());
 }
 
+TEST_F(ServedStandIns, PassOverManyPodsOnlyAFewTimesInABurst) {
+  for (int i = 0; i < 300; ++i) RunPod(fmt::format("pod-{}", i), false);
+  Make(kService, "web", "spec: {clusterIP: None, selector: {app: web}}");
+  Make(kBudgets, "web", "spec: {minAvailable: 1, selector: {}}");
+  clock_.RunFor(1s);
+  const auto writes = std::make_shared<int>();
+  cluster_->Observe(
+      [writes](const Value&, const Value& after) { *writes += after["kind"] == "Pod" ? 0 : 1; });
+  for (int i = 0; i < 300; ++i) {
+    Report(fmt::format("pod-{}", i), true);
+    clock_.RunFor(1ms);
+  }
+  clock_.RunFor(1s);
+  EXPECT_EQ(CountsOf("web")(), Yaml("[300, 1, 300, 299, SufficientPods]"));
+  const Value endpoints = Endpoints();
+  EXPECT_EQ(
+      std::ranges::count(endpoints.values(), Value(true),
+                         [](const Value& endpoint) { return endpoint["conditions"]["ready"]; }),
+      300);
+  EXPECT_LT(*writes, 30);
+}
+
 TEST_P(ControllerManager, RunsOnlyTheLatestOfTheTimesThatACronJobHasMissed) {
   const Value cron_job = MakeCronJob("{schedule: '0 0 1 1 *', timeZone: Asia/Kolkata}");
   Patch(kCronJob, "report", "status: {lastScheduleTime: '2020-06-01T00:00:00Z'}", "status");

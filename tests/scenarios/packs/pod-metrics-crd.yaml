@@ -1,7 +1,9 @@
 # Stands in for a metrics server, so that a Scenario can write the samples.
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
-metadata: {name: podmetrics.metrics.k8s.io}
+metadata:
+  name: podmetrics.metrics.k8s.io
+  annotations: {api-approved.kubernetes.io: unapproved}
 spec:
   group: metrics.k8s.io
   scope: Namespaced
