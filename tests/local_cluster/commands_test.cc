@@ -64,10 +64,6 @@ Value Get(const UserHome& home, Words words) {
   return Json(home.Kubectl(words));
 }
 
-pid_t PidOf(const UserHome& home, const std::string& component) {
-  return std::stoi(Contents(home.folder() / "pids" / (component + ".pid")));
-}
-
 TEST(LocalCluster, IsReadyAndListedWhenCreateReturns) {
   const UserHome& home = Shared();
   EXPECT_EQ(home.Kubectl({"get", "nodes", "-l=kwok.x-k8s.io/kwokctl-scale=node",
@@ -82,11 +78,11 @@ TEST(LocalCluster, IsReadyAndListedWhenCreateReturns) {
   EXPECT_EQ(home.TryKstage({"kubectl", "get", "node", "absent"}).exit_code, 1);
   EXPECT_TRUE(home.Kstage({"logs", "kwok-controller"}).contains("Stages on https://127.0.0.1"));
   EXPECT_TRUE(home.TryKstage({"logs", "proxy"}).err.contains("no component \"proxy\""));
-  const pid_t server = PidOf(home, "kube-apiserver");
+  const pid_t server = home.PidOf("kube-apiserver");
   home.Kubectl({"config", "unset", "current-context"});
   EXPECT_TRUE(home.TryKstage({"create", "cluster"}).err.contains("exists"));
   EXPECT_EQ(home.Kubectl({"config", "current-context"}), "kwok-kwok\n");
-  EXPECT_EQ(PidOf(home, "kube-apiserver"), server);
+  EXPECT_EQ(home.PidOf("kube-apiserver"), server);
 }
 
 TEST(LocalCluster, KeepsItsFilesPrivateAndListensOnlyOnLoopback) {
@@ -104,7 +100,7 @@ TEST(LocalCluster, KeepsItsFilesPrivateAndListensOnlyOnLoopback) {
        absl::StrSplit(home.Kstage({"get", "components"}), '\n', absl::SkipEmpty())) {
     std::error_code ignored;
     for (const auto& fd :
-         fs::directory_iterator(fmt::format("/proc/{}/fd", PidOf(home, std::string(name)))))
+         fs::directory_iterator(fmt::format("/proc/{}/fd", home.PidOf(std::string(name)))))
       sockets.push_back(fs::read_symlink(fd, ignored));
   }
   int listeners = 0;
@@ -294,7 +290,7 @@ TEST(LocalCluster, KeepsItsObjectsAcrossStopAndStart) {
   run_pod("before");
   const Value before = Get(home, {"pod/before", ns});
   // Its Leases would keep a successor out for minutes.
-  kill(PidOf(home, "kwok-controller"), SIGKILL);
+  kill(home.PidOf("kwok-controller"), SIGKILL);
   EXPECT_TRUE(Eventually(
       [&] { return home.Kstage({"get", "clusters", "-o=wide"}).contains("5/6     NotReady"); }));
   EXPECT_TRUE(home.Kstage({"stop", "cluster", "--dry-run"}).contains("# etcd"));
@@ -427,7 +423,7 @@ TEST(Snapshot, RestoresObjectsStatusAndOwnersInAnotherCluster) {
   other.Kstage({"snapshot", "restore", "--filter=secrets", "--path", path});
   EXPECT_EQ(Get(other, {"secret/token", ns})["data"], token);
 
-  const pid_t etcd = PidOf(other, "etcd");
+  const pid_t etcd = other.PidOf("etcd");
   other.Kstage({"delete", "cluster"});
   EXPECT_FALSE(fs::exists(other.folder()) || fs::exists(fmt::format("/proc/{}/cwd", etcd)));
   EXPECT_EQ(other.Kstage({"get", "clusters"}), "");

@@ -32,6 +32,10 @@ UserHome::UserHome(std::string kstage)
       janitor_(
           Must(Janitor::Hire([this] { TryKstage({"delete", "cluster", "--all", "--force"}); }))) {}
 
+pid_t UserHome::PidOf(const std::string& component) const {
+  return std::stoi(Contents(folder() / "pids" / (component + ".pid")));
+}
+
 SubprocessOptions UserHome::options(std::string input) const {
   return {.input = std::move(input),
           .environment = {{"KSTAGE_HOME", files_.path() / "state"}, {"KUBECONFIG", kubeconfig()}}};

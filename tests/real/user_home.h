@@ -25,6 +25,7 @@ class UserHome {
   std::filesystem::path folder(const std::string& cluster = "kwok") const {
     return files_.path() / "state/clusters" / cluster;
   }
+  pid_t PidOf(const std::string& component) const;
   // For any program that should see the clusters.
   SubprocessOptions options(std::string input = "") const;
 
