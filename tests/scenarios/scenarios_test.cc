@@ -1,5 +1,5 @@
 // Makes test cases of all the Scenarios in the repository, as they are when it starts:
-//   embedded/FOLDER.NAME   faults/FOLDER.NAME   real/FOLDER.NAME
+//   embedded/FOLDER.NAME   faults/FOLDER.NAME   real/FOLDER.NAME   served/FOLDER.NAME
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_split.h>
 
@@ -7,10 +7,13 @@
 #include <cstdlib>
 #include <filesystem>
 #include <set>
+#include <tuple>
 
 #include "base/log.h"
 #include "engine/document_loader.h"
+#include "real/connected_user.h"
 #include "real/real_cluster.h"
+#include "real/user_home.h"
 #include "scenario/runner.h"
 #include "scenario/scenario_files.h"
 
@@ -26,30 +29,57 @@ uint64_t FaultSeeds() {
   return text != nullptr && absl::SimpleAtoi(text, &seeds) && seeds > 0 ? seeds : 5;
 }
 
-// One control plane for all, started by the first that needs it.
+// One cluster with the real scheduler and controller manager for all, started by the first that
+// needs it.
 class RealPlane final : public ::testing::Environment {
  public:
+  enum class Server { kReal, kServed };
+
+  explicit RealPlane(Server server) : server_(server) {}
+
   RealRunner& runner() {
-    if (!runner_) {
-      // A silent node is noticed after two missed renewals of its Lease, rather than five.
-      const std::vector<std::string> impatient{"--node-monitor-grace-period=25s",
-                                               "--node-monitor-period=1s"};
-      cluster_.emplace(
-          ControlPlaneOptions{.controller_manager = true,
-                              .scheduler = true,
-                              .extra_flags = {{PlaneComponent::kControllerManager, impatient}}});
-      runner_.emplace(cluster_->executor(), cluster_->cluster());
-    }
+    if (!runner_ && server_ == Server::kReal) StartReal();
+    if (!runner_) StartServed();
     return *runner_;
   }
 
   void TearDown() override {
     runner_.reset();
     cluster_.reset();
+    user_.reset();
+    home_.reset();
   }
 
  private:
+  // A silent node is noticed after two missed renewals of its Lease, rather than five.
+  static std::vector<std::string> Impatient() {
+    return {"--node-monitor-grace-period=25s", "--node-monitor-period=1s"};
+  }
+
+  void StartReal() {
+    cluster_.emplace(
+        ControlPlaneOptions{.controller_manager = true,
+                            .scheduler = true,
+                            .extra_flags = {{PlaneComponent::kControllerManager, Impatient()}}});
+    runner_.emplace(cluster_->executor(), cluster_->cluster());
+  }
+
+  // The runner brings its own kubelet.
+  void StartServed() {
+    std::vector<std::string> words{"create", "cluster", "--runtime=embedded",
+                                   "--disable=kwok-controller",
+                                   "--enable=kube-scheduler,kube-controller-manager"};
+    for (const std::string& flag : Impatient())
+      words.push_back("--extra-args=kube-controller-manager=" + flag);
+    home_.emplace().Kstage(words);
+    user_.emplace(home_->kubeconfig());
+    runner_.emplace(user_->loop, user_->cluster);
+  }
+
+  Server server_;
   std::optional<RealCluster> cluster_;
+  std::optional<UserHome> home_;
+  std::optional<ConnectedUser> user_;
   std::optional<RealRunner> runner_;
 };
 
@@ -138,8 +168,10 @@ std::vector<std::string> CorpusConfigOf(const Document& document) {
 }
 
 void RegisterAll() {
-  auto* plane = new RealPlane;
-  ::testing::AddGlobalTestEnvironment(plane);
+  auto* real = new RealPlane(RealPlane::Server::kReal);
+  auto* served = new RealPlane(RealPlane::Server::kServed);
+  ::testing::AddGlobalTestEnvironment(real);
+  ::testing::AddGlobalTestEnvironment(served);
   Diagnostics diagnostics;
   const std::vector<std::string> roots{"tests/scenarios", "packs", "examples"};
   const std::vector<Document> documents = FindScenarios(roots, diagnostics);
@@ -152,9 +184,10 @@ void RegisterAll() {
       EXPECT_TRUE(names.insert(name).second) << name << " is there twice";
     }
   });
-  for (const auto& [venue, suite] :
-       {std::pair(Venue::kEmbedded, "embedded"), std::pair(Venue::kUnderFaults, "faults"),
-        std::pair(Venue::kReal, "real")}) {
+  for (const auto& [venue, suite, plane] :
+       {std::tuple(Venue::kEmbedded, "embedded", real),
+        std::tuple(Venue::kUnderFaults, "faults", real), std::tuple(Venue::kReal, "real", real),
+        std::tuple(Venue::kReal, "served", served)}) {
     for (const Document& document : documents) RegisterAt(venue, suite, document, {}, *plane);
     for (const Document& document : documents) {
       const std::vector<std::string> config = CorpusConfigOf(document);
