@@ -38,11 +38,6 @@ double CreateCluster(const Run& run, int nodes) {
   return seconds;
 }
 
-double Median(std::vector<double> figures) {
-  std::ranges::sort(figures);
-  return figures[figures.size() / 2];
-}
-
 }  // namespace
 
 void MeasureCreateCluster(Run& run) {

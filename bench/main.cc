@@ -27,6 +27,9 @@ constexpr std::array kRows{Row{"embedded-churn", MeasureEmbeddedChurn},
                            Row{"relations", MeasureRelations},
                            Row{"embedded", MeasureEmbedded},
                            Row{"create-cluster", MeasureCreateCluster},
+                           Row{"served-start", MeasureServedStart},
+                           Row{"served-burst", MeasureServedBurst},
+                           Row{"served-scale", MeasureServedScale},
                            Row{"real-churn", MeasureRealChurn}};
 
 int Main(const std::vector<std::string_view>& arguments) {
@@ -60,6 +63,11 @@ int Main(const std::vector<std::string_view>& arguments) {
 }
 
 }  // namespace
+
+double Median(std::vector<double> figures) {
+  std::ranges::sort(figures);
+  return figures[figures.size() / 2];
+}
 
 void Report(std::string_view what, double figure, double limit) {
   fmt::println("  {:<6} {}: {:.3g}, target at most {:g}", figure <= limit ? "met" : "MISSED", what,

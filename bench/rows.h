@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace kstage::bench {
 
@@ -24,6 +25,11 @@ void MeasureRelations(Run& run);
 void MeasureEmbeddedChurn(Run& run);
 void MeasureCreateCluster(Run& run);
 void MeasureRealChurn(Run& run);
+void MeasureServedStart(Run& run);
+void MeasureServedBurst(Run& run);
+void MeasureServedScale(Run& run);
+
+double Median(std::vector<double> figures);
 
 // Prints a figure beside the most that it should be.
 void Report(std::string_view what, double figure, double limit);

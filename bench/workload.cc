@@ -56,6 +56,23 @@ Value Workload::Pod(int i) const {
       .WithPath({"spec", "nodeName"}, fmt::format("node-{}", node));
 }
 
+std::vector<Value> Workload::Deployments() const {
+  std::vector<Value> deployments;
+  for (int i = 0; i < kTemplates; ++i) {
+    const Value& pod = templates_[i];
+    const Value labels = pod["metadata"]["labels"].Without("pod-template-hash");
+    deployments.push_back(Value::Object({{"apiVersion", "apps/v1"}, {"kind", "Deployment"}})
+                              .WithPath({"metadata", "name"}, fmt::format("service-{}", i))
+                              .WithPath({"spec", "replicas"}, (pods_ + i) / kTemplates)
+                              .WithPath({"spec", "selector", "matchLabels"}, labels)
+                              .WithPath({"spec", "template", "metadata", "labels"}, labels)
+                              .WithPath({"spec", "template", "metadata", "annotations"},
+                                        pod["metadata"]["annotations"])
+                              .WithPath({"spec", "template", "spec"}, pod["spec"]));
+  }
+  return deployments;
+}
+
 double CpuSeconds(pid_t pid) {
   clockid_t clock = 0;
   timespec used{};

@@ -19,6 +19,8 @@ class Workload {
   int pods() const { return pods_; }
   Value Node(int i) const;
   Value Pod(int i) const;
+  // One for each template, with as many pods in all, which are not bound.
+  std::vector<Value> Deployments() const;
 
  private:
   int nodes_;
