@@ -47,7 +47,8 @@ struct MediaRange {
 
 std::vector<MediaRange> AcceptedRanges(const HttpHeaders& headers) {
   std::vector<MediaRange> ranges;
-  for (const std::string_view item : absl::StrSplit(FindHeader(headers, "accept"), ','))
+  const std::string_view accept = FindHeader(headers, "accept");
+  for (const std::string_view item : absl::StrSplit(accept.empty() ? "*/*" : accept, ','))
     ranges.emplace_back(item);
   if (ranges.empty()) ranges.emplace_back("*/*");
   // A wildcard yields to a type that is named.

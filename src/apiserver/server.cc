@@ -85,6 +85,9 @@ class Server::Parts {
       return passing.kind == "Binding" ? ServeBinding(inquiry, kind)
                                        : ServeReview(context_, inquiry, kind, tokens_);
     }
+    // Only a built-in version has a handler that could give a Status.
+    if (schema::Catalog::Builtin().ResourcesOf(info.api_version).empty())
+      return HttpResponse::Text(404, "404 page not found\n");
     return NoSuchResource();
   }
 

@@ -1,1 +1,1 @@
-kstage_library(test_real PUBLIC kstage_test_support kstage_remote kstage_local_cluster)
+kstage_library(test_real PUBLIC kstage_test_support kstage_remote kstage_local_cluster kstage_apiserver)

@@ -9,6 +9,10 @@
 #include "base/virtual_executor.h"
 #include "cluster/embedded/embedded_cluster.h"
 #include "kube/object.h"
+#include "protobuf_cluster.h"
+#include "real/answers.h"
+#include "real/in_process_server.h"
+#include "real/protobuf.h"
 #include "real/real_cluster.h"
 
 namespace kstage::testing {
@@ -20,32 +24,25 @@ Value Failure(const ApiError& error) {
   return Value::Object({{"code", error.code}, {"reason", error.reason}});
 }
 
-bool IsUid(std::string_view text) { return text.size() == 36 && text[8] == '-' && text[13] == '-'; }
-
-// What admission plug-ins add that the embedded cluster leaves out, as its manual says.
+// What admission plug-ins add that the embedded cluster leaves out unless it is served.
 bool IsLeftOut(const Value& item) {
   return item == "kubernetes.io/pv-protection" || item == "kubernetes.io/pvc-protection" ||
          (item["key"] == "node.kubernetes.io/not-ready" && item["effect"] == "NoSchedule");
 }
 
-// Times that a test sets are in the year 2001, and stay.
-Value Scrub(const Value& value) {
-  if (IsUid(value.str())) return "UID";
-  if (ParseTime(value.str()) && !value.str().starts_with("2001")) return "TIME";
-  if (value.is_array()) {
-    std::vector<Value> items;
-    for (const Value& item : value.items()) {
-      if (!IsLeftOut(item)) items.push_back(Scrub(item));
-    }
-    return Value::Array(items);
+Value WithoutLeftOut(const Value& value) {
+  std::vector<Value> items;
+  for (const Value& item : value.items()) {
+    if (!IsLeftOut(item)) items.push_back(WithoutLeftOut(item));
   }
-  std::vector<Value::Member> members;
+  if (value.is_array()) return Value::Array(items);
+  Value object = value;
   for (const auto& [key, member] : value.members()) {
-    const Value scrubbed = key == "message" ? "TEXT" : Scrub(member);
-    const bool emptied = scrubbed.is_array() && scrubbed.empty() && !member.empty();
-    if (!emptied) members.emplace_back(key, scrubbed);
+    const Value kept = WithoutLeftOut(member);
+    object = kept.is_array() && kept.empty() && !member.empty() ? object.Without(key)
+                                                                : object.With(key, kept);
   }
-  return value.is_object() ? Value::Object(members) : value;
+  return object;
 }
 
 Value Named(const Request& request, const Value& body) {
@@ -57,23 +54,28 @@ Value Named(const Request& request, const Value& body) {
   return request.name.empty() ? object : object.WithPath({"metadata", "name"}, request.name);
 }
 
-void Describe(const Value& real, const Value& embedded, const std::string& path, std::string& out) {
-  if (real == embedded) return;
-  if (real.is_object() && embedded.is_object() && real.has("code") == embedded.has("code")) {
-    for (const auto& [key, value] : real.members()) {
-      if (!embedded.has(key))
-        out += fmt::format("{}.{}: only real: {}\n", path, key, ToJson(value));
-    }
-    for (const auto& [key, value] : embedded.members()) {
-      if (real.has(key)) {
-        Describe(real[key], value, fmt::format("{}.{}", path, key), out);
-      } else {
-        out += fmt::format("{}.{}: only embedded: {}\n", path, key, ToJson(value));
-      }
-    }
-    return;
+void ExpectSameEntries(const Transcript& real, const Transcript& ours, const char* which,
+                       Value (*expected)(const Value&)) {
+  SCOPED_TRACE(which);
+  EXPECT_EQ(real.entries().size(), ours.entries().size());
+  for (size_t i = 0; i < std::min(real.entries().size(), ours.entries().size()); ++i) {
+    const auto& [at, answer] = real.entries()[i];
+    const std::string difference = Differences(expected(answer), ours.entries()[i].answer);
+    if (!difference.empty()) ADD_FAILURE_AT(at.file_name(), at.line()) << difference;
   }
-  out += fmt::format("{}: real {}, embedded {}\n", path, ToJson(real), ToJson(embedded));
+}
+
+template <typename Client>
+void ExpectSameWhenServed(const Transcript& real, const std::string& ns,
+                          const std::function<void(Transcript&)>& script, const char* which,
+                          Value (*expected)(const Value&)) {
+  EventLoop loop;
+  InProcessServer server(loop);
+  server.AddNamespace(ns);
+  Client client(loop, server.ConfigFor());
+  Transcript served(loop, client, ns);
+  script(served);
+  ExpectSameEntries(real, served, which, expected);
 }
 
 RealCluster& Real() {
@@ -274,16 +276,14 @@ void ExpectSameAnswers(const std::function<void(Transcript&)>& script) {
       Yaml("{apiVersion: v1, kind: Namespace}").WithPath({"metadata", "name"}, real.ns())));
   Transcript embedded(executor, *client, real.ns());
 
+  const std::string ns = real.ns();
   script(real);
-  script(embedded);
   ASSERT_FALSE(real.entries().empty());
-  EXPECT_EQ(real.entries().size(), embedded.entries().size());
-  for (size_t i = 0; i < std::min(real.entries().size(), embedded.entries().size()); ++i) {
-    const auto& [at, answer] = real.entries()[i];
-    std::string difference;
-    Describe(answer, embedded.entries()[i].answer, "", difference);
-    if (!difference.empty()) ADD_FAILURE_AT(at.file_name(), at.line()) << difference;
-  }
+  script(embedded);
+  ExpectSameEntries(real, embedded, "embedded", WithoutLeftOut);
+  ExpectSameWhenServed<RemoteCluster>(real, ns, script, "served, in JSON",
+                                      [](const Value& answer) { return answer; });
+  ExpectSameWhenServed<ProtobufCluster>(real, ns, script, "served, in protobuf", AsProtobufHasIt);
 }
 
 }  // namespace kstage::testing

@@ -92,7 +92,8 @@ class Transcript {
   std::vector<Entry> entries_;
 };
 
-// Runs the script on a real control plane and on an embedded cluster, and expects equal records.
+// Runs the script on a real control plane, on an embedded cluster, and on a served one in JSON and
+// in protobuf, and expects equal records.
 void ExpectSameAnswers(const std::function<void(Transcript&)>& script);
 
 }  // namespace kstage::testing

@@ -1,0 +1,1 @@
+kstage_test(apiserver kstage_test_real)
