@@ -51,7 +51,7 @@ ApiResult<User> Impersonate(const HttpHeaders& headers, const User& caller,
   constexpr std::string_view kGroup = "authentication.k8s.io";
   const std::string_view name = FindHeader(headers, "impersonate-user");
   if (name.empty())
-    return embedded::BadRequest("impersonating groups, a uid or extras needs a user too");
+    return embedded::ServerError("impersonating groups, a uid or extras needs a user too");
   KSTAGE_TRY(authorizer.Require(caller, RightToBe(name)));
   User user = embedded::ImpersonatedUser(name);
   if (!FindHeader(headers, "impersonate-group").empty()) user.groups.clear();

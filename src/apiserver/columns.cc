@@ -2,6 +2,7 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_join.h>
+#include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
 #include <absl/strings/strip.h>
 #include <fmt/format.h>
@@ -52,7 +53,17 @@ Words Each(const Value& list, std::string_view path) {
 
 Value SelectorText(const Value& selector) {
   const Result<LabelSelector> parsed = LabelSelector::FromValue(selector);
-  return parsed && !parsed->empty() ? Value(parsed->ToString()) : Value(kNoCell);
+  if (!parsed || parsed->empty()) return kNoCell;
+  std::string text = parsed->ToString();
+  // An expression keeps its form even if it has only one value.
+  for (const Value& term : selector["matchExpressions"].items()) {
+    const bool in = term["operator"] == "In";
+    const std::string_view key = term["key"].str(), value = term["values"].at(0).str();
+    absl::StrReplaceAll({{fmt::format("{}{}{}", key, in ? "=" : "!=", value),
+                          fmt::format("{} {} ({})", key, in ? "in" : "notin", value)}},
+                        &text);
+  }
+  return text;
 }
 
 const Value& WorkloadSpec(Object object) {

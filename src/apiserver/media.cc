@@ -50,7 +50,6 @@ std::vector<MediaRange> AcceptedRanges(const HttpHeaders& headers) {
   const std::string_view accept = FindHeader(headers, "accept");
   for (const std::string_view item : absl::StrSplit(accept.empty() ? "*/*" : accept, ','))
     ranges.emplace_back(item);
-  if (ranges.empty()) ranges.emplace_back("*/*");
   // A wildcard yields to a type that is named.
   std::ranges::stable_sort(ranges, std::greater(), [](const MediaRange& range) {
     return std::pair(range.quality > 0 ? range.quality : 0, !range.type.ends_with('*'));

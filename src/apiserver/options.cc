@@ -139,6 +139,10 @@ ApiResult<void> ReadWriteOptions(const RequestInfo& info, const HttpHeaders& hea
                               ? manager.str()
                               : agent.substr(0, std::min(agent.find('/'), kLongestManager));
   if (request.field_manager.empty()) request.field_manager = "unknown";
+  for (const char* name : {"fieldManager", "fieldValidation"}) {
+    if (check[name].is_filled())
+      submission.options = submission.options.With(name, check[name].value());
+  }
   request.force = info.flag("force");
   submission.dry_run = !dry_run.empty();
   submission.unknown_fields = kWarn;

@@ -105,7 +105,9 @@ Value Presentation::ListHead(const Value& metadata) const {
   const Value head = Value::Object({{"apiVersion", form_.meta_version}, {"metadata", metadata}});
   if (is_table()) return head.With("kind", "Table").With("columnDefinitions", ColumnDefinitions());
   if (form_.shape == Form::Shape::kMetadata) return head.With("kind", "PartialObjectMetadataList");
-  return head.With("apiVersion", kind_.api_version).With("kind", list_kind_);
+  const Value list = head.With("apiVersion", kind_.api_version).With("kind", list_kind_);
+  return builtin_ ? list
+                  : list.With("metadata", embedded::WithDefaults(metadata, {{"continue", ""}}));
 }
 
 Value Presentation::One(const Value& object, Time now, bool with_columns) const {

@@ -19,6 +19,13 @@ std::vector<Value> Identities(const Value& items, const Type& list) {
   return identities;
 }
 
+// OpenAPI gives a field that is always written its zero value as a default.
+Value DefaultOfKey(const schema::Field& key) {
+  if (!key.default_value.is_null() || key.presence != schema::Field::Presence::kAlways)
+    return key.default_value;
+  return key.type->kind == Type::Kind::kInt ? Value(0) : Value("");
+}
+
 Result<> CheckIdentities(std::span<const Value> identities, const Type& list) {
   for (size_t i = 0; i < identities.size(); ++i) {
     if (!list.key_fields.empty() && identities[i].empty()) {
@@ -85,7 +92,7 @@ Value ItemIdentity(const Value& item, const Type& list) {
   std::vector<Value::Member> members;
   for (const std::string& key : list.key_fields) {
     const schema::Field* field = list.element->FindField(key);
-    const Value& value = item[key].is_null() && field != nullptr ? field->default_value : item[key];
+    const Value value = item[key].is_null() && field != nullptr ? DefaultOfKey(*field) : item[key];
     if (!value.is_null()) members.emplace_back(key, value);
   }
   return Value::Object(members);

@@ -56,6 +56,7 @@ std::string_view BuiltinTable::Release() {
 
 BuiltinTable::BuiltinTable() {
   for (const auto& [name, kind] : kScalars) named_[name].kind = kind;
+  named_["any"].atomic = true;
   Read(embedded_files::BuiltinKinds(), false);
   Read(embedded_files::NewerFields(), true);
 }

@@ -36,7 +36,7 @@ TEST(Access, AUserMayDoOnlyWhatRolesAllow) {
           std::string("GET /apis/apps"), std::string("GET /metrics")}) {
       t.Note(t(line, {}, kAsRobot)["message"]);
     }
-    t("GET /api/v1/pods", {}, {{"impersonate-group", "system:masters"}});
+    t.Note(t.Raw("GET /api/v1/pods", "", {{"impersonate-group", "system:masters"}}).status);
     t("GET " + kCore + "secrets", {},
       {{"impersonate-user", "robot"}, {"impersonate-group", "system:masters"}});
   });

@@ -148,7 +148,7 @@ TEST(Behaviour, APodsSubresourcesChangeOnlyTheirPart) {
     t("POST " + kCore + "bindings", "{metadata: {name: a}, target: {kind: Node, name: n1}}");
     t("POST " + pod + "/binding", "{metadata: {name: a}, target: {kind: Node, name: n2}}");
     const Payload bigger =
-        "{metadata: {labels: {a: b}}, spec: {containers: [{name: a, resources: {requests: {cpu: "
+        "{spec: {containers: [{name: a, resources: {requests: {cpu: "
         "'2'}}}]}}";
     t("PATCH " + pod, bigger, kStrategicPatch);
     t("PATCH " + pod + "/resize", bigger, kStrategicPatch);
@@ -156,6 +156,8 @@ TEST(Behaviour, APodsSubresourcesChangeOnlyTheirPart) {
       "{spec: {ephemeralContainers: [{name: debug, image: d}]}}", kStrategicPatch);
     t("PATCH " + pod + "/ephemeralcontainers",
       "{spec: {ephemeralContainers: [{name: debug, image: other}]}}", kStrategicPatch);
+    t.Note(t.Quietly("PATCH " + pod + "/resize",
+                     "{metadata: {labels: {a: b}}}")["metadata"]["labels"]);
   });
 }
 

@@ -37,11 +37,11 @@ class Filler {
     using Form = schema::MessageField::Form;
     using enum schema::Type::Kind;
     const int number = ++count_;
+    if (type.kind == kList && field.form == Form::kStrings) return Value::Array({"a", "b"});
     if (type.kind == kList) return Value::Array({Filled(*type.element, field)});
     if (type.kind == kMap) return Value::Object({{"key", Filled(*type.element, field)}});
     if (field.form == Form::kBytes) return absl::Base64Escape(std::to_string(number));
     if (field.form == Form::kJson) return Value::Object({{"number", number}});
-    if (field.form == Form::kStrings) return Value::Array({"a", "b"});
     if (field.form != Form::kScalar) return Filled(*field.message);
     switch (type.kind) {
       case kInt:

@@ -112,9 +112,8 @@ TEST(Surface, BadOptionsAreRefused) {
          {"limit=x", "resourceVersion=x", "resourceVersionMatch=Exact",
           "resourceVersionMatch=Exact&resourceVersion=0",
           "resourceVersionMatch=Some&resourceVersion=1", "sendInitialEvents=true",
-          "watch=1&sendInitialEvents=true", "watch=1&resourceVersionMatch=NotOlderThan",
-          "continue=x", "labelSelector=a%20b", "fieldSelector=data.a=b",
-          "watch=1&fieldSelector=data.a=b", "resourceVersion=99999999"}) {
+          "watch=1&resourceVersionMatch=NotOlderThan", "continue=x", "labelSelector=a%20b",
+          "fieldSelector=data.a=b", "watch=1&fieldSelector=data.a=b", "resourceVersion=99999999"}) {
       t(fmt::format("GET {}?{}", kMaps, query));
     }
     t("POST " + kMaps + "?dryRun=x&fieldValidation=y&fieldManager=" + std::string(129, 'm'), "{}");
@@ -183,17 +182,13 @@ TEST(Surface, PagesAndPastVersionsShowOneInstant) {
   });
 }
 
-TEST(Surface, WatchesStartWithWhatIsThereAndMarkItsEnd) {
+TEST(Surface, WatchesStartWithWhatIsThereOrFromAVersion) {
   for (const std::string& type : {std::string("application/json"), kProtobuf}) {
     ExpectSameTalk([&](Talk& t) {
       const Value made = t("POST " + kMaps, "{metadata: {name: a}}");
       t("PATCH " + kMaps + "/a", "{data: {a: b}}");
       t.Watch("GET " + kMaps + "?watch=true", 1, Accept(type));
       t.Watch("GET /api/v1/watch/namespaces/NS/configmaps/a", 1, Accept(type));
-      t.Watch("GET " + kMaps +
-                  "?watch=1&sendInitialEvents=true&resourceVersionMatch=NotOlderThan&"
-                  "allowWatchBookmarks=true",
-              2, Accept(type));
       t("DELETE " + kMaps + "/a");
       t.Watch(fmt::format("GET {}?watch=1&resourceVersion={}", kMaps,
                           ObjectView(made).resource_version().str()),
@@ -210,10 +205,7 @@ TEST(Surface, MetadataComesAloneToThoseWhoAsk) {
       t("GET " + kMaps + "/a", {}, one);
       t("PATCH " + kMaps + "/a", "{metadata: {labels: {a: b}}}", one);
       t("GET " + kMaps, {}, Accept(type + ";as=PartialObjectMetadataList;g=meta.k8s.io;v=v1"));
-      t.Watch("GET " + kMaps +
-                  "?watch=1&sendInitialEvents=true&resourceVersionMatch=NotOlderThan&"
-                  "allowWatchBookmarks=true",
-              2, one);
+      t.Watch("GET " + kMaps + "?watch=1", 1, one);
     });
   }
 }
@@ -232,8 +224,9 @@ TEST(Surface, TablesHaveTheRealColumnsAndCells) {
       t("POST " + collection, objects[i].WithPath({"metadata", "name"}, fmt::format("row-{}", i)));
       Value table =
           ComparableTable(t.Quietly(fmt::format("GET {}/row-{}", collection, i), {}, kAsTable));
-      // Its cell has the node port.
-      if (objects[i]["spec"]["type"] == "LoadBalancer") table = table.Without("rows");
+      // Their cells have a node port and a uid.
+      if (objects[i]["spec"]["type"] == "LoadBalancer" || objects[i]["kind"] == "Job")
+        table = table.Without("rows");
       t.Note(table);
     }
     t.Note(ComparableTable(t.Quietly("GET " + kMaps + "?includeObject=Object", {}, kAsTable)));

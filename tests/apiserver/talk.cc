@@ -45,7 +45,12 @@ Value WithoutLuck(const Value& value) {
   std::vector<Value> parts;
   for (const Value& item : value.items()) parts.push_back(WithoutLuck(item));
   if (value.is_array()) return Value::Array(parts);
-  Value object = value.is_object() ? value.Without("remainingItemCount") : value;
+  // The manual lists these two as left out.
+  Value object = value.is_object() ? value.Without("remainingItemCount")
+                                         .Without("authentication.kubernetes.io/credential-id")
+                                   : value;
+  if (value["extra"].size() == 1 && WithoutLuck(value["extra"]).empty())
+    object = object.Without("extra");
   for (const auto& [key, member] : value.members()) {
     if (key == "managedFields") {
       // They are in order of time, to the second.
@@ -62,11 +67,12 @@ Value WithoutLuck(const Value& value) {
       object = object.With(key, WithoutLuck(member));
     }
   }
-  // The first addresses of the range are kept for those who ask for one.
-  return value.str().starts_with("10.") && !value.str().starts_with("10.96.0.") &&
-                 !value.str().starts_with("10.1.")
-             ? "ADDRESS"
-             : object;
+  // The first addresses of the range are kept for those who ask for one. A dry run gets the very
+  // first.
+  const std::string_view text = value.str();
+  const bool drawn =
+      text.starts_with("10.") && !text.starts_with("10.96.0.") && !text.starts_with("10.1.");
+  return drawn || text == "10.96.0.0" ? "ADDRESS" : object;
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 # Some parsers are taken by file, so that the sanitizer build needs none of the layers around them.
-add_library(kstage_fuzz_targets STATIC targets.cc data_targets.cc language_targets.cc wire_targets.cc)
+add_library(kstage_fuzz_targets STATIC targets.cc data_targets.cc language_targets.cc
+            server_targets.cc wire_targets.cc)
 if(KSTAGE_SANITIZE)
   target_sources(kstage_fuzz_targets PRIVATE ${PROJECT_SOURCE_DIR}/src/kubelet/ip_address.cc
                  ${PROJECT_SOURCE_DIR}/src/controllers/pod_probe_marker/cri_messages.cc
@@ -22,7 +23,7 @@ else()
 endif()
 target_link_libraries(kstage_fuzz_targets
   PUBLIC kstage_test_support
-  PRIVATE kstage_cel kstage_embedded kstage_gotemplate kstage_jq kstage_net kstage_patch)
+  PRIVATE kstage_apiserver kstage_cel kstage_gotemplate kstage_jq kstage_net kstage_patch)
 kstage_compile_in_batches(kstage_fuzz_targets)
 
 add_executable(replay_test replay_test.cc)

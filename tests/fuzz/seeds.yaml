@@ -125,3 +125,32 @@ websocket:
 - !!binary AYYAAAAAMFlXSmpagIMAAAAAQT09
 - !!binary gooAAAAA/wAEBAQEBAQEBIKCAAAAAAR4
 url: ["/exec/a/b%2Fc/d?command=a+b&command=%41&tty", "https://u:p%40@[::1]:6443/a/b/", "socks5h://example.com", "localhost:80", "10.0.0.1/24", "fd00::1/64", "::ffff:1.2.3.4"]
+protobuf:
+- "k8s\0\n\t\n\x02v1\x12\x03Pod\x12\x05\n\x03\n\x01a"
+- "\x04\n\x03\n\x01a\x12\x0e\n\x01g\x3a\t\n\x02v1\x22\x03\n\x01\x08"
+- "0\n\x0d\n\x01a\x42\0\x5a\x06\n\x01k\x12\x01v\x12\x08\x12\x06\n\x01c\x12\x01i"
+api-request:
+- "GET\n/api/v1/namespaces?limit=1&labelSelector=a!%3Db&fieldSelector=metadata.name!=a\napplication/json;as=Table;v=v1;g=meta.k8s.io"
+- "GET\n/api/v1/serviceaccounts?watch=1&sendInitialEvents=true&resourceVersionMatch=NotOlderThan&allowWatchBookmarks=true&timeoutSeconds=9\napplication/vnd.kubernetes.protobuf"
+- "DELETE\n/api/v1/namespaces/default/serviceaccounts?dryRun=All&gracePeriodSeconds=1\napplication/yaml"
+- "PATCH\n/api/v1/namespaces/default/serviceaccounts/default\n.[?(@.op=='add')].path\napplication/json-patch+json\n[{\"op\":\"add\",\"path\":\"/a\",\"value\":1}]"
+- |
+  POST
+  /api/v1/namespaces/default/pods?fieldValidation=Warn
+  application/json;as=Table;v=v1;g=meta.k8s.io
+  application/yaml
+  {metadata: {generateName: a-}, spec: {containers: [{name: a, image: a, resources: {limits: {cpu: 1}}, ports: [{containerPort: 1}]}]}}
+- |
+  PATCH
+  /api/v1/namespaces/default/services/a?fieldManager=m&force=true
+  application/vnd.kubernetes.protobuf
+  application/apply-patch+yaml
+  {apiVersion: v1, kind: Service, spec: {type: NodePort, clusterIP: 10.96.0.9, ports: [{port: 1}]}}
+- |
+  POST
+  /apis/apiextensions.k8s.io/v1/customresourcedefinitions
+  application/vnd.kubernetes.protobuf
+  application/yaml
+  {metadata: {name: as.b.c}, spec: {group: b.c, scope: Cluster, names: {kind: A, plural: as}, versions: [{name: v1, served: true, storage: true,
+    selectableFields: [{jsonPath: .a}], schema: {openAPIV3Schema: {type: object, properties: {a: {type: string, default: b}},
+    x-kubernetes-validations: [{rule: "self.a != ''", fieldPath: .a}]}}}]}}

@@ -24,7 +24,7 @@ void AddFromLines(const std::filesystem::path& file, std::string_view field,
 
 std::vector<Target> AllTargets() {
   std::vector<Target> all;
-  for (const auto family : {DataTargets(), LanguageTargets(), WireTargets()}) {
+  for (const auto family : {DataTargets(), LanguageTargets(), ServerTargets(), WireTargets()}) {
     all.append_range(family);
   }
   return all;

@@ -16,6 +16,7 @@ struct Target {
 
 std::span<const Target> DataTargets();
 std::span<const Target> LanguageTargets();
+std::span<const Target> ServerTargets();
 std::span<const Target> WireTargets();
 std::vector<Target> AllTargets();
 

@@ -175,12 +175,15 @@ ApiResult<Stored> ApiServer::Create(const Call& call, const Stored& proposed) {
   if (request.verb != Verb::kCreate && object["metadata"].has("uid")) {
     return Conflict(request, "there is no object with that uid");
   }
+  const Value generation = ObjectView(object).generation();
   object = WithoutServersFields(object);
   Value owners = proposed.managed_fields;
   if (served_ != nullptr) {
     if (owners.is_null()) owners = served_->Owners(call, proposed.object, object);
     KSTAGE_ASSIGN(object, served_->Mutate(call, object, owners));
     object = WithoutServersFields(object);
+    if (!kind.rules->has_generation && generation.integer() != 0)
+      object = object.WithPath({"metadata", "generation"}, generation);
   }
   KSTAGE_ASSIGN(object, Admit(call, Initialize(store_, kind, object, attempt.random, attempt.now)));
   if (kind.rules->created_with_status) {
@@ -330,9 +333,21 @@ ApiResult<Stored> ApiServer::Scale(const Call& call) {
     return Invalid({"autoscaling/v1", "Scale"}, request.name, "spec.replicas", replicas,
                    [](const validation::Field& field) { field.AtLeast(0); });
   }
+  const bool applies =
+      served_ != nullptr && request.verb == Verb::kPatch && request.patch_type == PatchType::kApply;
   KSTAGE_ASSIGN(const Stored updated,
-                Update(call, {WithReplicas(kind, old.object, replicas.integer())}));
+                applies ? ApplyReplicas(call, replicas.integer())
+                        : Update(call, {WithReplicas(kind, old.object, replicas.integer())}));
   return Stored{ScaleOf(kind, updated.object)};
+}
+
+ApiResult<Stored> ApiServer::ApplyReplicas(const Call& call, int64_t replicas) {
+  const Resource& resource = call.kind.resource;
+  Request request = call.request;
+  request.body = WithReplicas(
+      call.kind, Value::Object({{"apiVersion", resource.api_version}, {"kind", resource.kind}}),
+      replicas);
+  return Apply({request, call.kind, call.key, call.old, call.attempt});
 }
 
 ApiResult<Stored> ApiServer::BindPod(const Call& call) {
@@ -446,12 +461,24 @@ ApiResult<Stored> ApiServer::Commit(const Call& call, const ObjectKey& key, Stor
     store_.Put(*kind.table, key, {kept, stored.managed_fields});
     return Stored{WithVersion(stored.object, store_.version()), stored.managed_fields};
   }
-  if (call.dry_run()) return stored;
-  if (!kind.Is("CustomResourceDefinition") || stored.object["spec"] == call.old.object["spec"]) {
-    return store_.Put(*kind.table, key, stored);
+  if (kind.Is("CustomResourceDefinition") && stored.object["spec"] != call.old.object["spec"])
+    return CommitCrd(call, stored);
+  return call.dry_run() ? stored : store_.Put(*kind.table, key, stored);
+}
+
+// A real server establishes a new CRD in a write of its own, which the reply does not show.
+ApiResult<Stored> ApiServer::CommitCrd(const Call& call, const Stored& crd) {
+  const bool in_two_steps = served_ != nullptr && call.old.object.is_null();
+  Stored first = crd;
+  if (in_two_steps) {
+    first.object =
+        crd.object.WithPath({"status", "conditions"}, {})
+            .WithPath({"status", "acceptedNames"}, Value::Object({{"kind", ""}, {"plural", ""}}));
   }
-  Result<Stored> defined = store_.PutCrd(stored);
-  if (!defined) return Invalid(kind.resource.kind, key.name.str(), defined.error().message);
+  if (call.dry_run()) return first;
+  Result<Stored> defined = store_.PutCrd(first);
+  if (!defined) return Invalid(kCrd.kind, ObjectView(crd.object).name(), defined.error().message);
+  if (in_two_steps) store_.Put(store_.crds(), ObjectKey::Of(crd.object), crd);
   return *std::move(defined);
 }
 

@@ -50,6 +50,7 @@ class ApiServer {
   ApiResult<Stored> Apply(const Call& call);
   ApiResult<Stored> Delete(const Call& call);
   ApiResult<Stored> Scale(const Call& call);
+  ApiResult<Stored> ApplyReplicas(const Call& call, int64_t replicas);
   ApiResult<Stored> BindPod(const Call& call);
   ApiResult<Stored> Evict(const Call& call);
 
@@ -60,6 +61,7 @@ class ApiServer {
   ApiResult<Stored> Finish(const Call& call, Stored stored);
   ApiResult<Stored> Erase(const Call& call, const Value& options);
   ApiResult<Stored> Commit(const Call& call, const ObjectKey& key, Stored stored);
+  ApiResult<Stored> CommitCrd(const Call& call, const Stored& crd);
   Stored Remove(const Kind& kind, const ObjectKey& key);
 
   Store& store_;

@@ -49,6 +49,12 @@ Value WritablePart(const Kind& kind, const Request& request, const Value& config
                                         {"status", config["status"]}});
 }
 
+// An apply that changes nothing keeps the time of the one before.
+std::optional<Time> TimeOfLast(const FieldOwner& owner, const Value& managed_fields) {
+  const auto entry = std::ranges::find(managed_fields.items(), owner, FieldOwner::Of);
+  return entry != managed_fields.items().end() ? ParseTime((*entry)["time"].str()) : std::nullopt;
+}
+
 Refusal ApplyConflict(std::span<const FieldOwnership::Conflict> conflicts) {
   Refusal refusal = Refuse(409, "Conflict",
                            fmt::format("Apply failed with {} conflict{}:", conflicts.size(),
@@ -82,7 +88,7 @@ ApiResult<Stored> ProposeApply(const Call& call, bool timed) {
     owners = UpdateRecorder().Record(
         {}, {.name = "before-first-apply"},
         WithOrWithout({}, "status", InitialStatus(kind, old.object, attempt.now)), old.object,
-        kind.type);
+        kind.type, timed ? std::optional(attempt.now) : std::nullopt);
   }
   // kubectl may take over what it has applied from the client's side.
   const Value& last_applied = request.field_manager == "kubectl"
@@ -105,7 +111,10 @@ ApiResult<Stored> ProposeApply(const Call& call, bool timed) {
         ToJson(request.body.WithoutPath({"metadata", "annotations", kLastApplied})) + "\n");
   }
   if (!timed) return Stored{object, ownership.ToValue(kind.resource.api_version)};
-  return Stored{object, InServersOrder(ownership.ToValue(kind.resource.api_version, attempt.now))};
+  const std::optional<Time> time = object != old.object && request.subresource != "scale"
+                                       ? attempt.now
+                                       : TimeOfLast(OwnerOf(request, true), owners);
+  return Stored{object, InServersOrder(ownership.ToValue(kind.resource.api_version, time))};
 }
 
 bool SameButForTimes(const Value& a, const Value& b) {

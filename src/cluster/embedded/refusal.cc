@@ -59,8 +59,9 @@ Refusal Because(Refusal refusal, std::string_view reason, std::string_view messa
                 std::string_view field) {
   Value& details = refusal.error().details;
   details = details.With(
-      "causes", details["causes"].Appended(WithDefaults(
-                    {}, {{"field", IfAny(field)}, {"message", message}, {"reason", reason}})));
+      "causes",
+      details["causes"].Appended(WithDefaults(
+          {}, {{"field", IfAny(field)}, {"message", message}, {"reason", IfAny(reason)}})));
   return refusal;
 }
 

@@ -31,6 +31,8 @@ struct Submission {
   std::shared_ptr<const User> user;
   bool dry_run = false;
   UnknownFields unknown_fields = UnknownFields::kIgnore;
+  // The `fieldManager` and `fieldValidation` that the client has named, for webhooks to see.
+  Value options;
 };
 
 struct Verdict {

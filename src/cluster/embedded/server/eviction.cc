@@ -43,8 +43,14 @@ ApiResult<Value> ChargeBudget(const Table& budgets, const Call& call) {
   if (allowed <= 0)
     return OverBudget(fmt::format("the budget {} needs {} healthy pods, and has {}", budget.name(),
                                   wanted, healthy));
-  return matching[0]
-      .WithPath({"status", "disruptionsAllowed"}, allowed - 1)
+  Value charged = matching[0];
+  if (allowed == 1) {
+    const Value spent = Condition{"DisruptionAllowed", false, "InsufficientPods", ""}
+                            .After(budget.condition("DisruptionAllowed"), call.attempt.now)
+                            .With("observedGeneration", budget.observed_generation());
+    charged = charged.WithPath({"status", "conditions"}, WithCondition(budget.conditions(), spent));
+  }
+  return charged.WithPath({"status", "disruptionsAllowed"}, allowed - 1)
       .WithPath({"status", "disruptedPods", pod.name()}, FormatTime(call.attempt.now));
 }
 

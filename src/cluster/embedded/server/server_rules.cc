@@ -43,15 +43,35 @@ Value GivenOwners(const Call& call, const Value& body) {
   return std::ranges::all_of(given.items(), sound) ? given : call.old.managed_fields;
 }
 
+// A real server records a write after decoding it, and that leaves its marks on a few kinds.
+Value AsRecorded(const Kind& kind, const Value& body, const Value& object, bool is_new) {
+  if (kind.Is("DaemonSet")) {
+    constexpr std::string_view kGeneration = "deprecated.daemonset.template.generation";
+    const Value& given = ObjectView(body).annotations()[kGeneration];
+    return object.WithPath({"metadata", "annotations", kGeneration}, given.is_null() ? "0" : given);
+  }
+  if (is_new && kind.resource.ref() == KindRef{"autoscaling/v1", "HorizontalPodAutoscaler"})
+    return object.With("spec",
+                       WithDefaults(object["spec"], {{"targetCPUUtilizationPercentage", 80}}));
+  if (is_new && kind.Is("CertificateSigningRequest"))
+    return object.With("spec", schema::Normalize(Value::Object(), kind.type).value()["spec"]);
+  return object;
+}
+
 }  // namespace
 
 ServerRules::ServerRules(Store& store, Random& random, bool track_fields)
     : store_(store), track_fields_(track_fields), converter_(store, caller_, random) {}
 
-ApiResult<Value> ServerRules::CheckFields(const Call& call, const Value& body) const {
+ApiResult<Value> ServerRules::CheckFields(const Call& call, const Value& body) {
   using enum Submission::UnknownFields;
   const Resource& resource = call.kind.resource;
-  if (!HasOnlyBase64(call.kind, body)) return BadRequest("illegal base64 data");
+  if (!HasOnlyBase64(call.kind, body)) {
+    const Error error{"illegal base64 data"};
+    const bool applies =
+        call.request.verb == Request::Verb::kPatch && call.request.patch_type == PatchType::kApply;
+    return applies ? ServerError(error.message) : Malformed(call, body, error);
+  }
   std::vector<std::string> faults;
   const Value known = schema::WithoutUnknownFields(body, call.kind.type, call.old.object, faults);
   for (std::string& fault : faults) fault = fmt::format("unknown field {:?}", fault);
@@ -89,10 +109,12 @@ Value ServerRules::Owners(const Call& call, const Value& body, const Value& obje
   const bool is_new = call.old.object.is_null();
   if (owners.empty() && (!is_new || !track_fields_)) return {};
   Value before = call.old.object;
-  Value after = object;
+  Value after = AsRecorded(kind, body, object, is_new);
   if (is_new && kind.builtin) {
     Value& blank = blanks_[kind.type];
-    if (blank.is_null()) blank = schema::Normalize(Value::Object(), kind.type).value();
+    if (blank.is_null())
+      blank =
+          schema::Normalize(Value::Object(), kind.type).value().WithoutPath({"spec", "replicas"});
     before = blank;
   }
   if (is_new && kind.resource.has_status) after = WithOrWithout(after, "status", before["status"]);

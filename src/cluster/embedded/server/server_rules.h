@@ -20,7 +20,7 @@ class ServerRules {
   ServerRules(Store& store, Random& random, bool track_fields);
 
   // The body without fields that its kind lacks, which the request may want to hear of.
-  ApiResult<Value> CheckFields(const Call& call, const Value& body) const;
+  ApiResult<Value> CheckFields(const Call& call, const Value& body);
   // Why a custom resource whose fields have the wrong types is refused.
   Refusal Malformed(const Call& call, const Value& body, const Error& error);
   // The managedFields after a write that is no apply. `object` is the body, decoded.

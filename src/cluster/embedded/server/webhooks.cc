@@ -65,10 +65,9 @@ Value Qualified(std::string_view api_version, std::string_view key, std::string_
 
 Value OptionsOf(const Call& call, std::string_view operation) {
   const Request& request = call.request;
-  Value options = Value::Object({{"apiVersion", "meta.k8s.io/v1"}});
+  Value options = call.attempt.submission.options.With("apiVersion", "meta.k8s.io/v1");
   if (call.dry_run()) options = options.With("dryRun", Value::Array({"All"}));
   if (operation == "DELETE") return Overlay(request.body, options.With("kind", "DeleteOptions"));
-  if (!request.field_manager.empty()) options = options.With("fieldManager", request.field_manager);
   return options.With("kind", operation == "CREATE" ? "CreateOptions" : "UpdateOptions");
 }
 
@@ -116,7 +115,8 @@ Refusal Denial(const Value& webhook, const Value& status) {
 }
 
 Refusal InternalError(std::string_view why) {
-  return Refuse(500, "InternalError", fmt::format("Internal error occurred: {}", why));
+  return Because(Refuse(500, "InternalError", fmt::format("Internal error occurred: {}", why)), "",
+                 why);
 }
 
 Result<Value> PatchedBy(const Value& response, const Value& object) {
