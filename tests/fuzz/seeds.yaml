@@ -129,7 +129,7 @@ protobuf:
 - "k8s\0\n\t\n\x02v1\x12\x03Pod\x12\x05\n\x03\n\x01a"
 - "\x04\n\x03\n\x01a\x12\x0e\n\x01g\x3a\t\n\x02v1\x22\x03\n\x01\x08"
 - "0\n\x0d\n\x01a\x42\0\x5a\x06\n\x01k\x12\x01v\x12\x08\x12\x06\n\x01c\x12\x01i"
-api-request:
+request:
 - "GET\n/api/v1/namespaces?limit=1&labelSelector=a!%3Db&fieldSelector=metadata.name!=a\napplication/json;as=Table;v=v1;g=meta.k8s.io"
 - "GET\n/api/v1/serviceaccounts?watch=1&sendInitialEvents=true&resourceVersionMatch=NotOlderThan&allowWatchBookmarks=true&timeoutSeconds=9\napplication/vnd.kubernetes.protobuf"
 - "DELETE\n/api/v1/namespaces/default/serviceaccounts?dryRun=All&gracePeriodSeconds=1\napplication/yaml"

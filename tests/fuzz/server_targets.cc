@@ -66,7 +66,7 @@ void ApiRequest(std::string_view input) {
   Require(outlet.status >= 200 && (outlet.ended || info->verb == "watch"));
 }
 
-constexpr Target kServerTargets[] = {{"api-request", ApiRequest}, {"protobuf", Protobuf}};
+constexpr Target kServerTargets[] = {{"request", ApiRequest}, {"protobuf", Protobuf}};
 
 }  // namespace
 
