@@ -52,10 +52,11 @@ TEST(Serve, TakesPodsAsSoonAsItIsReadyAndNeedsNoOtherProgram) {
 }
 
 TEST(Serve, PassesASignalToItsCommandAndServesUntilThatEnds) {
-  Subprocess serve(
-      KstageCommand({"serve", "--", "sh", "-c",
-                     "trap 'kubectl get namespace/default -o=name; exit 3' TERM; echo waiting; "
-                     "while :; do sleep 0.05; done"}));
+  const std::string script = R"(
+    trap 'kubectl get namespace/default -o=name; exit 3' TERM
+    echo waiting
+    while :; do sleep 0.05; done)";
+  Subprocess serve(KstageCommand({"serve", "--", "sh", "-c", script}));
   ASSERT_TRUE(serve.WaitForOutput("waiting")) << serve.err();
   serve.Signal(SIGTERM);
   EXPECT_EQ(serve.Wait(), 3);
