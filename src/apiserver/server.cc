@@ -6,6 +6,7 @@
 #include "apiserver/authentication.h"
 #include "apiserver/context.h"
 #include "apiserver/discovery.h"
+#include "apiserver/node_metrics.h"
 #include "apiserver/offers.h"
 #include "apiserver/openapi.h"
 #include "apiserver/pod_streams.h"
@@ -66,6 +67,7 @@ class Server::Parts {
 
   ApiResult<HttpReply> Route(Inquiry& inquiry) {
     const RequestInfo& info = inquiry.info;
+    if (IsNodeMetrics(info)) return ServeNodeMetrics(context_, inquiry, neighbours);
     if (info.overlong) return NoSuchResource();
     if (IsPodStream(info)) return ServePodStream(context_, inquiry, neighbours);
     if (const embedded::Kind* kind = FindKind(context_.store, info.api_version, info.resource)) {

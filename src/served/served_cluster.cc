@@ -59,8 +59,14 @@ void ServedCluster::StartEngine(Configuration configuration) {
   engine_ = std::make_unique<Engine>(loop_, *engine_client_, std::move(configuration));
   endpoint_ = std::make_unique<endpoint::Endpoint>(loop_, engine_->runtime(), engine_->kubelet(),
                                                    std::move(routes));
-  server_->SetNeighbours({.kubelet = std::bind_front(&endpoint::Endpoint::Serve, endpoint_.get()),
+  server_->SetNeighbours({.kubelet = std::bind_front(&ServedCluster::ServeAsKubelet, this),
                           .admit = std::bind_front(&Engine::Admit, engine_.get())});
+}
+
+HttpReply ServedCluster::ServeAsKubelet(const ServerRequest& request) {
+  if (request.path() != "/metrics") return endpoint_->Serve(request);
+  return HttpResponse::Text(200, engine_->metrics().Render(),
+                            "text/plain; version=0.0.4; charset=utf-8");
 }
 
 void ServedCluster::StartStandIns(StandInRoles roles) {

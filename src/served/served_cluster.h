@@ -52,6 +52,7 @@ class ServedCluster {
   ServedCluster(EventLoop& loop, const ServedOptions& options);
 
   void LoadIfMissing(const Value& object);
+  HttpReply ServeAsKubelet(const ServerRequest& request);
 
   EventLoop& loop_;
   EmbeddedCluster cluster_;

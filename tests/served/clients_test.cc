@@ -158,6 +158,25 @@ spec: {{logs: [{{logsFile: {}}}]}}
   EXPECT_TRUE(serving.Kubectl({"top", "nodes"}).contains(" 80m "));
 }
 
+TEST(Kubectl, ScrapesMetricsAndNothingElseThroughANodesProxy) {
+  const Serving serving({"--nodes=1", "-c", "-"}, R"(
+apiVersion: kwok.x-k8s.io/v1alpha1
+kind: Metric
+metadata: {name: up}
+spec:
+  path: /metrics/nodes/{nodeName}/up
+  metrics: [{name: node_up, kind: gauge, dimension: node, value: "1.0"}]
+)");
+  const auto get = [&](const std::string& path, const std::string& user = "") {
+    return serving.TryKubectl({"get", "--raw=/api/v1/nodes/" + path, "--as=" + user});
+  };
+  EXPECT_TRUE(get("node-0/proxy/metrics").out.contains("# TYPE kstage_"));
+  EXPECT_TRUE(get("node-0/proxy/metrics/nodes/node-0/up").out.contains("node_up 1"));
+  EXPECT_TRUE(get("node-0/proxy/metrics", "nobody").err.contains("Forbidden"));
+  EXPECT_TRUE(get("absent/proxy/metrics").err.contains("NotFound"));
+  EXPECT_TRUE(get("node-0/proxy/containerLogs/default/web/web").err.contains("NotFound"));
+}
+
 TEST(Helm, InstallsUpgradesAndRollsBack) {
   const Serving serving({"--nodes=2"});
   const std::string program = ProgramFrom("tests/local_cluster/environment.yml", "helm");
