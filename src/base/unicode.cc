@@ -74,7 +74,9 @@ std::string EncodeUtf8(std::u32string_view characters) {
 }
 
 std::string_view Truncated(std::string_view text, size_t size) {
-  return text.size() <= size ? text : text.substr(0, simdutf::trim_partial_utf8(text.data(), size));
+  if (text.size() <= size) return text;
+  const std::string_view start = text.substr(0, size);
+  return start.substr(0, simdutf::trim_partial_utf8(start.data(), start.size()));
 }
 
 char32_t ToUpper(char32_t code) {

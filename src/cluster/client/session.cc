@@ -50,7 +50,7 @@ std::optional<Duration> Session::RetryDelay(const ApiError& error, int attempt,
 }
 
 template <typename T>
-void Session::Attempt(Call<T> call, Reply<T> reply, int most_attempts, int attempt) {
+void Session::Attempt(const Call<T>& call, Reply<T> reply, int most_attempts, int attempt) {
   call(lifetime_.Guard([=, this, reply = std::move(reply)](ApiResult<T> answer) mutable {
     last_answer_ = Now();
     const std::optional<Duration> delay =
@@ -67,10 +67,9 @@ void Session::Attempt(Call<T> call, Reply<T> reply, int most_attempts, int attem
 }
 
 template <typename T>
-ApiResult<T> Session::Await(Call<T> call) {
+ApiResult<T> Session::Await(const Call<T>& call) {
   std::optional<ApiResult<T>> answer;
-  Attempt<T>(
-      std::move(call), [&](ApiResult<T> result) { answer = std::move(result); }, kAwaitedAttempts);
+  Attempt<T>(call, [&](ApiResult<T> result) { answer = std::move(result); }, kAwaitedAttempts);
   if (const Result<> waited = WaitUntil([&] { return answer.has_value(); }); !waited)
     return std::unexpected(ApiError{.message = waited.error().message});
   return *std::move(answer);
@@ -86,7 +85,7 @@ void Session::Enqueue(Call<T> call, Reply<T> reply) {
     Dispatch();
   };
   Task start = [this, call = std::move(call), finish = std::move(finish)]() mutable {
-    Attempt<T>(std::move(call), std::move(finish), kQueuedAttempts);
+    Attempt<T>(call, std::move(finish), kQueuedAttempts);
   };
   // What a reply sends finishes an object, and so goes before those not yet begun.
   queue_.insert(replying_ ? queue_.begin() : queue_.end(), std::move(start));

@@ -85,9 +85,9 @@ class Session {
   using Call = std::function<void(Reply<T>)>;
 
   template <typename T>
-  void Attempt(Call<T> call, Reply<T> reply, int most_attempts, int attempt = 1);
+  void Attempt(const Call<T>& call, Reply<T> reply, int most_attempts, int attempt = 1);
   template <typename T>
-  ApiResult<T> Await(Call<T> call);
+  ApiResult<T> Await(const Call<T>& call);
   template <typename T>
   void Enqueue(Call<T> call, Reply<T> reply);
   void Dispatch();

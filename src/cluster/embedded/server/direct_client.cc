@@ -89,7 +89,7 @@ class DirectClient final : public Cluster {
     server_.served()->converter().ConvertAll(
         query.resource, std::move(items),
         [query, page = *std::move(page),
-         reply = std::move(reply)](ApiResult<std::vector<Stored>> converted) mutable {
+         reply = std::move(reply)](ApiResult<std::vector<Stored>>&& converted) mutable {
           if (!converted) return reply(Refusal(converted.error()));
           page.items = *std::move(converted);
           reply(page.For(query));
