@@ -3,8 +3,8 @@
 
 #include <algorithm>
 
-#include "kube/quantity.h"
 #include "validation/pod_spec.h"
+#include "validation/metadata.h"
 
 namespace kstage::validation {
 namespace {
@@ -14,6 +14,13 @@ constexpr Syntax kVariableName{
       return std::ranges::all_of(text, [](char c) { return absl::ascii_isprint(c) && c != '='; });
     },
     "printable ASCII without ="};
+
+constexpr Syntax kHeaderName{
+    [](std::string_view text) {
+      const auto allowed = [](char c) { return absl::ascii_isalnum(c) || c == '-'; };
+      return !text.empty() && std::ranges::all_of(text, allowed);
+    },
+    "the name of an HTTP header: letters, digits and dashes"};
 
 void CheckPorts(const Field& ports) {
   std::vector<Value> names;
@@ -37,11 +44,7 @@ void CheckValueSource(const Field& variable) {
                                        "spec.nodeName", "spec.serviceAccountName", "status.hostIP",
                                        "status.hostIPs", "status.podIP", "status.podIPs"});
   }
-  const Field resource = source["resourceFieldRef"]["resource"];
-  if (source["resourceFieldRef"].is_set() && !resource.str().contains(".hugepages-")) {
-    resource.IsNeededOneOf({"limits.cpu", "limits.ephemeral-storage", "limits.memory",
-                            "requests.cpu", "requests.ephemeral-storage", "requests.memory"});
-  }
+  if (source["resourceFieldRef"].is_set()) CheckResourceRef(source["resourceFieldRef"], false);
   for (const char* kind : {"configMapKeyRef", "secretKeyRef"}) {
     if (!source[kind].is_set()) continue;
     source[kind]["name"].Is(kDnsSubdomain);
@@ -62,39 +65,15 @@ void CheckVariables(const Field& container) {
     int count = 0;
     for (const char* kind : {"configMapRef", "secretRef"}) {
       if (!source[kind].is_set()) continue;
-      source[kind]["name"].IsNeeded(kDnsSubdomain);
+      if (source[kind]["name"].Needed()) CheckNamePrefix(source[kind]["name"], kDnsSubdomain);
       ++count;
     }
     if (count != 1) container["envFrom"].Invalid("must have one of configMapRef and secretRef");
   }
 }
 
-void CheckMounts(const Field& container, std::span<const Value> volumes) {
-  const Field mounts = container["volumeMounts"];
-  std::vector<Value> paths;
-  for (const Field& mount : mounts.items()) {
-    mount["name"].Needed();
-    if (!std::ranges::contains(volumes, mount["name"].value())) mount["name"].NotFound();
-    const Field path = mount["mountPath"];
-    path.Needed();
-    if (std::ranges::contains(paths, path.value())) path.Invalid("must be unique");
-    paths.push_back(path.value());
-    const Field unnumbered = mounts.Holding(mount.value());
-    CheckInnerPath(unnumbered["subPath"]);
-    CheckInnerPath(unnumbered["subPathExpr"]);
-    if (mount["subPath"].is_filled() && mount["subPathExpr"].is_filled())
-      mount["subPathExpr"].Invalid("subPathExpr and subPath are mutually exclusive");
-    const Field propagation = unnumbered["mountPropagation"];
-    if (propagation.is_set()) propagation.IsOneOf({"Bidirectional", "HostToContainer", "None"});
-    if (propagation.str() == "Bidirectional" &&
-        !container.value()["securityContext"]["privileged"].boolean()) {
-      propagation.Forbidden("Bidirectional is only for privileged containers");
-    }
-  }
-}
-
 // Of a probe or a lifecycle hook.
-void CheckHandler(const Field& handler) {
+void CheckHandler(const Field& handler, const Value& pod_spec) {
   int count = 0;
   for (const std::string_view kind : {"exec", "httpGet", "tcpSocket", "grpc", "sleep"}) {
     const Field action = handler[kind];
@@ -104,22 +83,25 @@ void CheckHandler(const Field& handler) {
     } else if (kind == "exec") {
       action["command"].Needed();
     } else if (kind == "sleep") {
-      action.Holding(action["seconds"].value()).AtLeast(0);
+      action.Holding(action["seconds"].value())
+          .Between(0, pod_spec["terminationGracePeriodSeconds"].integer());
     } else {
       CheckPortNumberOrName(action["port"]);
       if (kind == "httpGet") action["scheme"].IsOneOf({"HTTP", "HTTPS"});
+      for (const Value& header : action.value()["httpHeaders"].items())
+        action["httpHeaders"].Holding(header["name"]).Is(kHeaderName);
     }
   }
   if (count == 0) handler.Required("must specify a handler type");
 }
 
-void CheckProbesAndHooks(const Field& container, bool allowed) {
+void CheckProbesAndHooks(const Field& container, const Value& pod_spec, bool allowed) {
   constexpr std::string_view kOnlySidecars = "an init container needs restartPolicy Always for it";
   for (const std::string_view name : {"livenessProbe", "readinessProbe", "startupProbe"}) {
     const Field probe = container[name];
     if (!allowed) probe.NotAllowed(kOnlySidecars);
     if (!allowed || !probe.is_set()) continue;
-    CheckHandler(probe);
+    CheckHandler(probe, pod_spec);
     for (const char* number : {"initialDelaySeconds", "timeoutSeconds", "periodSeconds",
                                "successThreshold", "failureThreshold"}) {
       probe[number].AtLeast(0);
@@ -134,37 +116,44 @@ void CheckProbesAndHooks(const Field& container, bool allowed) {
   }
   if (!allowed) return container["lifecycle"].NotAllowed(kOnlySidecars);
   for (const char* hook : {"postStart", "preStop"}) {
-    if (container["lifecycle"][hook].is_set()) CheckHandler(container["lifecycle"][hook]);
+    if (container["lifecycle"][hook].is_set()) CheckHandler(container["lifecycle"][hook], pod_spec);
   }
 }
 
-void CheckSecurity(const Field& context) {
-  if (!context.is_set()) return;
-  context["runAsUser"].Between(0, INT32_MAX);
-  context["runAsGroup"].Between(0, INT32_MAX);
-  if (context["procMount"].is_set()) context["procMount"].IsOneOf({"Default", "Unmasked"});
-  CheckProfiles(context);
-  const Value& given = context.value();
-  const bool powerful =
-      given["privileged"].boolean() ||
-      std::ranges::contains(given["capabilities"]["add"].items(), "CAP_SYS_ADMIN");
-  if (given["allowPrivilegeEscalation"] == false && powerful)
-    context.Invalid("cannot set `allowPrivilegeEscalation` to false in a privileged container");
+void CheckResizePolicies(const Field& policies, const Value& pod_spec) {
+  std::vector<Value> resources;
+  for (const Field& policy : policies.items()) {
+    policy.Holding(policy["resourceName"].value()).IsNewIn(resources);
+    policies.Holding(policy["resourceName"].value()).IsNeededOneOf({"cpu", "memory"});
+    const Field restart = policies.Holding(policy["restartPolicy"].value());
+    restart.IsNeededOneOf({"NotRequired", "RestartContainer"});
+    if (pod_spec["restartPolicy"] == "Never" && restart.str() != "NotRequired")
+      restart.Invalid("must be NotRequired in a pod that never restarts");
+  }
 }
 
-void CheckContainer(const Field& container, std::span<const Value> volumes, bool runs_on) {
+void CheckContainer(const Field& container, const Value& pod_spec, std::span<const Value> volumes) {
   container["name"].IsNeeded(kDnsLabel);
   container["image"].Needed();
   container["terminationMessagePolicy"].IsNeededOneOf({"File", "FallbackToLogsOnError"});
   container["imagePullPolicy"].IsNeededOneOf({"Always", "IfNotPresent", "Never"});
-  if (container["restartPolicy"].is_set() && container.path().contains("initContainers"))
-    container["restartPolicy"].IsOneOf({"Always"});
   CheckPorts(container["ports"]);
   CheckVariables(container);
-  CheckMounts(container, volumes);
-  CheckResources(container["resources"]);
-  CheckSecurity(container["securityContext"]);
-  CheckProbesAndHooks(container, runs_on);
+  CheckMounts(container, pod_spec["volumes"], volumes);
+  CheckResizePolicies(container["resizePolicy"], pod_spec);
+}
+
+void CheckEphemeralLimits(const Field& container) {
+  constexpr std::string_view kWhy = "not for an ephemeral container";
+  for (const char* part : {"ports", "lifecycle", "livenessProbe", "readinessProbe", "startupProbe",
+                           "resizePolicy"}) {
+    container[part].NotAllowed(kWhy);
+  }
+  if (container["resources"].is_filled()) container["resources"].Forbidden(kWhy);
+  for (const Field& mount : container["volumeMounts"].items()) {
+    mount["subPath"].NotAllowed(kWhy);
+    mount["subPathExpr"].NotAllowed(kWhy);
+  }
 }
 
 void CheckHostPorts(const Field& container, std::vector<Value>& taken) {
@@ -174,20 +163,6 @@ void CheckHostPorts(const Field& container, std::vector<Value>& taken) {
                                           port["hostPort"].integer());
     port["hostPort"].Holding(place).IsNewIn(taken);
   }
-}
-
-bool IsExtendedResource(std::string_view name) {
-  return name.contains('/') && !name.contains("kubernetes.io/");
-}
-
-void CheckAmount(std::string_view name, const Field& amount) {
-  const bool standard = name == "cpu" || name == "memory" || name == "ephemeral-storage" ||
-                        name.starts_with("hugepages-");
-  if (!standard && (!name.contains('/') || !kQualifiedName.holds(name)))
-    amount.Holding(name).Invalid("must be a standard resource for containers, or have a domain");
-  if (IsNegative(amount.value())) amount.Invalid("must be greater than or equal to 0");
-  if (IsExtendedResource(name) && Quantity::FromValue(amount.value())->ToMilli() % 1000 != 0)
-    amount.Invalid("must be an integer");
 }
 
 }  // namespace
@@ -209,7 +184,7 @@ void CheckFieldRef(const Field& reference, Field::Words allowed) {
   if (reference["apiVersion"].str() == "v1") {
     if (of_map && map != path && path.ends_with("']")) {
       const std::string_view key = path.substr(map.size() + 2, path.size() - map.size() - 4);
-      reference.Holding(absl::AsciiStrToLower(key)).Is(kQualifiedName);
+      reference.Holding(map == "metadata.labels" ? std::string(key) : absl::AsciiStrToLower(key)).Is(kQualifiedName);
       return;
     }
     if (field.IsAmong({"metadata.annotations", "metadata.labels", "metadata.name",
@@ -223,68 +198,34 @@ void CheckFieldRef(const Field& reference, Field::Words allowed) {
   field.Invalid("field label not supported");
 }
 
-void CheckProfiles(const Field& security_context) {
-  for (const char* kind : {"seccompProfile", "appArmorProfile"}) {
-    const Field profile = security_context[kind];
-    if (!profile.is_set()) continue;
-    profile["type"].IsNeededOneOf({"Localhost", "RuntimeDefault", "Unconfined"});
-    const Field local = profile["localhostProfile"];
-    if (profile["type"].str() == "Localhost") {
-      if (!local.is_set()) local.Required("must be set when the type is Localhost");
-    } else if (local.is_set()) {
-      local.Invalid("can only be set when the type is Localhost");
-    }
-  }
-}
-
-void CheckResources(const Field& resources) {
-  const Field limits = resources["limits"];
-  const Field requests = resources["requests"];
-  for (const Value& name : limits.value().keys()) CheckAmount(name.str(), limits.Entry(name.str()));
-  for (const auto& [name, request] : requests.value().members()) {
-    CheckAmount(name, requests.Entry(name));
-    const bool exact = IsExtendedResource(name) || name.starts_with("hugepages-");
-    const Value& limit = limits.value()[name];
-    if (limit.is_null()) {
-      if (exact)
-        limits.Required(fmt::format("{} cannot be overcommitted, so it needs a limit", name));
-      continue;
-    }
-    const auto order = *Quantity::FromValue(request) <=> *Quantity::FromValue(limit);
-    if (order > 0 || (exact && order != 0)) {
-      requests.Holding(request).Invalid(fmt::format(
-          "must be {}equal to {} limit of {}", exact ? "" : "less than or ", name, limit.str()));
-    }
-  }
-}
-
 void CheckContainers(const Field& pod_spec, std::span<const Value> volumes) {
+  const Value& spec = pod_spec.value();
   std::vector<Value> names;
   std::vector<Value> host_ports;
   pod_spec["containers"].Needed();
   for (const Field& container : pod_spec["containers"].items()) {
-    CheckContainer(container, volumes, true);
+    CheckContainer(container, spec, volumes);
+    CheckProbesAndHooks(container, spec, true);
     container["name"].IsNewIn(names);
-    container["restartPolicy"].NotAllowed("may not be set for non-init containers");
     CheckHostPorts(container, host_ports);
   }
   for (const Field& container : pod_spec["initContainers"].items()) {
-    CheckContainer(container, volumes, container["restartPolicy"].str() == "Always");
-    if (container["name"].is_filled()) container["name"].IsNewIn(names);
+    CheckContainer(container, spec, volumes);
+    CheckProbesAndHooks(container, spec, container["restartPolicy"].str() == "Always");
+    if (container["name"].is_filled() || std::ranges::contains(names, ""))
+      container["name"].IsNewIn(names);
     host_ports.clear();
-    CheckHostPorts(container, host_ports);
+    CheckHostPorts(container.Called(pod_spec["initContainers"].path() + "[0]"), host_ports);
   }
+  const std::vector<Value> targets = names;
   for (const Field& container : pod_spec["ephemeralContainers"].items()) {
     if (const Field target = container["targetContainerName"];
-        target.is_filled() && !std::ranges::contains(names, target.value())) {
+        target.is_filled() && !std::ranges::contains(targets, target.value())) {
       target.NotFound();
     }
-    CheckContainer(container, volumes, true);
+    CheckContainer(container, spec, volumes);
     container["name"].IsNewIn(names);
-    for (const char* part : {"ports", "resources", "lifecycle", "livenessProbe", "readinessProbe",
-                             "startupProbe", "resizePolicy"}) {
-      if (container[part].is_filled()) container[part].Forbidden("not for an ephemeral container");
-    }
+    CheckEphemeralLimits(container);
   }
 }
 

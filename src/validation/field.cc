@@ -11,6 +11,7 @@
 #include "kube/names.h"
 #include "net/url.h"
 #include "value/json.h"
+#include "lang/text/regex.h"
 
 namespace kstage::validation {
 namespace {
@@ -69,6 +70,18 @@ const Syntax kIpAddress{
     [](std::string_view text) { return ParseIpAddress(std::string(text)).has_value(); },
     "a valid IP address"};
 const Syntax kCidr{IsCidr, "a valid CIDR, such as 10.9.8.0/24"};
+
+const Syntax kDomainPath{
+    [](std::string_view text) {
+      const size_t slash = text.find('/');
+      return slash != std::string_view::npos && IsDnsSubdomain(text.substr(0, slash)) &&
+             Matches(text.substr(slash + 1), "^[A-Za-z0-9/._~%!$&'()*+,;=:-]+$");
+    },
+    "a domain and a path, such as example.com/controller"};
+
+bool Matches(std::string_view text, std::string_view pattern) {
+  return lang::Regex::Compile(pattern)->FoundIn(text);
+}
 
 std::string Describe(const FieldErrors& errors) {
   std::string text;
@@ -185,6 +198,12 @@ bool Field::IsNewIn(std::vector<Value>& seen) const {
   }
   seen.push_back(value_);
   return true;
+}
+
+bool Field::HasAtMost(size_t most) const {
+  if (str().size() > most) TooLong(static_cast<int64_t>(most));
+  if (value_.size() > most) TooMany(static_cast<int64_t>(most));
+  return str().size() <= most && value_.size() <= most;
 }
 
 bool Field::AtLeast(int64_t low) const {

@@ -37,6 +37,9 @@ extern const Syntax kPortName;
 extern const Syntax kFileKey;
 extern const Syntax kIpAddress;
 extern const Syntax kCidr;
+extern const Syntax kDomainPath;
+// In the syntax of RE2. The pattern must be valid, and has no anchors but its own.
+bool Matches(std::string_view text, std::string_view pattern);
 
 // A place in an object, which may be empty, and the list that its faults go to.
 class Field {
@@ -60,6 +63,7 @@ class Field {
   std::string_view str() const { return value_.str(); }
   int64_t integer() const { return value_.integer(); }
   bool is_set() const { return !value_.is_null(); }
+  bool is_true() const { return value_.boolean(); }
   // Neither null, nor an empty text, list or map.
   bool is_filled() const;
   bool IsAmong(Words words) const;
@@ -90,6 +94,11 @@ class Field {
   // These pass a field that is not set.
   bool MayBe(const Syntax& syntax) const { return !is_filled() || Is(syntax); }
   bool MayBeOneOf(Words words) const { return !is_filled() || IsOneOf(words); }
+  // Unlike those, these take an empty text for a value.
+  bool IfSetIs(const Syntax& syntax) const { return !is_set() || Is(syntax); }
+  bool IfSetIsOneOf(Words words) const { return !is_set() || IsOneOf(words); }
+  // Of a list or a map, in items; of a text, in bytes.
+  bool HasAtMost(size_t most) const;
   bool AtLeast(int64_t low) const;
   bool Between(int64_t low, int64_t high) const;
   void NotAllowed(std::string_view detail) const;

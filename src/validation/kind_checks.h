@@ -37,11 +37,16 @@ KindCheck CheckConfigMap, CheckSecret, CheckWebhooks;
 KindCheck CheckRole, CheckRoleBinding;
 // crds.cc
 KindCheck CheckCrd;
+// storage.cc
+KindCheck CheckClaim, CheckVolume, CheckStorageClass;
 // small_kinds.cc
-KindCheck CheckNode, CheckNamespace, CheckClaim, CheckVolume, CheckStorageClass, CheckBudget,
+KindCheck CheckNode, CheckNamespace, CheckBudget,
     CheckAutoscaler, CheckLease, CheckPriorityClass, CheckEvent, CheckSigningRequest;
 
 // Shared by those.
+// Of a list of addresses or CIDRs.
+void CheckOnePerFamily(const Field& list);
+Value WithoutNodeChoice(const Value& pod_spec);
 void CheckCountOrPercent(const Field& amount, bool at_most_all);
 // `spec` has a `selector` and a `template`.
 void CheckSelectsTemplate(const Field& spec);

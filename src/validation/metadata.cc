@@ -9,11 +9,7 @@ namespace kstage::validation {
 namespace {
 
 void CheckNames(const Field& metadata, const Syntax& syntax) {
-  if (const Field prefix = metadata["generateName"]; prefix.is_filled()) {
-    std::string start(prefix.str());
-    if (start.size() > 1 && start.ends_with('-')) start.back() = 'a';
-    if (!syntax.holds(start)) prefix.Is(syntax);
-  }
+  if (metadata["generateName"].is_filled()) CheckNamePrefix(metadata["generateName"], syntax);
   const Field name = metadata["name"];
   if (name.is_filled()) {
     name.Is(syntax);
@@ -29,6 +25,11 @@ void CheckOwners(const Field& owners) {
     for (const char* part : {"apiVersion", "kind", "name", "uid"}) {
       if (!owner[part].is_filled()) owner[part].Invalid("must not be empty");
     }
+    if (std::ranges::count(reference["apiVersion"].str(), '/') > 1 ||
+        reference["apiVersion"].str().ends_with('/'))
+      owner["apiVersion"].Invalid("must be a version, or a group and a version");
+    if (reference["apiVersion"] == "v1" && reference["kind"] == "Event")
+      owner.Invalid("an Event cannot be an owner");
     if (reference["controller"].boolean() && ++controllers > 1)
       owners.Invalid("Only one reference can have Controller set to true");
   }
@@ -106,6 +107,18 @@ void CheckLabelSelector(const Field& selector) {
     expression["key"].Is(kQualifiedName);
     for (const Field& value : values.items()) value.Is(kLabelValue);
   }
+}
+
+bool IsSoundSelector(const Value& selector) {
+  FieldErrors errors;
+  CheckLabelSelector(Field(selector, "", errors));
+  return errors.empty();
+}
+
+void CheckNamePrefix(const Field& prefix, const Syntax& syntax) {
+  std::string start(prefix.str());
+  if (start.size() > 1 && start.ends_with('-')) start.back() = 'a';
+  if (!syntax.holds(start)) prefix.Is(syntax);
 }
 
 void CheckConditions(const Field& conditions) {

@@ -10,6 +10,9 @@ void CheckMetadata(const Field& metadata, const Value& before, const Syntax& nam
 void CheckLabels(const Field& labels);
 void CheckAnnotations(const Field& annotations);
 void CheckLabelSelector(const Field& selector);
+bool IsSoundSelector(const Value& selector);
+// The start of a name, which may end in a dash.
+void CheckNamePrefix(const Field& prefix, const Syntax& syntax);
 // Of the standard type, meta/v1's Condition.
 void CheckConditions(const Field& conditions);
 

@@ -1,5 +1,7 @@
 #include "validation/metadata.h"
 #include "validation/pod_spec.h"
+#include <algorithm>
+#include <fmt/format.h>
 
 namespace kstage::validation {
 namespace {
@@ -38,9 +40,32 @@ void CheckNodeTerm(const Field& term, bool checks_values) {
   }
 }
 
+// The server has added the pod's values of these keys to the selector by now.
+void CheckLabelKeys(const Field& term) {
+  const Value& selector = term.value()["labelSelector"];
+  for (const char* list : {"matchLabelKeys", "mismatchLabelKeys"}) {
+    if (selector.is_null()) {
+      term[list].NotAllowed("needs a labelSelector");
+      continue;
+    }
+    for (const Field& key : term[list].items()) key.Is(kQualifiedName);
+  }
+  const std::vector<Field> keys = term["matchLabelKeys"].items();
+  for (size_t i = 0; i < keys.size(); ++i) {
+    if (std::ranges::contains(term.value()["mismatchLabelKeys"].items(), keys[i].value()))
+      keys[i].Invalid("is also in mismatchLabelKeys");
+    int uses = selector["matchLabels"].has(keys[i].str()) ? 1 : 0;
+    for (const Value& expression : selector["matchExpressions"].items())
+      uses += expression["key"] == keys[i].value() ? 1 : 0;
+    if (uses > 1)
+      keys[i].Called(fmt::format("{}[{}]", term.path(), i)).Invalid("is also in the labelSelector");
+  }
+}
+
 void CheckPodTerm(const Field& term) {
   CheckLabelSelector(term["labelSelector"]);
   CheckLabelSelector(term["namespaceSelector"]);
+  CheckLabelKeys(term);
   for (const Value& name : term.value()["namespaces"].items())
     term["namespace"].Holding(name).Is(kDnsLabel);
   term["topologyKey"].Needed();
@@ -100,6 +125,7 @@ void CheckSpread(const Field& constraints) {
       if (constraint[policy].is_set()) constraint[policy].IsOneOf({"Honor", "Ignore"});
     }
     CheckLabelSelector(constraint["labelSelector"]);
+    CheckLabelKeys(constraint);
   }
 }
 
@@ -110,10 +136,14 @@ void CheckNodeSelector(const Field& selector) {
   for (const Field& term : selector["nodeSelectorTerms"].items()) CheckNodeTerm(term, true);
 }
 
+void CheckTolerations(const Field& tolerations) {
+  for (const Field& toleration : tolerations.items()) CheckToleration(toleration);
+}
+
 void CheckPlacement(const Field& pod_spec) {
   CheckLabels(pod_spec["nodeSelector"]);
   CheckAffinity(pod_spec["affinity"]);
-  for (const Field& toleration : pod_spec["tolerations"].items()) CheckToleration(toleration);
+  CheckTolerations(pod_spec["tolerations"]);
   CheckSpread(pod_spec["topologySpreadConstraints"]);
   std::vector<Value> gates;
   for (const Field& gate : pod_spec["schedulingGates"].items()) {

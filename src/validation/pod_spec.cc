@@ -1,33 +1,40 @@
 #include "validation/pod_spec.h"
 
 #include "validation/metadata.h"
+#include <absl/strings/strip.h>
+#include <fmt/format.h>
 
 namespace kstage::validation {
 namespace {
 
-void CheckPodSecurity(const Field& spec) {
-  const Field context = spec["securityContext"];
-  for (const char* id : {"fsGroup", "runAsUser", "runAsGroup"}) context[id].Between(0, INT32_MAX);
-  for (const Field& group : context["supplementalGroups"].items()) group.Between(0, INT32_MAX);
-  if (context["fsGroupChangePolicy"].is_set())
-    context["fsGroupChangePolicy"].IsOneOf({"Always", "OnRootMismatch"});
-  CheckProfiles(context);
-  if (spec["shareProcessNamespace"].value().boolean() && spec["hostPID"].value().boolean())
-    context["shareProcessNamespace"].Invalid("cannot be enabled together with hostPID");
+bool IsSearchDomain(std::string_view text) {
+  std::string plain(absl::StripSuffix(text, "."));
+  for (size_t i = 0; i < plain.size(); ++i) {
+    if (plain[i] == '_' && i + 1 < plain.size() && plain[i + 1] != '.') plain[i] = 'a';
+  }
+  return text == "." || kDnsSubdomain.holds(plain);
+}
+
+void CheckResolver(const Field& config, bool alone) {
+  if (alone && !config.is_set()) return config.Required("the policy None needs it");
+  if (alone && !config["nameservers"].Needed()) return;
+  if (config["nameservers"].value().size() > 3)
+    config["nameservers"].Invalid("must not have more than 3 nameservers");
+  for (const Field& server : config["nameservers"].items()) server.Is(kIpAddress);
+  size_t length = 0;
+  for (const Field& domain : config["searches"].items()) {
+    domain.Is({IsSearchDomain, "a lowercase domain, which may have underscores"});
+    length += domain.str().size() + 1;
+  }
+  if (config["searches"].value().size() > 32 || length > 2049)
+    config["searches"].Invalid("must not have more than 32 domains or 2048 characters");
+  for (const Field& option : config["options"].items())
+    option.Holding(option["name"].value()).Needed();
 }
 
 void CheckNetwork(const Field& spec) {
   spec["dnsPolicy"].IsNeededOneOf({"ClusterFirstWithHostNet", "ClusterFirst", "Default", "None"});
-  const Field config = spec["dnsConfig"];
-  if (spec["dnsPolicy"].str() == "None") {
-    if (!config.is_set()) config.Required("the policy None needs it");
-    if (config.is_set()) config["nameservers"].Needed();
-  }
-  if (config["nameservers"].value().size() > 3)
-    config["nameservers"].Invalid("must not have more than 3 nameservers");
-  for (const Field& server : config["nameservers"].items()) server.Is(kIpAddress);
-  for (const Field& option : config["options"].items())
-    option.Holding(option["name"].value()).Needed();
+  CheckResolver(spec["dnsConfig"], spec["dnsPolicy"].str() == "None");
   spec["hostname"].MayBe(kDnsLabel);
   spec["subdomain"].MayBe(kDnsLabel);
   for (const Field& alias : spec["hostAliases"].items()) {
@@ -45,12 +52,37 @@ void CheckNetwork(const Field& spec) {
 
 }  // namespace
 
+std::vector<Field> AllContainers(const Field& pod_spec) {
+  std::vector<Field> all;
+  for (const char* list : {"initContainers", "containers", "ephemeralContainers"}) {
+    for (const Field& container : pod_spec[list].items()) all.push_back(container);
+  }
+  return all;
+}
+
+void CheckNewPodsMetadata(const Field& pod) {
+  const Value& metadata = pod.value()["metadata"];
+  const Field spec = pod["spec"];
+  if (metadata.has("annotations")) CheckPodAnnotations(pod["metadata"]["annotations"], spec, true);
+  const std::span<const Value> volumes = spec.value()["volumes"].items();
+  for (size_t i = 0; i < volumes.size(); ++i) {
+    if (!volumes[i].has("ephemeral") || volumes[i]["name"] == "") continue;
+    const std::string claim = fmt::format("{}-{}", metadata["name"].str(), volumes[i]["name"].str());
+    const std::vector<Field> all = spec["volumes"].items();
+    if (volumes[i].size() == 2) all[i]["name"].Holding(claim).Is(kDnsSubdomain);
+    for (const Field& other : all) {
+      if (const Field used = other["persistentVolumeClaim"]["claimName"]; used.str() == claim)
+        used.Invalid("is the claim that an ephemeral volume will create");
+    }
+  }
+}
+
 void CheckPodSpec(const Field& spec) {
   CheckContainers(spec, CheckVolumes(spec["volumes"]));
   CheckPlacement(spec);
-  CheckPodSecurity(spec);
+  CheckSecurity(spec);
   CheckNetwork(spec);
-  CheckResources(spec["resources"]);
+  CheckPodResources(spec);
   spec["restartPolicy"].IsNeededOneOf({"Always", "OnFailure", "Never"});
   for (const char* name : {"serviceAccountName", "nodeName", "priorityClassName"})
     spec[name].MayBe(kDnsSubdomain);
@@ -59,8 +91,6 @@ void CheckPodSpec(const Field& spec) {
     spec["preemptionPolicy"].IsNeededOneOf({"PreemptLowerPriority", "Never"});
   spec["activeDeadlineSeconds"].Between(1, INT32_MAX);
   for (const Field& gate : spec["readinessGates"].items()) gate["conditionType"].Is(kQualifiedName);
-  if (spec["os"].is_set() && spec["os"]["name"].Needed())
-    spec["os"].Holding(spec["os"]["name"].value()).IsOneOf({"linux", "windows"});
 }
 
 void CheckPodTemplate(const Field& pod_template) {
@@ -68,6 +98,7 @@ void CheckPodTemplate(const Field& pod_template) {
   CheckLabels(pod_template["labels"].Holding(metadata["labels"]));
   CheckAnnotations(pod_template["annotations"].Holding(metadata["annotations"]));
   CheckPodSpec(pod_template["spec"]);
+  CheckPodAnnotations(pod_template["annotations"].Holding(metadata["annotations"]), pod_template["spec"], true);
   pod_template["spec"]["ephemeralContainers"].NotAllowed("not allowed in a pod template");
 }
 

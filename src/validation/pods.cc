@@ -5,6 +5,7 @@
 #include "kube/pod.h"
 #include "validation/kind_checks.h"
 #include "validation/pod_spec.h"
+#include <fmt/format.h>
 
 namespace kstage::validation {
 namespace {
@@ -22,8 +23,60 @@ Value WithoutInContainers(Value spec, Field::Words fields) {
 
 Value FixedPart(const Value& spec, bool gated) {
   Value fixed = WithoutInContainers(spec, {"image"});
-  if (gated) fixed = fixed.Without("nodeSelector").Without("affinity");
+  if (gated) fixed = WithoutNodeChoice(fixed);
   return fixed.Without("activeDeadlineSeconds").Without("tolerations").Without("schedulingGates");
+}
+
+// A gated pod's choice of nodes may only be narrowed.
+void CheckNarrowing(const Value& before, const Field& spec) {
+  for (const auto& [key, value] : before["nodeSelector"].members()) {
+    if (spec.value()["nodeSelector"][key] != value)
+      spec["nodeSelector"].Invalid("can only be added to");
+  }
+  const Value& olds = PodSpecView(before).required_node_affinity()["nodeSelectorTerms"];
+  const Field terms = spec["affinity"]["nodeAffinity"]
+                          ["requiredDuringSchedulingIgnoredDuringExecution"]["nodeSelectorTerms"];
+  if (olds.empty()) return;
+  if (olds.size() != terms.value().size()) return terms.Invalid("terms cannot be added or removed");
+  size_t index = 0;
+  for (const Field& term : terms.items()) {
+    const Value& old = olds.at(index++);
+    const auto extends = [&](const char* list) {
+      return std::ranges::mismatch(old[list].items(), term.value()[list].items()).in1 ==
+             old[list].items().end();
+    };
+    if (old.empty() ? term.is_filled() : !extends("matchExpressions") || !extends("matchFields"))
+      term.Invalid("can only be added to");
+  }
+}
+
+void CheckAnnotationChange(const Value& before, const Field& pod) {
+  const Field annotations = pod["metadata"]["annotations"];
+  for (const Value& map : {before, annotations.value()}) {
+    for (const Value& name : map.keys()) {
+      const std::string_view key = name.str();
+      if ((key == "kubernetes.io/config.mirror" ||
+           key.starts_with("container.apparmor.security.beta.kubernetes.io/")) &&
+          before[key] != annotations.value()[key]) {
+        annotations.Entry(key).Forbidden("is fixed once the pod exists");
+      }
+    }
+  }
+  CheckPodAnnotations(annotations, pod["spec"], false);
+}
+
+// What a template may do, but a pod may not.
+void CheckSpecOfPod(const Field& spec) {
+  for (const Field& container : AllContainers(spec)) {
+    const Field image = container["image"];
+    if (absl::StripAsciiWhitespace(image.str()) != image.str())
+      image.Invalid("must not have leading or trailing whitespace");
+  }
+  if (spec["serviceAccountName"].is_filled()) return;
+  for (const Field& volume : spec["volumes"].items()) {
+    for (const Field& source : volume["projected"]["sources"].items())
+      source["serviceAccountToken"].NotAllowed("needs a serviceAccountName");
+  }
 }
 
 void CheckSpecChange(const Value& before, const Field& spec) {
@@ -32,9 +85,10 @@ void CheckSpecChange(const Value& before, const Field& spec) {
       return spec[list].Forbidden("pod updates may not add or remove containers");
   }
   const Field deadline = spec["activeDeadlineSeconds"];
-  if (const Value& old = before["activeDeadlineSeconds"];
-      !old.is_null() && (!deadline.is_set() || deadline.integer() > old.integer())) {
-    return deadline.Invalid("can only be lowered");
+  if (deadline.integer() < 0 || deadline.integer() > INT32_MAX) return;
+  if (const Value& old = before["activeDeadlineSeconds"]; !old.is_null()) {
+    if (deadline.integer() > old.integer()) return deadline.Invalid("can only be lowered");
+    if (!deadline.is_set()) deadline.Invalid("cannot be removed");
   }
   for (const Value& old : before["tolerations"].items()) {
     const auto same = [&](const Value& toleration) {
@@ -48,10 +102,7 @@ void CheckSpecChange(const Value& before, const Field& spec) {
       gate["name"].Forbidden("scheduling gates can only be removed");
   }
   const bool gated = PodSpecView(before).gated();
-  for (const auto& [key, value] : before["nodeSelector"].members()) {
-    if (gated && spec.value()["nodeSelector"][key] != value)
-      spec["nodeSelector"].Invalid("can only be added to");
-  }
+  if (gated) CheckNarrowing(before, spec);
   if (FixedPart(before, gated) != FixedPart(spec.value(), gated)) {
     spec.Forbidden(
         "pod updates may not change fields other than images, activeDeadlineSeconds, tolerations "
@@ -72,6 +123,23 @@ void CheckResize(const Value& before, const Field& spec) {
   };
   if (others(before) != others(spec.value()))
     spec.Forbidden("only cpu and memory resources are mutable");
+  if (!before["resources"].empty()) return spec.Called("[]").Forbidden("a pod with resources of its own cannot be resized");
+  for (const char* list : {"containers", "initContainers"}) {
+    size_t index = 0;
+    for (const Field& container : spec[list].items()) {
+      const Value& old = before[list].at(index++);
+      if (std::string_view(list) == "initContainers" && old["restartPolicy"] != "Always") {
+        if (old != container.value()) spec.Forbidden("of init containers, only a sidecar can be resized");
+        continue;
+      }
+      for (const char* side : {"requests", "limits"}) {
+        const Field amounts = container["resources"][side];
+        const auto stays = [&](const Value& name) { return amounts.value().has(name.str()); };
+        if (!std::ranges::all_of(old["resources"][side].keys(), stays))
+          amounts.Forbidden(fmt::format("resource {} cannot be removed", side));
+      }
+    }
+  }
   if (QosClassOf(PodSpecView(before)) != QosClassOf(PodSpecView(spec.value())))
     spec.Invalid("Pod QOS Class may not change as a result of resizing");
 }
@@ -125,19 +193,24 @@ void CheckStatusChange(const Value& before, const Field& pod) {
 
 }  // namespace
 
+Value WithoutNodeChoice(const Value& pod_spec) {
+  const Value others = pod_spec["affinity"].Without("nodeAffinity");
+  return pod_spec.Without("nodeSelector").With("affinity", others.empty() ? Value() : others);
+}
+
 void CheckPod(const Change& change) {
   if (!change.is_new() && change.Touches("status")) CheckStatusChange(change.before, change.object);
+  if (change.is_new()) {
+    CheckNewPodsMetadata(change.object);
+  } else if (const Value& old = PodView(change.before).annotations();
+             old != PodView(change.object.value()).annotations()) {
+    CheckAnnotationChange(old, change.object);
+  }
   if (!change.Touches("spec")) return;
   const Field spec = change.object["spec"];
   const Value& before = change.before["spec"];
   CheckPodSpec(spec);
-  for (const char* list : {"containers", "initContainers"}) {
-    for (const Field& container : spec[list].items()) {
-      const Field image = container["image"];
-      if (absl::StripAsciiWhitespace(image.str()) != image.str())
-        image.Invalid("must not have leading or trailing whitespace");
-    }
-  }
+  CheckSpecOfPod(spec);
   const Field debuggers = spec["ephemeralContainers"];
   if (change.is_new()) {
     debuggers.NotAllowed("cannot be set on create; use the ephemeralcontainers subresource");

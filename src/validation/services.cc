@@ -3,9 +3,103 @@
 #include "validation/kind_checks.h"
 #include "validation/metadata.h"
 #include "validation/pod_spec.h"
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_split.h>
+#include "net/url.h"
+#include "validation/validation.h"
+#include <algorithm>
 
 namespace kstage::validation {
 namespace {
+
+constexpr std::string_view kOnlyBalancers = "may only be used when `type` is 'LoadBalancer'";
+
+bool IsHeadless(const Value& spec) { return spec["clusterIPs"] == Value::Array({"None"}); }
+
+// An address that another machine can reach.
+void CheckReachable(const Field& address) {
+  if (!address.Is(kIpAddress)) return;
+  const std::string bytes = ParseIpAddress(std::string(address.str())).value_or("");
+  const auto byte = [&](size_t i) { return static_cast<unsigned char>(bytes[i]); };
+  const size_t first_set = bytes.find_first_not_of('\0');
+  const bool local = bytes.size() == 4
+                         ? byte(0) == 127 || (byte(0) == 169 && byte(1) == 254) ||
+                               (byte(0) == 224 && byte(1) == 0 && byte(2) == 0)
+                         : (first_set == 15 && byte(15) == 1) ||
+                               (byte(0) == 0xFE && byte(1) >> 6 == 2) ||
+                               (byte(0) == 0xFF && (byte(1) & 0x0F) == 2);
+  if (local || first_set == std::string::npos)
+    address.Invalid("may not be unspecified, loopback or link-local");
+}
+
+void CheckAddressesAndFamilies(const Field& spec) {
+  const Field addresses = spec["clusterIPs"];
+  if (addresses.value().at(0) != spec["clusterIP"].value())
+    addresses.Invalid("must start with the clusterIP, and needs one");
+  std::vector<Value> families;
+  for (const Field& family : spec["ipFamilies"].items()) {
+    family.IsOneOf({"IPv4", "IPv6"});
+    family.IsNewIn(families);
+  }
+  spec["ipFamilyPolicy"].IfSetIsOneOf({"PreferDualStack", "RequireDualStack", "SingleStack"});
+  if (IsHeadless(spec.value())) return;
+  const size_t earlier = spec.faults();
+  const std::vector<Field> all = addresses.items();
+  for (const Field& address : all) {
+    if (&address == all.data() && address.str() == "None") {
+      addresses.Invalid("'None' must stand alone");
+    } else {
+      address.Is(kIpAddress);
+    }
+  }
+  if (spec.faults() > earlier) return;
+  CheckOnePerFamily(addresses);
+  for (size_t i = 0; i < all.size(); ++i) {
+    if (spec.value()["ipFamilies"].at(i) == (all[i].str().contains(':') ? "IPv4" : "IPv6"))
+      all[i].Invalid("is not of the family that ipFamilies has in this place");
+  }
+}
+
+void CheckSourceRanges(const Field& service) {
+  const Field spec = service["spec"];
+  const Field ranges =
+      spec["LoadBalancerSourceRanges"].Holding(spec["loadBalancerSourceRanges"].value());
+  const Field annotation =
+      service["metadata"]["annotations"].Entry("service.beta.kubernetes.io/load-balancer-source-ranges");
+  if (spec["type"].str() != "LoadBalancer")
+    (ranges.is_set() ? ranges : annotation).NotAllowed(kOnlyBalancers);
+  for (const Field& range : ranges.items())
+    range.Holding(absl::StripAsciiWhitespace(range.str())).Is(kCidr);
+  if (ranges.is_set()) return;
+  for (const std::string_view range : absl::StrSplit(annotation.str(), ',', absl::SkipWhitespace()))
+    annotation.Holding(absl::StripAsciiWhitespace(range)).Is(kCidr);
+}
+
+void CheckServiceChange(const Value& old, const Field& spec) {
+  if (old["type"] == "LoadBalancer" && spec["type"].str() == "LoadBalancer") {
+    if (spec["loadBalancerClass"].value() != old["loadBalancerClass"])
+      spec["loadBalancerClass"].Invalid("may not change once set");
+    if (old["externalTrafficPolicy"] == "Local" && spec["externalTrafficPolicy"].str() == "Local" &&
+        spec["healthCheckNodePort"].value() != old["healthCheckNodePort"])
+      spec["healthCheckNodePort"].Forbidden("field is immutable");
+  }
+  if (old["type"] == "ExternalName" || spec["type"].str() == "ExternalName") return;
+  if (spec["clusterIP"].value() != old["clusterIP"])
+    spec["clusterIP"].Called("spec.clusterIPs[0]").Invalid("may not change once set");
+}
+
+void CheckBalancerStatus(const Field& service) {
+  const Field ingress = service["status"]["loadBalancer"]["ingress"];
+  if (service["spec"]["type"].str() != "LoadBalancer") return ingress.NotAllowed(kOnlyBalancers);
+  for (const Field& entry : ingress.items()) {
+    entry["ip"].MayBe(kIpAddress);
+    if (entry["ip"].is_filled()) entry["ipMode"].IfSetIsOneOf({"Proxy", "VIP"});
+    if (!entry["ip"].is_filled()) entry["ipMode"].NotAllowed("needs an ip");
+    entry["hostname"].MayBe(kDnsSubdomain);
+    if (kIpAddress.holds(entry["hostname"].str()))
+      entry["hostname"].Invalid("must be a DNS name, not an IP address");
+  }
+}
 
 void CheckServicePorts(const Field& spec) {
   std::vector<Value> names;
@@ -32,33 +126,37 @@ void CheckServicePorts(const Field& spec) {
 
 void CheckServiceType(const Field& spec) {
   const Field type = spec["type"];
-  const bool headless = spec["clusterIP"].str() == "None";
+  const bool headless = IsHeadless(spec.value());
   type.IsNeededOneOf({"ClusterIP", "ExternalName", "LoadBalancer", "NodePort"});
   if (type.str() == "ExternalName") {
     for (const char* key : {"clusterIPs", "ipFamilies", "ipFamilyPolicy"})
       spec[key].NotAllowed("may not be set for ExternalName services");
     const Field name = spec["externalName"];
     name.Holding(absl::StripSuffix(name.str(), ".")).IsNeeded(kDnsSubdomain);
-  } else if (!headless) {
-    spec["ports"].Needed();
+  } else {
+    if (!headless) spec["ports"].Needed();
+    CheckAddressesAndFamilies(spec);
   }
   const bool external = type.IsAmong({"LoadBalancer", "NodePort"});
-  for (const Field& address : spec["clusterIPs"].items()) {
-    if (address.str() != "None") address.Is(kIpAddress);
-    if (address.str() == "None" && external) address.Invalid("may not be 'None' for this type");
-  }
+  if (headless && external) spec["clusterIPs"].items()[0].Invalid("may not be 'None' for this type");
   const Field policy = spec["externalTrafficPolicy"];
   if (external || (type.str() == "ClusterIP" && spec["externalIPs"].is_filled())) {
     policy.IsNeededOneOf({"Cluster", "Local"});
   } else if (policy.is_filled()) {
     policy.Invalid("may only be set for externally-accessible services");
   }
-  if (type.str() == "LoadBalancer") return;
+  if (const Field port = spec["healthCheckNodePort"];
+      type.str() == "LoadBalancer" && policy.str() == "Local") {
+    port.Between(1, 65535);
+  } else if (port.is_set()) {
+    port.Invalid("is only for a LoadBalancer whose externalTrafficPolicy is Local");
+  }
+  if (type.str() == "LoadBalancer") {
+    spec["loadBalancerClass"].IfSetIs(kQualifiedName);
+    return;
+  }
   for (const char* key : {"loadBalancerClass", "allocateLoadBalancerNodePorts"})
-    spec[key].NotAllowed("may only be used when `type` is 'LoadBalancer'");
-  spec["LoadBalancerSourceRanges"]
-      .Holding(spec["loadBalancerSourceRanges"].value())
-      .NotAllowed("may only be used when `type` is 'LoadBalancer'");
+    spec[key].NotAllowed(kOnlyBalancers);
 }
 
 void CheckBackend(const Field& backend) {
@@ -81,28 +179,32 @@ void CheckBackend(const Field& backend) {
 
 }  // namespace
 
+void CheckOnePerFamily(const Field& list) {
+  const std::span<const Value> all = list.value().items();
+  if (all.size() > 2 || (all.size() == 2 && all[0].str().contains(':') == all[1].str().contains(':')))
+    list.Invalid("may have only one of each IP family");
+}
+
+FieldErrors CheckClusterIps(const Value& service) {
+  FieldErrors errors;
+  CheckAddressesAndFamilies(Field(service, "", errors)["spec"]);
+  return errors;
+}
+
 void CheckService(const Change& change) {
   const Field spec = change.object["spec"];
-  if (!change.is_new() && change.Touches("status")) {
-    const Field ingress = change.object["status"]["loadBalancer"]["ingress"];
-    if (spec["type"].str() != "LoadBalancer")
-      ingress.NotAllowed("may only be used when `spec.type` is 'LoadBalancer'");
-    for (const Field& entry : ingress.items()) entry["ip"].MayBe(kIpAddress);
-  }
+  if (!change.is_new() && change.Touches("status")) CheckBalancerStatus(change.object);
+  CheckSourceRanges(change.object);
   if (!change.Touches("spec")) return;
   CheckServiceType(spec);
   CheckServicePorts(spec);
   CheckLabels(spec["selector"]);
   spec["sessionAffinity"].IsNeededOneOf({"ClientIP", "None"});
-  spec["sessionAffinityConfig"]["clientIP"]["timeoutSeconds"].Between(1, 86400);
-  if (spec["internalTrafficPolicy"].is_set())
-    spec["internalTrafficPolicy"].IsOneOf({"Cluster", "Local"});
-  if (spec["ipFamilyPolicy"].is_set())
-    spec["ipFamilyPolicy"].IsOneOf({"PreferDualStack", "RequireDualStack", "SingleStack"});
-  for (const Field& address : spec["externalIPs"].items()) address.Is(kIpAddress);
-  const Value& old = change.before["spec"]["clusterIP"];
-  if (!old.is_null() && spec["clusterIP"].is_set() && spec["clusterIP"].value() != old)
-    spec["clusterIPs"].items().at(0).Invalid("may not change once set");
+  if (spec["sessionAffinity"].str() == "ClientIP") spec["sessionAffinityConfig"]["clientIP"]["timeoutSeconds"].Between(1, 86400);
+  spec["internalTrafficPolicy"].IfSetIsOneOf({"Cluster", "Local"});
+  spec["trafficDistribution"].IfSetIsOneOf({"PreferClose", "PreferSameZone", "PreferSameNode"});
+  for (const Field& address : spec["externalIPs"].items()) CheckReachable(address);
+  if (!change.is_new()) CheckServiceChange(change.before["spec"], spec);
 }
 
 void CheckEndpoints(const Change& change) {
@@ -110,12 +212,17 @@ void CheckEndpoints(const Change& change) {
     if (!subset["addresses"].is_filled() && !subset["notReadyAddresses"].is_filled())
       subset.Required("must specify `addresses` or `notReadyAddresses`");
     for (const char* list : {"addresses", "notReadyAddresses"}) {
-      for (const Field& address : subset[list].items()) address["ip"].Is(kIpAddress);
+      for (const Field& address : subset[list].items()) {
+        CheckReachable(address["ip"]);
+        address["hostname"].MayBe(kDnsLabel);
+        address["nodeName"].IfSetIs(kDnsSubdomain);
+      }
     }
     for (const Field& port : subset["ports"].items()) {
       if (subset["ports"].value().size() > 1) port["name"].Needed();
       port["name"].MayBe(kDnsLabel);
       port["port"].Between(1, 65535);
+      port["appProtocol"].IfSetIs(kQualifiedName);
       port["protocol"].IsNeededOneOf({"SCTP", "TCP", "UDP"});
     }
   }

@@ -1,16 +1,22 @@
 #include <algorithm>
 
-#include "kube/quantity.h"
 #include "validation/kind_checks.h"
 #include "validation/metadata.h"
 #include "validation/pod_spec.h"
 
 namespace kstage::validation {
+
 void CheckNode(const Change& change) {
+  const Field status = change.object["status"];
+  const Value& old_status = change.before["status"];
   for (const char* list : {"capacity", "allocatable"}) {
-    for (const auto& [name, amount] : change.object.value()["status"][list].members()) {
-      if (IsNegative(amount)) change.object["status"][list][name].Invalid("may not be negative");
-    }
+    if (status.value()[list] == old_status[list]) continue;
+    for (const Value& name : status.value()[list].keys())
+      CheckAmount(name.str(), status[list][name.str()]);
+  }
+  if (!change.is_new() && status.value()["addresses"] != old_status["addresses"]) {
+    std::vector<Value> addresses;
+    for (const Field& address : status["addresses"].items()) address.IsNewIn(addresses);
   }
   if (!change.Touches("spec")) return;
   const Field spec = change.object["spec"];
@@ -22,6 +28,10 @@ void CheckNode(const Change& change) {
     taint.Holding(Value::Array({taint["key"].value(), taint["effect"].value()})).IsNewIn(seen);
   }
   for (const Field& cidr : spec["podCIDRs"].items()) cidr.Is(kCidr);
+  CheckOnePerFamily(spec["podCIDRs"]);
+  if (!change.is_new() && spec["externalID"].value() != change.before["spec"]["externalID"]) {
+    spec["externalID"].Forbidden("may not be updated");
+  }
   for (const char* key : {"podCIDRs", "providerID"}) {
     const Value& old = change.before["spec"][key];
     if (!old.is_null() && spec.value()[key] != old) spec[key].Forbidden("cannot change once set");
@@ -38,70 +48,6 @@ void CheckNamespace(const Change& change) {
   const Field phase = change.object["status"]["phase"].Called("status.Phase");
   if (phase.str() != (terminating ? "Terminating" : "Active"))
     phase.Invalid("must be Terminating with a deletionTimestamp, and Active without");
-}
-
-void CheckClaim(const Change& change) {
-  if (!change.Touches("spec")) return;
-  const Field spec = change.object["spec"];
-  CheckClaimSpec(spec);
-  if (change.is_new()) return;
-  const Value& old = change.before["spec"];
-  const bool bound = change.before["status"]["phase"] == "Bound";
-  const auto fixed = [&](Value part) {
-    for (const char* key : {"volumeName", "storageClassName"}) {
-      if (!old.has(key)) part = part.Without(key);
-    }
-    return bound ? part.Without("resources").Without("volumeAttributesClassName") : part;
-  };
-  if (fixed(old) != fixed(spec.value()))
-    spec.Forbidden("spec is immutable after creation except resources.requests for bound claims");
-  const Field size = spec["resources"]["requests"]["storage"];
-  if (Quantity::FromValue(size.value()).value_or(Quantity()) <
-      Quantity::FromValue(old["resources"]["requests"]["storage"]).value_or(Quantity())) {
-    size.Forbidden("field can not be less than previous value");
-  }
-}
-
-void CheckVolume(const Change& change) {
-  if (!change.Touches("spec")) return;
-  const Field spec = change.object["spec"];
-  spec["accessModes"].Needed();
-  for (const Value& mode : spec["accessModes"].value().items()) {
-    spec["accessModes"].Holding(mode).IsOneOf(
-        {"ReadOnlyMany", "ReadWriteMany", "ReadWriteOnce", "ReadWriteOncePod"});
-  }
-  const Field capacity = spec["capacity"];
-  capacity.Needed();
-  if (capacity.value().size() != 1 || !capacity.value().has("storage"))
-    capacity.IsOneOf({"storage"});
-  if (const Field size = capacity.Entry("storage"); IsNegative(size.value()) || size.str() == "0")
-    size.Invalid("must be greater than zero");
-  spec["persistentVolumeReclaimPolicy"].MayBeOneOf({"Delete", "Recycle", "Retain"});
-  spec["storageClassName"].MayBe(kDnsSubdomain);
-  spec["volumeMode"].IsOneOf({"Block", "Filesystem"});
-  const Field affinity = spec["nodeAffinity"];
-  if (spec["local"].is_set() && !affinity.is_set()) affinity.Required("a local volume needs it");
-  if (affinity["required"].is_set()) CheckNodeSelector(affinity["required"]);
-  const auto is_source = [](const auto& member) {
-    return member.second.is_object() && member.first != "capacity" && member.first != "claimRef" &&
-           member.first != "nodeAffinity";
-  };
-  bool has_source = false;
-  for (const auto& member : spec.value().members()) has_source |= is_source(member);
-  if (!has_source) spec.Required("must specify a volume type");
-  if (spec["hostPath"].is_set()) spec["hostPath"]["path"].Needed();
-}
-
-void CheckStorageClass(const Change& change) {
-  const Field& object = change.object;
-  object["provisioner"].Needed();
-  object["reclaimPolicy"].MayBeOneOf({"Delete", "Retain"});
-  object["volumeBindingMode"].IsOneOf({"Immediate", "WaitForFirstConsumer"});
-  if (change.is_new()) return;
-  for (const char* key : {"parameters", "provisioner", "reclaimPolicy"}) {
-    if (change.Touches(key)) object[key].Forbidden("updates are forbidden");
-  }
-  object["volumeBindingMode"].Keeps(change.before["volumeBindingMode"]);
 }
 
 void CheckBudget(const Change& change) {

@@ -1,59 +1,22 @@
 #include <absl/strings/str_split.h>
 
 #include <algorithm>
-#include <utility>
 
-#include "kube/quantity.h"
-#include "validation/metadata.h"
+#include "kube/object.h"
 #include "validation/pod_spec.h"
 
 namespace kstage::validation {
 namespace {
 
-// In the order in which the API server counts them, each with the fields that it needs.
-constexpr std::pair<std::string_view, std::string_view> kVolumeSources[] = {
-    {"emptyDir", ""},
-    {"hostPath", "path"},
-    {"gitRepo", "repository"},
-    {"gcePersistentDisk", ""},
-    {"awsElasticBlockStore", "volumeID"},
-    {"secret", "secretName"},
-    {"nfs", "server path"},
-    {"iscsi", "targetPortal iqn"},
-    {"glusterfs", "endpoints path"},
-    {"flocker", ""},
-    {"persistentVolumeClaim", "claimName"},
-    {"rbd", "monitors image"},
-    {"cinder", "volumeID"},
-    {"cephfs", "monitors"},
-    {"quobyte", "registry volume"},
-    {"downwardAPI", ""},
-    {"fc", ""},
-    {"flexVolume", "driver"},
-    {"configMap", "name"},
-    {"azureFile", "secretName shareName"},
-    {"vsphereVolume", "volumePath"},
-    {"photonPersistentDisk", "pdID"},
-    {"portworxVolume", "volumeID"},
-    {"azureDisk", "diskName diskURI"},
-    {"storageos", "volumeName"},
-    {"projected", ""},
-    {"scaleIO", "gateway system volumeName"},
-    {"csi", "driver"},
-    {"ephemeral", "volumeClaimTemplate"},
-    {"image", ""}};
-
-bool StepsBack(std::string_view path) {
-  const std::vector<std::string_view> steps = absl::StrSplit(path, '/');
-  return std::ranges::contains(steps, "..");
-}
-
-void CheckFile(const Field& file) {
-  const Field path = file["path"];
+void CheckFilePath(const Field& path) {
   path.Needed();
   CheckInnerPath(path);
   if (path.str().starts_with("..") && !path.str().starts_with("../"))
     path.Invalid("must not start with '..'");
+}
+
+void CheckFile(const Field& file) {
+  CheckFilePath(file["path"]);
   file["mode"].Between(0, 0777);
 }
 
@@ -71,8 +34,9 @@ void CheckDownwardFiles(const Field& source) {
     if (item.has("fieldRef")) {
       CheckFieldRef(file["fieldRef"], {"metadata.annotations", "metadata.labels", "metadata.name",
                                        "metadata.namespace", "metadata.uid"});
+      if (item.has("resourceFieldRef")) file.Invalid("cannot have both fieldRef and resourceFieldRef");
     } else if (item.has("resourceFieldRef")) {
-      file["resourceFieldRef"]["containerName"].Needed();
+      CheckResourceRef(file["resourceFieldRef"], true);
     } else {
       file.Required("one of fieldRef and resourceFieldRef is required");
     }
@@ -80,7 +44,15 @@ void CheckDownwardFiles(const Field& source) {
 }
 
 void CheckProjections(const Field& volume) {
+  std::vector<Value> paths;
   for (const Field& source : volume["sources"].items()) {
+    for (const Value& files : source.value().values()) {
+      for (const Value& file : files["items"].items()) {
+        if (std::ranges::contains(paths, file["path"]))
+          volume.Holding(file["path"]).Invalid("two files have this path");
+        if (file["path"] != "") paths.push_back(file["path"]);
+      }
+    }
     if (source.value().size() > 1) source.Forbidden("may have only one volume type");
     for (const char* kind : {"secret", "configMap"}) {
       if (source[kind].is_set()) source[kind]["name"].Needed();
@@ -89,35 +61,73 @@ void CheckProjections(const Field& volume) {
     CheckDownwardFiles(source["downwardAPI"]);
     if (const Field token = source["serviceAccountToken"]; token.is_set()) {
       token["expirationSeconds"].Between(600, int64_t{1} << 32);
-      CheckInnerPath(token["path"]);
-      volume["path"].Holding(token["path"].value()).Needed();
+      CheckFilePath(volume["path"].Holding(token["path"].value()));
     }
   }
 }
 
-void CheckSource(std::string_view kind, const Field& source) {
-  source["defaultMode"].Between(0, 0777);
-  if (kind == "secret" || kind == "configMap") CheckKeyFiles(source);
-  if (kind == "downwardAPI") CheckDownwardFiles(source);
-  if (kind == "projected") CheckProjections(source);
-  if (kind == "emptyDir" && IsNegative(source["sizeLimit"].value()))
-    source["sizeLimit"].Forbidden("may not be negative");
-  if (kind == "hostPath" && source["path"].is_filled()) {
-    if (StepsBack(source["path"].str())) source["path"].Invalid("must not contain '..'");
-    source["type"].MayBeOneOf({"BlockDevice", "CharDevice", "Directory", "DirectoryOrCreate",
-                               "File", "FileOrCreate", "Socket"});
+// A name or a path is that of a mount or of a device, but not of both.
+void CheckApart(const Field& own, const Value& others, std::string_view key) {
+  if (!FindBy(others.items(), key, own.value()).is_null())
+    own.Invalid("must not be in both volumeMounts and volumeDevices");
+}
+
+void CheckUsedOnce(const Field& field, std::vector<Value>& seen) {
+  if (std::ranges::contains(seen, field.value())) field.Invalid("must be unique");
+  seen.push_back(field.value());
+}
+
+// `mount` has the path of its list.
+void CheckMountOptions(const Field& mount, bool privileged) {
+  CheckInnerPath(mount["subPath"]);
+  CheckInnerPath(mount["subPathExpr"]);
+  const Field propagation = mount["mountPropagation"];
+  propagation.IfSetIsOneOf({"Bidirectional", "HostToContainer", "None"});
+  if (propagation.str() == "Bidirectional" && !privileged)
+    propagation.Forbidden("Bidirectional is only for privileged containers");
+  const Field recursive = mount["recursiveReadOnly"];
+  recursive.IfSetIsOneOf({"Disabled", "Enabled", "IfPossible"});
+  if (recursive.IsAmong({"Enabled", "IfPossible"}) &&
+      (!mount["readOnly"].is_true() || (propagation.is_set() && propagation.str() != "None"))) {
+    recursive.Forbidden("needs readOnly, and no mountPropagation");
   }
-  if (kind == "nfs" && !source["path"].str().starts_with('/'))
-    source["path"].Invalid("must be an absolute path");
-  if (const Field claim = source["volumeClaimTemplate"]; claim.is_set()) {
-    CheckLabels(claim["metadata"]["labels"]);
-    CheckClaimSpec(claim["spec"]);
+}
+
+void CheckDevices(const Field& container, const Value& volumes, std::span<const Value> sound) {
+  const Value& mounts = container.value()["volumeMounts"];
+  std::vector<Value> names;
+  std::vector<Value> paths;
+  for (const Field& device : container["volumeDevices"].items()) {
+    const Field name = device["name"];
+    const Field path = device["devicePath"];
+    if (name.Needed()) CheckUsedOnce(name, names);
+    const Value& volume = FindBy(volumes.items(), "name", name.value());
+    if (!std::ranges::contains(sound, name.value())) {
+      name.NotFound();
+    } else if (!volume.has("persistentVolumeClaim") && !volume.has("ephemeral")) {
+      name.Invalid("only a claim can be a block device");
+    }
+    path.Needed();
+    CheckUsedOnce(path, paths);
+    if (StepsBack(path.str())) path.Invalid("must not contain '..'");
+    CheckApart(name, mounts, "name");
+    CheckApart(path, mounts, "mountPath");
   }
 }
 
 }  // namespace
 
-bool IsNegative(const Value& quantity) { return quantity.str().starts_with('-'); }
+bool StepsBack(std::string_view path) {
+  const std::vector<std::string_view> steps = absl::StrSplit(path, '/');
+  return std::ranges::contains(steps, "..");
+}
+
+void CheckFiles(std::string_view kind, const Field& source) {
+  source["defaultMode"].Between(0, 0777);
+  if (kind == "secret" || kind == "configMap") CheckKeyFiles(source);
+  if (kind == "downwardAPI") CheckDownwardFiles(source);
+  if (kind == "projected") CheckProjections(source);
+}
 
 void CheckInnerPath(const Field& path) {
   if (path.str().starts_with('/')) path.Invalid("must be a relative path");
@@ -128,18 +138,11 @@ std::vector<Value> CheckVolumes(const Field& volumes) {
   std::vector<Value> sound;
   for (const Field& volume : volumes.items()) {
     const size_t earlier = volume.faults();
-    int sources = 0;
-    for (const auto& [kind, needs] : kVolumeSources) {
-      if (!volume.value().has(kind)) continue;
-      if (++sources > 1) {
-        volume[kind].Forbidden("may not specify more than 1 volume type");
-        continue;
-      }
-      for (const std::string_view need : absl::StrSplit(needs, ' ', absl::SkipEmpty()))
-        volume[kind][need].Needed();
-      CheckSource(kind, volume[kind]);
-    }
+    CheckVolumeSource(volume, false);
     const Field name = volume["name"];
+    if (const Value& iscsi = volume.value()["iscsi"];
+        iscsi.has("initiatorName") && name.str().size() + iscsi["targetPortal"].str().size() > 63)
+      name.Invalid("with the targetPortal, it may have at most 63 characters");
     name.IsNeeded(kDnsLabel);
     if (std::ranges::contains(sound, name.value())) name.Duplicate();
     if (volume.faults() == earlier) sound.push_back(name.value());
@@ -147,22 +150,23 @@ std::vector<Value> CheckVolumes(const Field& volumes) {
   return sound;
 }
 
-void CheckClaimSpec(const Field& spec) {
-  const Field modes = spec["accessModes"];
-  modes.Needed();
-  for (const Value& mode : modes.value().items()) {
-    modes.Holding(mode).IsOneOf(
-        {"ReadOnlyMany", "ReadWriteMany", "ReadWriteOnce", "ReadWriteOncePod"});
-    if (mode == "ReadWriteOncePod" && modes.value().size() > 1)
-      modes.Forbidden("may not use ReadWriteOncePod with other access modes");
+void CheckMounts(const Field& container, const Value& volumes, std::span<const Value> sound) {
+  const Field mounts = container["volumeMounts"];
+  const Value& devices = container.value()["volumeDevices"];
+  std::vector<Value> paths;
+  for (const Field& mount : mounts.items()) {
+    mount["name"].Needed();
+    if (!std::ranges::contains(sound, mount["name"].value())) mount["name"].NotFound();
+    mount["mountPath"].Needed();
+    CheckUsedOnce(mount["mountPath"], paths);
+    CheckApart(mount["name"], devices, "name");
+    CheckApart(mount["mountPath"], devices, "devicePath");
+    if (mount["subPath"].is_filled() && mount["subPathExpr"].is_filled())
+      mount["subPathExpr"].Invalid("subPathExpr and subPath are mutually exclusive");
+    CheckMountOptions(mounts.Holding(mount.value()),
+                      container.value()["securityContext"]["privileged"].boolean());
   }
-  CheckLabelSelector(spec["selector"]);
-  const Field size =
-      spec["resources"].Entry("storage").Holding(spec["resources"]["requests"]["storage"].value());
-  if (size.Needed() && Quantity::FromValue(size.value()).value_or(Quantity()) <= Quantity())
-    size.Invalid("must be greater than zero");
-  spec["storageClassName"].MayBe(kDnsSubdomain);
-  if (spec["volumeMode"].is_set()) spec["volumeMode"].IsOneOf({"Block", "Filesystem"});
+  CheckDevices(container, volumes, sound);
 }
 
 }  // namespace kstage::validation

@@ -21,10 +21,14 @@ int64_t AmountOf(const Field& amount) {
   return number;
 }
 
-void CheckLastingTemplate(const Field& pod_template) {
-  CheckPodTemplate(pod_template);
+void CheckRunsOn(const Field& pod_template) {
   pod_template["spec"]["restartPolicy"].IsOneOf({"Always"});
   pod_template["spec"]["activeDeadlineSeconds"].NotAllowed("is not supported in this workload");
+}
+
+void CheckLastingTemplate(const Field& pod_template) {
+  CheckPodTemplate(pod_template);
+  CheckRunsOn(pod_template);
 }
 
 // Returns whether the template is worth checking.
@@ -37,7 +41,7 @@ bool CheckSelector(const Change& change) {
   if (!selector.is_set()) selector.Required();
   if (selector.is_set() && !selector.is_filled()) selector.Invalid("may not be empty");
   CheckLabelSelector(selector);
-  if (selector.is_set() && !LabelSelector::FromValue(selector.value())) {
+  if (!IsSoundSelector(selector.value())) {
     selector.Invalid("invalid label selector");
     return false;
   }
@@ -85,7 +89,7 @@ void CheckDaemonSetStrategy(const Field& strategy) {
     unavailable.Required("cannot be 0 when maxSurge is 0");
 }
 
-// Its pods may mount the volumes of its claims.
+// Its pods may mount the volumes of its claims, and get their host names from it.
 Value WithClaimVolumes(const Value& spec) {
   const Value& claims = spec["volumeClaimTemplates"];
   Value volumes;
@@ -100,7 +104,8 @@ Value WithClaimVolumes(const Value& spec) {
   for (const Value& volume : spec["template"]["spec"]["volumes"].items()) {
     if (!std::ranges::contains(names, volume["name"])) volumes = volumes.Appended(volume);
   }
-  return spec["template"].WithPath({"spec", "volumes"}, volumes);
+  const Value pod_spec = spec["template"]["spec"].Without("hostname").Without("subdomain");
+  return spec["template"].With("spec", pod_spec.With("volumes", volumes));
 }
 
 }  // namespace
@@ -122,6 +127,7 @@ void CheckCountOrPercent(const Field& amount, bool at_most_all) {
 void CheckSelectsTemplate(const Field& spec) {
   const Field labels = spec["template"]["metadata"]["labels"];
   const Result<LabelSelector> selector = LabelSelector::FromValue(spec["selector"].value());
+  if (!IsSoundSelector(spec["selector"].value())) return;
   if (selector ? !selector->Matches(labels.value()) : !spec["selector"].is_set())
     labels.Invalid("`selector` does not match template `labels`");
 }
@@ -176,7 +182,8 @@ void CheckStatefulSet(const Change& change) {
   if (!change.Touches("spec")) return;
   const Field spec = change.object["spec"];
   if (CheckSelector({{}, change.object}))
-    CheckLastingTemplate(spec["template"].Holding(WithClaimVolumes(spec.value())));
+    CheckPodTemplate(spec["template"].Holding(WithClaimVolumes(spec.value())));
+  CheckRunsOn(spec["template"]);
   if (!spec["podManagementPolicy"].IsAmong({"OrderedReady", "Parallel"}))
     spec["podManagementPolicy"].Invalid("must be 'OrderedReady' or 'Parallel'");
   const Field strategy = spec["updateStrategy"];

@@ -9,11 +9,25 @@
 #include "schema/builtin_table.h"
 #include "schema/normalize.h"
 #include "value/yaml.h"
+#include "validation/validation.h"
 
 namespace kstage::embedded {
 namespace {
 
-Value MoreOfVolume(const Value& volume) {
+// Of a pod's volume, or the spec of a PersistentVolume.
+Value WithDriverDefaults(Value holder) {
+  const auto fill = [&](std::string_view driver, std::initializer_list<Value::Member> defaults) {
+    holder = EditMember(holder, driver, [&](const Value& given) { return WithDefaults(given, defaults); });
+  };
+  fill("iscsi", {{"iscsiInterface", "default"}});
+  fill("rbd", {{"keyring", "/etc/ceph/keyring"}, {"pool", "rbd"}, {"user", "admin"}});
+  fill("scaleIO", {{"fsType", "xfs"}, {"storageMode", "ThinProvisioned"}});
+  fill("azureDisk", {{"cachingMode", "ReadWrite"}, {"fsType", "ext4"}, {"kind", "Shared"}, {"readOnly", false}});
+  return holder;
+}
+
+Value MoreOfVolume(const Value& given) {
+  const Value volume = WithDriverDefaults(given);
   const auto of_source = [](const Value& source) {
     const Value timed = EditMember(source, "serviceAccountToken", [](const Value& token) {
       return WithDefaults(token, {{"expirationSeconds", 3600}});
@@ -30,13 +44,63 @@ Value MoreOfVolume(const Value& volume) {
   return projected.WithPath({"ephemeral", kClaim, "spec", "volumeMode"}, "Filesystem");
 }
 
-// Of whatever has a pod's spec, at any depth of templates.
 Value MoreOfPods(const Value& holder) {
-  if (holder.has("template")) return EditMember(holder, "template", MoreOfPods);
-  if (holder.has("jobTemplate")) return EditMember(holder, "jobTemplate", MoreOfPods);
-  if (holder.has("spec")) return EditMember(holder, "spec", MoreOfPods);
-  return EditItems(EditItems(holder, "volumes", MoreOfVolume), "ephemeralContainers",
-                   DefaultContainer);
+  return EditPodSpec(holder, [](const Value& spec) {
+    return EditItems(EditItems(spec, "volumes", MoreOfVolume), "ephemeralContainers", DefaultContainer);
+  });
+}
+
+// What a pod as a whole leaves out follows from its containers, or else from its limits.
+Value WithPodLevelAmounts(const Value& spec) {
+  Value limits = spec["resources"]["limits"];
+  Value requests = spec["resources"]["requests"];
+  if (limits.empty() && requests.empty()) return spec;
+  const auto is_pages = [](std::string_view name) { return name.starts_with("hugepages-"); };
+  for (const char* list : {"containers", "initContainers"}) {
+    for (const Value& container : spec[list].items()) {
+      for (const Value& key : container["resources"]["limits"].keys()) {
+        if (const std::string_view name = key.str(); is_pages(name) && !requests.has(name))
+          limits = WithDefaults(limits, {{name, validation::ContainersTotal(spec, "limits", name)}});
+      }
+    }
+  }
+  if (limits.empty()) return spec;
+  for (const char* name : {"cpu", "memory"}) {
+    requests = WithDefaults(requests, {{name, validation::ContainersTotal(spec, "requests", name)}});
+    requests = WithDefaults(requests, {{name, limits[name]}});
+  }
+  for (const auto& [name, limit] : limits.members()) {
+    if (is_pages(name)) requests = WithDefaults(requests, {{name, limit}});
+  }
+  return spec.With("resources", WithOrWithout(spec["resources"].With("limits", limits), "requests", requests));
+}
+
+Value MoreOfPod(const Value& pod) {
+  return EditMember(MoreOfPods(pod), "spec", [](const Value& spec) {
+    constexpr std::string_view kGrace = "terminationGracePeriodSeconds";
+    return WithPodLevelAmounts(spec[kGrace].integer() < 0 ? spec.With(kGrace, 1) : spec);
+  });
+}
+
+Value MoreOfLimitRange(const Value& range) {
+  const auto of_item = [](const Value& item) {
+    if (item["type"] != "Container") return item;
+    const Value limits = Overlay(item["max"], item["default"]);
+    const Value requests = Overlay(Overlay(item["min"], limits), item["defaultRequest"]);
+    return WithOrWithout(WithOrWithout(item, "default", limits), "defaultRequest", requests);
+  };
+  return EditMember(range, "spec", [&](const Value& spec) { return EditItems(spec, "limits", of_item); });
+}
+
+Value SettleBalancer(const Value& /*before*/, const Value& service) {
+  if (service["spec"]["type"] != "LoadBalancer") return service;
+  return EditMember(service, "status", [](const Value& status) {
+    return EditMember(status, "loadBalancer", [](const Value& balancer) {
+      return EditItems(balancer, "ingress", [](const Value& entry) {
+        return entry.has("ip") ? WithDefaults(entry, {{"ipMode", "VIP"}}) : entry;
+      });
+    });
+  });
 }
 
 Value MoreOfJob(const Value& job) {
@@ -201,7 +265,9 @@ Value MoreOfCsiDriver(const Value& driver) {
 
 void Extend(std::string_view kind, KindRules& rules) {
   constexpr std::pair<std::string_view, Value (*)(const Value&)> kMoreDefaults[] = {
-      {"Pod", MoreOfPods},
+      {"Pod", MoreOfPod},
+      {"LimitRange", MoreOfLimitRange},
+      {"PersistentVolume", [](const Value& volume) { return EditMember(volume, "spec", WithDriverDefaults); }},
       {"Deployment", MoreOfPods},
       {"ReplicaSet", MoreOfPods},
       {"StatefulSet", MoreOfPods},
@@ -225,6 +291,7 @@ void Extend(std::string_view kind, KindRules& rules) {
     if (name == kind) rules.more_defaults = more;
   }
   if (kind == "Pod") rules.set_defaults = DefaultPodWithoutAdmission;
+  if (kind == "Service") rules.settle_status = SettleBalancer;
   if (kind == "CustomResourceDefinition") rules.prepare_update = FollowCrdSpec;
   if (kind == "CertificateSigningRequest") {
     rules.prepare_update = [](const Value& before, const Value& after) {
@@ -240,6 +307,20 @@ void Extend(std::string_view kind, KindRules& rules) {
 }
 
 }  // namespace
+
+bool HasPodSpec(std::string_view kind) {
+  constexpr std::string_view kKinds[] = {"Pod", "PodTemplate", "Deployment", "ReplicaSet", "StatefulSet",
+      "DaemonSet", "ReplicationController", "Job", "CronJob"};
+  return std::ranges::contains(kKinds, kind);
+}
+
+Value EditPodSpec(const Value& holder, Edit edit) {
+  for (const char* key : {"template", "jobTemplate", "spec"}) {
+    if (holder.has(key))
+      return EditMember(holder, key, [&](const Value& inner) { return EditPodSpec(inner, edit); });
+  }
+  return holder.has("containers") ? edit(holder) : holder;
+}
 
 const KindRules& ServedRulesFor(const schema::KindInfo& kind) {
   static const auto* const by_kind = [] {

@@ -14,6 +14,8 @@
 #include "schema/unknown_fields.h"
 #include "validation/metadata.h"
 #include "validation/validation.h"
+#include "cluster/embedded/server/preparation.h"
+#include "validation/pod_spec.h"
 
 namespace kstage::embedded {
 namespace {
@@ -141,9 +143,11 @@ ApiResult<Value> ServerRules::Mutate(const Call& call, Value object, const Value
   return mutated == object ? object : plugins_.Admit(call, mutated);
 }
 
-ApiResult<Value> ServerRules::Complete(const Call& call, const Value& object) {
+ApiResult<Value> ServerRules::Complete(const Call& call, const Value& admitted) {
   const Kind& kind = call.kind;
   const Value& old = call.old.object;
+  Value object = kind.builtin ? Prepared(kind, old, admitted) : admitted;
+  if (!old.is_null() && object != admitted) object = WithNextGeneration(kind, old, object);
   if (kind.Is("Service") && object["spec"] != old["spec"])
     return addresses_.Assign(old, object, call.attempt.random);
   if (!old.is_null()) return object;
@@ -171,6 +175,7 @@ validation::FieldErrors ServerRules::Faults(const Call& call, const Value& objec
     const validation::Field root(object, "", errors);
     validation::CheckMetadata(root["metadata"], {}, validation::kDnsSubdomain, true);
     root["spec"]["nodeName"].MayBe(validation::kDnsSubdomain);
+    validation::CheckNewPodsMetadata(root);
     return errors;
   }
   errors = validation::CheckBuiltin(old, object);

@@ -28,7 +28,7 @@ class ServerRules {
   // Admission. `owners` are only shown to webhooks.
   ApiResult<Value> Mutate(const Call& call, Value object, const Value& owners);
   // Adds what the server hands out, such as a Service's address.
-  ApiResult<Value> Complete(const Call& call, const Value& object);
+  ApiResult<Value> Complete(const Call& call, const Value& admitted);
   ApiResult<void> Validate(const Call& call, const Stored& stored);
   // Both kinds of webhook, for a delete or for a subresource that has an object of its own.
   ApiResult<Value> Review(const Call& call, const Value& before, const Value& after);

@@ -5,6 +5,7 @@
 
 #include "cluster/embedded/editing.h"
 #include "cluster/embedded/refusal.h"
+#include "validation/validation.h"
 
 namespace kstage::embedded {
 namespace {
@@ -12,6 +13,7 @@ namespace {
 constexpr int kFirstNodePort = 30000;
 constexpr int kNodePorts = 2768;
 constexpr std::string_view kServicePrefix = "10.96.";
+constexpr std::string_view kOnlyIpv4 = "this cluster has only IPv4";
 
 std::vector<Value> HeldBy(const Value& spec) {
   std::vector<Value> held{spec["clusterIP"], spec["healthCheckNodePort"]};
@@ -40,6 +42,14 @@ bool HasNodePorts(const Value& spec) {
   return spec["type"] == "NodePort" || spec["type"] == "LoadBalancer";
 }
 
+bool HasHealthCheck(const Value& spec) {
+  return spec["type"] == "LoadBalancer" && spec["externalTrafficPolicy"] == "Local";
+}
+
+bool IsExternal(const Value& spec) {
+  return HasNodePorts(spec) || (spec["type"] == "ClusterIP" && !spec["externalIPs"].empty());
+}
+
 // What the old type needed goes with it, unless the client has changed that too.
 Value WithoutLeftovers(const Value& old, Value spec) {
   const auto drop = [&](std::initializer_list<const char*> keys) {
@@ -47,17 +57,64 @@ Value WithoutLeftovers(const Value& old, Value spec) {
       if (spec[key] == old[key]) spec = spec.Without(key);
     }
   };
-  if (spec["type"] == old["type"] || old.is_null()) return spec;
-  if (spec["type"] == "ExternalName")
-    drop({"clusterIP", "clusterIPs", "ipFamilies", "ipFamilyPolicy", "internalTrafficPolicy"});
-  if (spec["type"] != "LoadBalancer")
-    drop({"allocateLoadBalancerNodePorts", "healthCheckNodePort", "loadBalancerClass"});
-  if (HasNodePorts(spec) || !HasNodePorts(old)) return spec;
-  if (spec["externalIPs"].empty()) drop({"externalTrafficPolicy"});
+  if (spec["type"] == "ExternalName") {
+    if (spec["internalTrafficPolicy"] == "Cluster" || spec["internalTrafficPolicy"] == "Local")
+      spec = spec.Without("internalTrafficPolicy");
+    if (old.has("clusterIPs") && spec["clusterIPs"] == old["clusterIPs"])
+      spec = spec.Without("clusterIP").Without("clusterIPs");
+    drop({"ipFamilies", "ipFamilyPolicy"});
+  }
+  if (!HasHealthCheck(spec)) drop({"healthCheckNodePort"});
+  if (spec["type"] != "LoadBalancer") drop({"allocateLoadBalancerNodePorts", "loadBalancerClass"});
+  if (!IsExternal(spec)) drop({"externalTrafficPolicy"});
   const std::vector<Value> held = HeldBy(old);
-  return EditItems(spec, "ports", [&](const Value& port) {
-    return std::ranges::contains(held, port["nodePort"]) ? port.Without("nodePort") : port;
-  });
+  const auto is_old = [&](const Value& port) {
+    return !port.has("nodePort") || std::ranges::contains(held, port["nodePort"]);
+  };
+  if (HasNodePorts(spec) || !std::ranges::all_of(spec["ports"].items(), is_old)) return spec;
+  return EditItems(spec, "ports", [](const Value& port) { return port.Without("nodePort"); });
+}
+
+// A client may know only one of clusterIP and clusterIPs, or leave both to the server.
+Value WithBothAddressFields(const Value& old, Value spec) {
+  if (spec["type"] != "ExternalName")
+    spec = WithDefaults(spec, {{"clusterIP", old["clusterIP"]}, {"clusterIPs", old["clusterIPs"]}});
+  if (spec["clusterIP"] == old["clusterIP"])
+    return WithDefaults(spec, {{"clusterIPs", old["clusterIPs"]}});
+  if (spec["clusterIPs"] != old["clusterIPs"]) return spec;
+  return WithOrWithout(spec, "clusterIPs",
+                       spec.has("clusterIP") ? Value::Array({spec["clusterIP"]}) : Value());
+}
+
+// The cluster has only IPv4, which does not bind a Service that has neither an address nor pods.
+ApiResult<Value> WithFamilies(const Value& old, const Value& service) {
+  Value spec = WithDefaults(service["spec"], {{"ipFamilyPolicy", old["ipFamilyPolicy"]}});
+  const bool bare = spec["clusterIP"] == "None" && spec["selector"].empty();
+  spec = WithDefaults(spec, {{"ipFamilyPolicy", bare ? "RequireDualStack" : "SingleStack"}});
+  validation::FieldErrors errors = validation::CheckClusterIps(service.With("spec", spec));
+  if (!errors.empty()) return Invalid(kService, ObjectView(service).name(), errors);
+  const bool single = spec["ipFamilyPolicy"] == "SingleStack";
+  if (!spec.has("ipFamilies") || (single && spec["ipFamilies"] == old["ipFamilies"])) {
+    const Value& first = spec["ipFamilies"].at(0);
+    if (spec["clusterIP"].str().contains(':'))
+      return Unavailable(service, "spec.clusterIPs[0]", spec["clusterIP"], kOnlyIpv4);
+    spec = spec.With("ipFamilies", Value::Array({first.is_null() ? "IPv4" : first}));
+  }
+  const validation::Field field(spec, "spec", errors);
+  if (single && (spec["ipFamilies"].size() > 1 || spec["clusterIPs"].size() > 1)) {
+    field["ipFamilyPolicy"].Invalid("allows only one family");
+  } else if (!bare) {
+    if (spec["ipFamilyPolicy"] == "RequireDualStack") field["ipFamilyPolicy"].Invalid(kOnlyIpv4);
+    for (const validation::Field& family : field["ipFamilies"].items()) {
+      if (family.str() != "IPv4") family.Invalid(kOnlyIpv4);
+    }
+  }
+  if (errors.empty() && spec["clusterIPs"].size() > 1)
+    field["clusterIPs"].items()[1].Invalid(kOnlyIpv4);
+  if (!errors.empty()) return Invalid(kService, ObjectView(service).name(), errors);
+  if (const Value families = spec["ipFamilies"]; bare && !single && families.size() == 1)
+    spec = spec.With("ipFamilies", families.Appended(families.at(0) == "IPv4" ? "IPv6" : "IPv4"));
+  return service.With("spec", spec);
 }
 
 }  // namespace
@@ -74,34 +131,21 @@ ServiceAddresses::ServiceAddresses(Store& store) {
 ApiResult<Value> ServiceAddresses::Assign(const Value& before, const Value& service,
                                           Random& random) const {
   const Value& old = before["spec"];
-  const Value trimmed = service.With("spec", WithoutLeftovers(old, service["spec"]));
-  KSTAGE_ASSIGN(const Value addressed, WithClusterIp(old, trimmed, random));
-  return WithNodePorts(old, addressed, random);
+  Value result = service.With("spec", WithBothAddressFields(old, service["spec"]));
+  if (result["spec"]["type"] != "ExternalName") {
+    KSTAGE_ASSIGN(result, WithFamilies(old, result));
+    KSTAGE_ASSIGN(result, WithClusterIp(old, result, random));
+  }
+  KSTAGE_ASSIGN(result, WithNodePorts(old, result, random));
+  if (old["type"] == "LoadBalancer" && result["spec"]["type"] != "LoadBalancer")
+    result = result.WithPath({"status", "loadBalancer"}, Value::Object());
+  return result.With("spec", WithoutLeftovers(old, result["spec"]));
 }
 
 ApiResult<Value> ServiceAddresses::WithClusterIp(const Value& old, const Value& service,
                                                  Random& random) const {
-  Value spec = service["spec"];
-  if (spec["type"] == "ExternalName") {
-    return spec.has("clusterIP")
-               ? service.WithPath({"spec", "clusterIPs"}, Value::Array({spec["clusterIP"]}))
-               : service;
-  }
-  spec = WithDefaults(spec, {{"clusterIP", old["clusterIP"]},
-                             {"ipFamilies", old["ipFamilies"]},
-                             {"ipFamilyPolicy", old["ipFamilyPolicy"]}});
+  const Value& spec = service["spec"];
   Value address = spec["clusterIP"];
-  const bool bare = address == "None" && spec["selector"].empty();
-  spec = WithDefaults(spec, {{"ipFamilyPolicy", bare ? "RequireDualStack" : "SingleStack"}});
-  const bool dual = bare && spec["ipFamilyPolicy"] != "SingleStack";
-  spec = WithDefaults(
-      spec, {{"ipFamilies", dual ? Value::Array({"IPv4", "IPv6"}) : Value::Array({"IPv4"})}});
-  if (!bare && spec["ipFamilyPolicy"] == "RequireDualStack")
-    return Unavailable(service, "spec.ipFamilyPolicy", spec["ipFamilyPolicy"],
-                       "this cluster has only IPv4");
-  if (!bare && spec["ipFamilies"].at(0) != "IPv4")
-    return Unavailable(service, "spec.ipFamilies[0]", spec["ipFamilies"].at(0),
-                       "this cluster has only IPv4");
   const auto is_free = [&](const Value& ip) { return !taken_.contains(ip); };
   if (address.is_null()) {
     // The first 256 are left to those who ask for them.
@@ -151,19 +195,24 @@ ApiResult<Value> ServiceAddresses::WithNodePorts(const Value& old, const Value& 
   };
   std::vector<Value> ports(std::from_range, spec["ports"].items());
   for (size_t i = 0; i < ports.size(); ++i) {
-    if (spec["allocateLoadBalancerNodePorts"] == false && !ports[i].has("nodePort")) continue;
+    const Value earlier = FindBy(old["ports"].items(), "name", ports[i]["name"])["nodePort"];
+    if (spec["type"] == "LoadBalancer" && spec["allocateLoadBalancerNodePorts"] == false &&
+        !ports[i].has("nodePort") && earlier.is_null())
+      continue;
+    // One port under two protocols gets one node port.
+    const Value twin = FindBy(ports, "port", ports[i]["port"])["nodePort"];
     KSTAGE_ASSIGN(const Value number,
-                  settle(ports[i]["nodePort"],
-                         FindBy(old["ports"].items(), "name", ports[i]["name"])["nodePort"],
+                  settle(old.is_null() && !ports[i].has("nodePort") ? twin : ports[i]["nodePort"], earlier,
                          fmt::format("spec.ports[{}].nodePort", i)));
     ports[i] = ports[i].With("nodePort", number);
   }
   if (!ports.empty()) spec = spec.With("ports", Value::Array(ports));
-  if (spec["type"] == "LoadBalancer" && spec["externalTrafficPolicy"] == "Local") {
-    KSTAGE_ASSIGN(const Value number,
-                  settle(spec["healthCheckNodePort"], old["healthCheckNodePort"],
-                         "spec.healthCheckNodePort"));
-    spec = spec.With("healthCheckNodePort", number);
+  if (HasHealthCheck(spec) && HasHealthCheck(old)) {
+    spec = WithDefaults(spec, {{"healthCheckNodePort", old["healthCheckNodePort"]}});
+  } else if (HasHealthCheck(spec)) {
+    const ApiResult<Value> number = settle(spec["healthCheckNodePort"], {}, "spec.healthCheckNodePort");
+    if (!number) return Because(Refuse(500, "InternalError", number.error().message), "", number.error().message);
+    spec = spec.With("healthCheckNodePort", *number);
   }
   return service.With("spec", spec);
 }
