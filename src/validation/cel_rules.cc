@@ -143,7 +143,7 @@ Field Below(const Field& at, std::string_view path) {
 
 }  // namespace
 
-CelRules::CelRules(const Field& schema, bool is_resource)
+CelRules::CelRules(const Field& schema, bool is_resource, bool has_past)
     : schema_(is_resource ? WithResourceFields(schema.value()) : schema.value()) {
   const schema::CrdTypes types(Value().WithPath({"properties", "self"}, ShapeOf(schema_)));
   const schema::Type* type = types.root()->MemberType("self");
@@ -159,12 +159,11 @@ CelRules::CelRules(const Field& schema, bool is_resource)
       source.Invalid("compilation failed: " + program.error().message);
       return std::nullopt;
     };
-    if (rule["reason"].is_set()) {
-      rule["reason"].IsOneOf({"FieldValueDuplicate", "FieldValueForbidden", "FieldValueInvalid",
-                              "FieldValueRequired"});
-    }
-    if (!rule["rule"].Needed()) continue;
     const std::optional<cel::Program> test = compile(rule["rule"]);
+    if (test && test->Reads(kOldSelf) && !has_past)
+      rule["rule"].Invalid("oldSelf cannot be used inside a list whose items have no keys");
+    if ((!test || !test->Reads(kOldSelf)) && rule["optionalOldSelf"].is_set())
+      rule["optionalOldSelf"].Invalid("is only for a rule that uses oldSelf");
     const Field message = rule["messageExpression"];
     if (test)
       rules_.push_back(

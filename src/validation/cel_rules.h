@@ -11,8 +11,8 @@ namespace kstage::validation {
 class CelRules {
  public:
   // Reports the rules that do not compile, and leaves them out. `is_resource` is for the root, and
-  // for an embedded resource.
-  CelRules(const Field& schema, bool is_resource);
+  // for an embedded resource. A place has no past inside a list whose items have no keys.
+  CelRules(const Field& schema, bool is_resource, bool has_past = true);
 
   // `before` is null if the place is new, or cannot be told apart in its list.
   void Check(const Field& at, const Value& before) const;

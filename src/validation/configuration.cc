@@ -60,7 +60,11 @@ void CheckWebhookRule(const Field& rule) {
   }
   for (const Field& operation : rule["operations"].items())
     operation.IsOneOf({"*", "CONNECT", "CREATE", "DELETE", "UPDATE"});
-  rule["resources"].Needed();
+  const Field resources = rule["resources"];
+  resources.Needed();
+  const std::span<const Value> all = resources.value().items();
+  if (all.size() > 1 && std::ranges::contains(all, "*/*"))
+    resources.Invalid("if '*/*' is present, it must stand alone");
   for (const char* key : {"apiVersions", "resources"}) {
     for (const Field& item : rule[key].items()) item.Needed();
   }
@@ -70,9 +74,11 @@ void CheckWebhookRule(const Field& rule) {
 void CheckMatchConditions(const Field& conditions) {
   const cel::Environment environment{
       .variables = {{.name = "object"}, {.name = "oldObject"}, {.name = "request"}}};
+  conditions.HasAtMost(64);
   std::vector<Value> names;
   for (const Field& condition : conditions.items()) {
-    if (condition["name"].IsNeeded(kQualifiedName)) condition["name"].IsNewIn(names);
+    condition["name"].IsNeeded(kQualifiedName);
+    if (condition["name"].is_filled()) condition["name"].IsNewIn(names);
     const Field expression = condition["expression"];
     if (!expression.Needed()) continue;
     const Result<cel::Program> program = cel::Program::Compile(expression.str(), environment);
@@ -145,11 +151,19 @@ void CheckWebhooks(const Change& change) {
     CheckLabelSelector(hook["objectSelector"]);
     CheckWebhookClient(hook["clientConfig"]);
     CheckMatchConditions(hook["matchConditions"]);
-    const Field versions = hook["admissionReviewVersions"];
-    const auto known = [](const Value& version) { return version == "v1" || version == "v1beta1"; };
-    if (versions.Needed() && std::ranges::none_of(versions.value().items(), known))
-      versions.Invalid("must include at least one of v1, v1beta1");
-    for (const Field& version : versions.items()) version.Is(kServiceName);
+    CheckReviewVersions(hook["admissionReviewVersions"]);
+  }
+}
+
+void CheckReviewVersions(const Field& versions) {
+  const auto known = [](const Value& version) { return version == "v1" || version == "v1beta1"; };
+  if (versions.Needed() && std::ranges::none_of(versions.value().items(), known))
+    versions.Invalid("must include at least one of v1, v1beta1");
+  std::vector<Value> seen;
+  for (const Field& version : versions.items()) {
+    if (std::ranges::contains(seen, version.value())) version.Invalid("duplicate version");
+    seen.push_back(version.value());
+    version.Is(kServiceName);
   }
 }
 

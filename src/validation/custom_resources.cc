@@ -72,8 +72,6 @@ void CheckBounds(const Field& at, const Value& schema) {
       step > 0 && std::abs(std::remainder(number / step, 1)) > 1e-9) {
     at.Invalid(fmt::format("{} in body should be a multiple of {}", at.path(), step));
   }
-  if (schema["format"].str() == "int32" && (number < INT32_MIN || number > INT32_MAX))
-    at.Called("").Invalid(fmt::format("{} must be of type integer with format int32", at.path()));
 }
 
 void CheckSize(const Field& at, const Value& schema) {
@@ -219,7 +217,10 @@ SchemaChecker::SchemaChecker() : compiled_(std::make_unique<Compiled>()) {}
 SchemaChecker::~SchemaChecker() = default;
 
 void SchemaChecker::CheckValue(const Field& at, const Value& schema) {
-  Walk(*compiled_).Values(at, schema, {});
+  const size_t earlier = at.faults();
+  Walk walk(*compiled_);
+  walk.Values(at, schema, {});
+  if (at.faults() == earlier) walk.Rules(at, schema, {});
 }
 
 FieldErrors SchemaChecker::Check(const Value& schema, const Value& before, const Value& after) {

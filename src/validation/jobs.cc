@@ -45,7 +45,7 @@ void CheckFailurePolicy(const Field& spec) {
         code.Invalid("must not be 0 for the In operator");
       code.IsNewIn(seen);
     }
-    if (!std::ranges::is_sorted(seen, {}, &Value::integer))
+    if (!std::ranges::is_sorted(codes["values"].value().items(), {}, &Value::integer))
       codes["values"].Invalid("must be ordered");
   }
 }

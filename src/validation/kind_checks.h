@@ -30,7 +30,11 @@ KindCheck CheckDeployment, CheckReplicaSet, CheckReplicationController, CheckSta
 // jobs.cc
 KindCheck CheckJob, CheckCronJob;
 // services.cc
-KindCheck CheckService, CheckEndpoints, CheckEndpointSlice, CheckIngress;
+KindCheck CheckService, CheckEndpoints, CheckEndpointSlice;
+// networking.cc
+KindCheck CheckIngress, CheckIngressClass, CheckNetworkPolicy;
+// autoscalers.cc
+KindCheck CheckAutoscaler;
 // configuration.cc
 KindCheck CheckConfigMap, CheckSecret, CheckWebhooks;
 // roles.cc
@@ -41,7 +45,7 @@ KindCheck CheckCrd;
 KindCheck CheckClaim, CheckVolume, CheckStorageClass;
 // small_kinds.cc
 KindCheck CheckNode, CheckNamespace, CheckBudget,
-    CheckAutoscaler, CheckLease, CheckPriorityClass, CheckEvent, CheckSigningRequest;
+    CheckRuntimeClass, CheckLease, CheckPriorityClass, CheckEvent, CheckSigningRequest;
 
 // Shared by those.
 // Of a list of addresses or CIDRs.
@@ -51,5 +55,6 @@ void CheckCountOrPercent(const Field& amount, bool at_most_all);
 // `spec` has a `selector` and a `template`.
 void CheckSelectsTemplate(const Field& spec);
 void CheckWebhookClient(const Field& config);
+void CheckReviewVersions(const Field& versions);
 
 }  // namespace kstage::validation

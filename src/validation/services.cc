@@ -159,21 +159,30 @@ void CheckServiceType(const Field& spec) {
     spec[key].NotAllowed(kOnlyBalancers);
 }
 
-void CheckBackend(const Field& backend) {
-  const Field service = backend["service"];
-  if (service.is_set() == backend["resource"].is_set())
-    return backend.Invalid("must have one of resource and service");
-  if (!service.is_set()) return;
-  service["name"].IsNeeded(kServiceName);
-  const Field port = service["port"];
-  if (port["name"].is_filled() && port["number"].is_set()) {
-    backend.Invalid("cannot set both port name & port number");
-  } else if (port["name"].is_filled()) {
-    port["name"].Is(kPortName);
-  } else if (port["number"].is_set()) {
-    port["number"].Between(1, 65535);
-  } else {
-    backend.Required("port name or number is required");
+void CheckSliceEndpoint(const Field& endpoint, std::string_view type) {
+  const Field addresses = endpoint["addresses"];
+  addresses.Needed();
+  addresses.HasAtMost(100);
+  for (const Field& address : addresses.items()) {
+    if (type == "FQDN") {
+      const Field name = address.Holding(absl::StripSuffix(address.str(), "."));
+      if (name.IsNeeded(kDnsSubdomain) && !name.str().contains('.'))
+        name.Invalid("must be a domain with at least one dot");
+    } else if (type == "IPv4" || type == "IPv6") {
+      CheckReachable(address);
+      if (kIpAddress.holds(address.str()) && address.str().contains(':') != (type == "IPv6"))
+        addresses.Holding(address.value()).Invalid("is not of the addressType");
+    }
+  }
+  endpoint["nodeName"].IfSetIs(kDnsSubdomain);
+  endpoint["hostname"].IfSetIs(kDnsLabel);
+  for (const std::string_view list : {"forZones", "forNodes"}) {
+    if (!endpoint["hints"][list].HasAtMost(8)) return;
+    std::vector<Value> names;
+    for (const Field& hint : endpoint["hints"][list].items()) {
+      hint["name"].IsNewIn(names);
+      hint["name"].Is(list == "forZones" ? kLabelValue : kDnsSubdomain);
+    }
   }
 }
 
@@ -232,42 +241,15 @@ void CheckEndpointSlice(const Change& change) {
   const Field type = change.object["addressType"];
   type.IsNeededOneOf({"FQDN", "IPv4", "IPv6"});
   if (!change.is_new()) type.Keeps(change.before["addressType"]);
-  if (change.object["endpoints"].value().size() > 1000) change.object["endpoints"].TooMany(1000);
-  for (const Field& endpoint : change.object["endpoints"].items()) {
-    endpoint["addresses"].Needed();
-    if (!type.IsAmong({"IPv4", "IPv6"})) continue;
-    for (const Field& address : endpoint["addresses"].items()) address.Is(kIpAddress);
+  if (const Field endpoints = change.object["endpoints"]; change.Touches("endpoints") && endpoints.HasAtMost(1000)) {
+    for (const Field& endpoint : endpoints.items()) CheckSliceEndpoint(endpoint, type.str());
   }
   std::vector<Value> names;
   for (const Field& port : change.object["ports"].items()) {
     port["name"].MayBe(kDnsLabel);
     port["name"].IsNewIn(names);
     port["protocol"].IsOneOf({"SCTP", "TCP", "UDP"});
-  }
-}
-
-void CheckIngress(const Change& change) {
-  const Field spec = change.object["spec"];
-  if (!spec["rules"].is_filled() && !spec["defaultBackend"].is_set())
-    spec.Invalid("either `defaultBackend` or `rules` must be specified");
-  if (spec["defaultBackend"].is_set()) CheckBackend(spec["defaultBackend"]);
-  if (spec["ingressClassName"].is_set()) spec["ingressClassName"].Is(kDnsSubdomain);
-  for (const Field& rule : spec["rules"].items()) {
-    rule["host"].Holding(absl::StripPrefix(rule["host"].str(), "*.")).MayBe(kDnsSubdomain);
-    if (rule["http"].is_set()) rule["http"]["paths"].Needed();
-    for (const Field& path : rule["http"]["paths"].items()) {
-      const Field type = path["pathType"];
-      if (!type.is_set()) {
-        type.Required();
-        continue;
-      }
-      if (type.IsOneOf({"Exact", "ImplementationSpecific", "Prefix"}) &&
-          !path["path"].str().starts_with('/') &&
-          (path["path"].is_filled() || type.str() != "ImplementationSpecific")) {
-        path["path"].Invalid("must be an absolute path");
-      }
-      CheckBackend(path["backend"]);
-    }
+    port["appProtocol"].IfSetIs(kQualifiedName);
   }
 }
 

@@ -62,23 +62,21 @@ void CheckBudget(const Change& change) {
   CheckConditions(change.object["status"]["conditions"]);
 }
 
-void CheckAutoscaler(const Change& change) {
-  const Field spec = change.object["spec"];
-  spec["minReplicas"].AtLeast(1);
-  spec["maxReplicas"].AtLeast(std::max<int64_t>(spec["minReplicas"].integer(), 1));
-  spec["scaleTargetRef"]["kind"].IsNeeded(kPathSegment);
-  spec["scaleTargetRef"]["name"].IsNeeded(kPathSegment);
-  for (const Field& metric : spec["metrics"].items()) {
-    if (!metric["type"].is_filled()) metric["type"].Required();
-    if (!metric["type"].IsOneOf({"ContainerResource", "External", "Object", "Pods", "Resource"}))
-      continue;
-    std::string key(metric["type"].str());
-    key[0] = static_cast<char>(key[0] - 'A' + 'a');
-    const Field source = metric[key];
-    if (!source.is_set()) source.Required("the type of the metric needs it");
-    if (source.is_set() && key.ends_with("esource")) source["name"].Needed();
-    source["target"]["averageUtilization"].AtLeast(1);
+void CheckRuntimeClass(const Change& change) {
+  const Field handler = change.object["handler"];
+  if (!change.is_new()) {
+    handler.Keeps(change.before["handler"]);
+    return;
   }
+  handler.Is(kDnsLabel);
+  const Field overhead = change.object["overhead"];
+  CheckContainerAmounts(overhead.Holding(Value::Object({{"limits", overhead["podFixed"].value()}})));
+  const Field tolerations = change.object["scheduling"]["tolerations"];
+  CheckLabels(change.object["scheduling"]["nodeSelector"]);
+  CheckTolerations(tolerations["tolerations"].Holding(tolerations.value()));
+  std::vector<Value> seen;
+  for (const Field& toleration : tolerations.items())
+    toleration.Holding(toleration.value().Without("tolerationSeconds")).IsNewIn(seen);
 }
 
 void CheckLease(const Change& change) {
@@ -130,8 +128,24 @@ void CheckEvent(const Change& change) {
 void CheckSigningRequest(const Change& change) {
   const Field spec = change.object["spec"];
   if (!spec["request"].is_filled()) spec["request"].Invalid("must be a certificate request in PEM");
-  spec["signerName"].Needed();
+  spec["signerName"].IsNeeded(
+      {[](std::string_view text) {
+         const size_t slash = text.find('/');
+         return slash != std::string_view::npos && text.substr(0, slash).contains('.') &&
+                kDnsSubdomain.holds(text.substr(0, slash)) && kDnsSubdomain.holds(text.substr(slash + 1)) &&
+                text != "kubernetes.io/legacy-unknown";
+       },
+       "a domain and a name, such as example.com/signer"});
   spec["usages"].Needed();
+  std::vector<Value> usages;
+  for (const Field& usage : spec["usages"].items()) {
+    usage.IsOneOf({"any", "cert sign", "client auth", "code signing", "content commitment", "crl sign",
+                   "data encipherment", "decipher only", "digital signature", "email protection",
+                   "encipher only", "ipsec end system", "ipsec tunnel", "ipsec user", "key agreement",
+                   "key encipherment", "microsoft sgc", "netscape sgc", "ocsp signing", "s/mime",
+                   "server auth", "signing", "timestamping"});
+    usage.IsNewIn(usages);
+  }
   spec["expirationSeconds"].AtLeast(600);
 }
 

@@ -1,6 +1,9 @@
 #include <gtest/gtest.h>
 
 #include "talk.h"
+#include <filesystem>
+#include "base/file.h"
+#include "value/yaml.h"
 
 namespace kstage::testing {
 namespace {
@@ -134,6 +137,62 @@ TEST(CustomResources, CelRulesSpeakInTheirOwnWords) {
   });
 }
 
+TEST(CustomResources, RulesHaveTheLibrariesOfKubernetes) {
+  const Value expressions = Yaml(R"-(
+    - isURL(self)
+    - url(self).getScheme() == 'https'
+    - url(self).getHost() in ['a.example:80', '[::1]']
+    - url(self).getHostname() in ['a.example', '::1']
+    - url(self).getPort() == '80'
+    - url(self).getEscapedPath() in ['/a%20b', '/p']
+    - "url(self).getQuery() == {'k': ['a b', 'c'], 'l': ['']}"
+    - isSemver(self)
+    - isSemver(self, true)
+    - semver(self, true).minor() == 2
+    - semver(self).compareTo(semver('1.2.0-rc.2')) == 1
+    - semver(self).isLessThan(semver('1.2.0'))
+    - semver(self) == semver('1.2.0')
+    - format.named(self).hasValue()
+    - format.dns1035LabelPrefix().validate(self).hasValue()
+    - format.qualifiedName().validate(self).hasValue()
+    - format.uuid().validate(self).hasValue()
+    - format.byte().validate(self).hasValue()
+    - format.date().validate(self).hasValue()
+    - format.uri().validate(self).hasValue())-");
+  const Value texts = Yaml(R"(['', a-, a.b/c, uuid, YQ==, '2001-02-28', 123e4567-e89b-12d3-a456-426614174000,
+      'HTTPS://u:p@a.example:80/a b?k=a+b&k=c&l#f', 'https://[::1]/', 'https://a:b/', 'https://a b/', /p, '/%zz', 'mailto:a@b',
+      1.2.0, 1.2.0+b, v1.02, 1.2.0-rc.10, 1.2.0-rc, 1.2.0-1, 1.2.0-01, 1.10.0])");
+  // The cause shows whether a rule held, did not, or could not be evaluated.
+  Value properties;
+  for (const Value& expression : expressions.items()) {
+    properties = properties.With(fmt::format("p{}", properties.size()),
+        Yaml("{type: string, maxLength: 60}").With("x-kubernetes-validations",
+            Value::Array({Value::Object({{"rule", expression}, {"reason", "FieldValueForbidden"}})})));
+  }
+  ExpectSameTalk([&](Talk& t) {
+    const std::string group = "libraries.example";
+    t.Define(SpecFor(group, Yaml("{type: object}").With("properties", properties)));
+    for (const Value& text : texts.items()) {
+      t("POST " + Things(group) + "?dryRun=All",
+        Thing(group, properties.WithValues(std::vector(properties.size(), text))));
+    }
+  });
+}
+
+TEST(CustomResources, TheCrdsOfRealProjectsAreAccepted) {
+  std::vector<Value> crds;
+  for (const auto& folder : std::filesystem::directory_iterator("src/controllers")) {
+    const Result<std::string> text = ReadFile(folder.path() / "crds.yaml");
+    for (const YamlDocument& document : Must(ParseYamlStream(text.value_or(""))))
+      crds.push_back(document.value);
+  }
+  ASSERT_FALSE(crds.empty());
+  ExpectSameTalk([&](Talk& t) {
+    for (const Value& crd : crds)
+      EXPECT_EQ(t("POST " + kCrds + "?dryRun=All", crd)["kind"], crd["kind"]) << ToJson(crd["metadata"]);
+  });
+}
+
 TEST(CustomResources, AValueThatHasBecomeInvalidMayStay) {
   ExpectSameTalk([](Talk& t) {
     const std::string group = "ratchet.example";
@@ -213,7 +272,19 @@ TEST(CustomResources, ACrdThatMakesNoSenseIsRefused) {
       - {type: integer, x-kubernetes-validations: [{rule: ''}]}
       - {type: integer, x-kubernetes-validations: [{rule: 'other > 1'}]}
       - {type: object, properties: {a: {type: integer}}, x-kubernetes-validations: [{rule: 'self.b > 1'}]}
-      - {type: array, items: {type: integer, x-kubernetes-validations: [{rule: 'self > oldSelf'}]}})");
+      - {type: array, items: {type: integer, x-kubernetes-validations: [{rule: 'self > oldSelf'}]}}
+      - {type: integer, x-kubernetes-validations: [{rule: 'self > 1', optionalOldSelf: true}]}
+      - {type: integer, default: 1, x-kubernetes-validations: [{rule: 'self > 1'}]}
+      - {type: integer, x-kubernetes-validations: [{rule: 'self > 1', fieldPath: .a, reason: Odd, message: "a\nb"}]}
+      - {type: object, oneOf: [{description: a}, {properties: {a: {default: 1}}}], not: {nullable: true}}
+      - {x-kubernetes-int-or-string: true, allOf: [{anyOf: [{type: integer}, {type: string}]}]}
+      - {x-kubernetes-int-or-string: true, anyOf: [{type: integer}]}
+      - {x-kubernetes-int-or-string: true, x-kubernetes-preserve-unknown-fields: true}
+      - {type: object, x-kubernetes-embedded-resource: true}
+      - {type: string, x-kubernetes-map-type: atomic}
+      - {type: array, items: {type: object, x-kubernetes-map-type: atomic}, x-kubernetes-list-type: set}
+      - {type: array, items: {type: string, nullable: true}, x-kubernetes-list-type: set}
+      - {type: object, x-kubernetes-preserve-unknown-fields: true, default: {a: 1}})");
     for (const Value& schema : schemas.items()) attempt(SpecFor("bad.example", schema));
     const Value sound = SpecFor("bad.example", schemas.at(0));
     const Value version = sound["versions"].at(0);

@@ -4,6 +4,7 @@
 #include "kube/object.h"
 #include "specimens.h"
 #include "talk.h"
+#include "validation/validation.h"
 
 namespace kstage::testing {
 namespace {
@@ -19,10 +20,17 @@ void Exercise(Talk& t, const Value& specimen, uint64_t seed) {
   const KindRef kind = KindRef::Of(specimen);
   const schema::Type& type = *schema::Catalog::Builtin().FindType(kind);
   const std::string collection = CollectionOf(kind);
-  const std::string name = fmt::format("specimen-{}", seed);
+  // The name of a CRD follows from its spec.
+  const bool named = specimen["metadata"].has("name");
+  const std::string name =
+      named ? std::string(ObjectView(specimen).name()) : fmt::format("specimen-{}", seed);
   const std::string target = collection + "/" + name;
   const Value stored = t("POST " + collection, specimen.WithPath({"metadata", "name"}, name));
   ASSERT_EQ(ObjectView(stored).name(), name) << ToJson(stored);
+  if (kind.kind == "CustomResourceDefinition") {
+    t.Until("GET " + target, {}, [](const Value& crd) { return crd["status"]["conditions"].size() > 1; });
+  }
+  const Value version = t.Quietly("GET " + target)["metadata"]["resourceVersion"];
   for (int round = 0; round < Rounds(); ++round) {
     Random random = Random(seed).Fork(round);
     std::string where;
@@ -31,13 +39,13 @@ void Exercise(Talk& t, const Value& specimen, uint64_t seed) {
     // The change is named where a failure shows it.
     std::string query = "?dryRun=All&change=";
     AppendPercentEncoded(where, query);
-    t("POST " + collection + query, changed.WithPath({"metadata", "name"}, "other"));
+    t("POST " + collection + query, named ? changed : changed.WithPath({"metadata", "name"}, "other"));
     if (round % 3 == 0) t("PATCH " + target + query, changed);
     if (round % 3 == 1)
       t("PATCH " + target + query + "&fieldManager=applier&force=true", changed, kApplyPatch);
     if (round % 3 == 2)
       t("PUT " + target + query,
-        changed.WithPath({"metadata", "resourceVersion"}, ObjectView(stored).resource_version()));
+        changed.WithPath({"metadata", "resourceVersion"}, version));
   }
   t("DELETE " + target);
 }
@@ -46,6 +54,14 @@ TEST(Differential, RandomRequestsGetTheRealAnswers) {
   const std::vector<Value> specimens = Specimens();
   for (size_t i = 0; i < specimens.size(); ++i)
     ExpectSameTalk([&](Talk& t) { Exercise(t, specimens[i], i); });
+}
+
+TEST(Differential, SoDoThoseForEveryOtherKindThatIsValidated) {
+  const std::vector<Value> specimens = MoreSpecimens();
+  for (size_t i = 0; i < specimens.size(); ++i) {
+    if (validation::ChecksContents(KindRef::Of(specimens[i])))
+      ExpectSameTalk([&](Talk& t) { Exercise(t, specimens[i], 100 + i); });
+  }
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 # A valid object of each built-in kind that specimens.yaml lacks.
-- {apiVersion: v1, kind: Node, metadata: {labels: {node-role.kubernetes.io/worker: ''}}, spec: {unschedulable: true},
+- {apiVersion: v1, kind: Node, metadata: {labels: {node-role.kubernetes.io/worker: ''}}, spec: {unschedulable: true,
+   podCIDR: 10.1.0.0/24, providerID: p, taints: [{key: k, value: v, effect: NoSchedule}]},
    status: {capacity: {cpu: '2'}, conditions: [{type: Ready, status: 'True'}], addresses: [{type: InternalIP, address: 10.1.0.1}]}}
 - {apiVersion: v1, kind: ServiceAccount, imagePullSecrets: [{name: s}]}
 - {apiVersion: v1, kind: Namespace}
@@ -18,11 +19,15 @@
 - {apiVersion: discovery.k8s.io/v1, kind: EndpointSlice, addressType: IPv4, endpoints: [{addresses: [10.1.0.1]}], ports: [{port: 80}]}
 - {apiVersion: autoscaling/v1, kind: HorizontalPodAutoscaler, spec: &scaling {maxReplicas: 3, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: d}}}
 - {apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, spec: {<<: *scaling, behavior: {scaleUp: {selectPolicy: Min}}}}
+- {apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, spec: {<<: *scaling, metrics: [
+   {type: Resource, resource: {name: cpu, target: {type: Utilization, averageUtilization: 50}}},
+   {type: External, external: {metric: {name: m}, target: {type: Value, value: '1'}}}]}}
 - {apiVersion: certificates.k8s.io/v1, kind: CertificateSigningRequest, spec: {signerName: a.example/b, usages: [client auth], request: LS0tLS1CRUdJTiBDRVJUSUZJQ0FURSBSRVFVRVNULS0tLS0KTUlIR01HNENBUUF3RERFS01BZ0dBMVVFQXd3QllUQlpNQk1HQnlxR1NNNDlBZ0VHQ0NxR1NNNDlBd0VIQTBJQQpCUGZ4MEFnRlI0R3BCNUMvZzFRa3h0bTZaUWpDWGs1Z0FneWNwcFROYm5yS2ZOeE9DckUrQlRjODVWWno5NHY0Cm85c045U0t0TlR3WjQ4QSs0Y1BZSVJPZ0FEQUtCZ2dxaGtqT1BRUURBZ05JQURCRkFpQU5CSDNIQjc3cFRWQXQKd0lRbVFXSU92T1UzeU9sc21kOEJSY21GL3dFbWh3SWhBS0hTZzJJeThOZHVpa2tWMHBlTmJVbW8vVVVxTzhwMwpzUUpFRE9wcTJnL1oKLS0tLS1FTkQgQ0VSVElGSUNBVEUgUkVRVUVTVC0tLS0tCg==}}
 - {apiVersion: networking.k8s.io/v1, kind: Ingress, spec: {rules: [{host: a.example, http: {paths: [{path: /, pathType: Prefix, backend: {service: {name: s, port: {number: 80}}}}]}}]}}
 - {apiVersion: networking.k8s.io/v1, kind: IngressClass, spec: {controller: a.example/b}}
 - {apiVersion: networking.k8s.io/v1, kind: IPAddress, metadata: {name: 10.1.0.1}, spec: {parentRef: {resource: things, name: a}}}
-- {apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, spec: {podSelector: {matchLabels: {a: b}}, ingress: [{ports: [{port: http}]}]}}
+- {apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, spec: {podSelector: {matchLabels: {a: b}}, ingress: [{ports: [{port: http}]}],
+   egress: [{ports: [{port: 80, endPort: 90}], to: [{ipBlock: {cidr: 10.1.0.0/16, except: [10.1.1.0/24]}}]}]}}
 - {apiVersion: networking.k8s.io/v1, kind: ServiceCIDR, spec: {cidrs: [10.1.0.0/24]}}
 - {apiVersion: storage.k8s.io/v1, kind: StorageClass, provisioner: a.b/c}
 - {apiVersion: storage.k8s.io/v1, kind: CSIDriver, spec: {podInfoOnMount: true}}

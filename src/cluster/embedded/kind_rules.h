@@ -16,7 +16,8 @@ struct KindRules {
 
   // Runs on every normalised object that is not a write of the status, and keeps it normal.
   Value (*set_defaults)(const Value& object) = nullptr;
-  // Runs after it, on a served cluster.
+  // These run before and after it, on a served cluster.
+  Value (*first_defaults)(const Value& object) = nullptr;
   Value (*more_defaults)(const Value& object) = nullptr;
   // Runs on a new object once it has its name and uid.
   Value (*prepare_new)(const Value& object) = nullptr;
@@ -38,8 +39,11 @@ struct KindRules {
   std::vector<std::string_view> selectable_fields;
 
   Value WithDefaults(const Value& object) const {
-    const Value defaulted = set_defaults != nullptr ? set_defaults(object) : object;
-    return more_defaults != nullptr ? more_defaults(defaulted) : defaulted;
+    Value defaulted = object;
+    for (const auto step : {first_defaults, set_defaults, more_defaults}) {
+      if (step != nullptr) defaulted = step(defaulted);
+    }
+    return defaulted;
   }
 };
 

@@ -79,10 +79,10 @@ Value WithLabelKeysResolved(const Value& pod) {
 }
 
 // A selector that a client gives is added to.
-Value WithGeneratedSelector(const Kind& kind, const Value& job) {
+Value WithGeneratedSelector(const schema::KindInfo& kind, const Value& job) {
   const Value& given = job["spec"]["selector"];
   if (job["spec"]["manualSelector"].boolean()) return job;
-  const Value generated = kind.rules->prepare_new(job.WithoutPath({"spec", "selector"}));
+  const Value generated = RulesFor(kind).prepare_new(job.WithoutPath({"spec", "selector"}));
   const Value labels = Overlay(generated["spec"]["selector"]["matchLabels"], given["matchLabels"]);
   return generated.WithPath({"spec", "selector"}, given.With("matchLabels", labels));
 }
@@ -104,27 +104,42 @@ Value WithDataSources(const Value& old, Value spec) {
   return WithDefaults(spec, {{"dataSource", reference.Without("namespace")}});
 }
 
-Value PreparedSpec(const Kind& kind, const Value& old, const Value& spec) {
-  if (kind.Is("PersistentVolumeClaim")) return WithDataSources(old, spec);
-  if (kind.Is("Lease")) return spec.Without("strategy").Without("preferredHolder");
-  if (kind.Is("Node")) return spec.Without("configSource");
-  if (kind.Is("StatefulSet"))
+Value PreparedSpec(std::string_view kind, const Value& old, const Value& spec) {
+  if (kind == "PersistentVolumeClaim") return WithDataSources(old, spec);
+  if (kind == "Lease") return spec.Without("strategy").Without("preferredHolder");
+  if (kind == "Node") return spec.Without("configSource");
+  if (kind == "HorizontalPodAutoscaler")
+    return spec.WithoutPath({"behavior", "scaleUp", "tolerance"}).WithoutPath({"behavior", "scaleDown", "tolerance"});
+  if (kind == "StatefulSet")
     return spec.WithoutPath({"updateStrategy", "rollingUpdate", "maxUnavailable"});
   return spec;
 }
 
 }  // namespace
 
-Value Prepared(const Kind& kind, const Value& before, const Value& object) {
+Value Prepared(const schema::KindInfo& info, const Value& before, const Value& object) {
+  const std::string_view kind = info.resource.kind;
   const bool is_new = before.is_null();
+  if (kind == "EndpointSlice") {
+    return EditItems(object, "endpoints", [](const Value& endpoint) { return endpoint.Without("deprecatedTopology"); });
+  }
   if (!is_new && object["spec"] == before["spec"] && object["template"] == before["template"])
     return object;
   Value prepared = EditMember(
       object, "spec", [&](const Value& spec) { return PreparedSpec(kind, before["spec"], spec); });
-  if (HasPodSpec(kind.resource.kind)) prepared = EditPodSpec(prepared, WithoutGatedFields);
-  if (is_new && kind.Is("Pod")) return WithLabelKeysResolved(prepared);
-  if (is_new && kind.Is("Job")) return WithGeneratedSelector(kind, prepared);
+  if (HasPodSpec(kind)) prepared = EditPodSpec(prepared, WithoutGatedFields);
+  if (is_new && kind == "Pod") return WithLabelKeysResolved(prepared);
+  if (is_new && kind == "Job") return WithGeneratedSelector(info, prepared);
   return prepared;
+}
+
+Value WithoutRepeatedOwners(const Value& object) {
+  if (object["metadata"]["ownerReferences"].size() < 2) return object;
+  std::vector<Value> seen;
+  return object.With("metadata", DropItems(object["metadata"], "ownerReferences", [&](const Value& owner) {
+    seen.push_back(owner);
+    return std::ranges::count(seen, owner) > 1;
+  }));
 }
 
 }  // namespace kstage::embedded

@@ -10,6 +10,8 @@
 #include "schema/normalize.h"
 #include "value/yaml.h"
 #include "validation/validation.h"
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_split.h>
 
 namespace kstage::embedded {
 namespace {
@@ -42,6 +44,39 @@ Value MoreOfVolume(const Value& given) {
   const Value& claim = volume["ephemeral"][kClaim];
   if (claim.is_null() || claim["spec"].has("volumeMode")) return projected;
   return projected.WithPath({"ephemeral", kClaim, "spec", "volumeMode"}, "Filesystem");
+}
+
+// Whether the part of an image's name between its registry and its tag is well formed.
+bool HasRepository(std::string_view image) {
+  if (image.size() == 64 && std::ranges::all_of(image, absl::ascii_isxdigit)) return false;
+  const std::string_view first = image.substr(0, image.find('/'));
+  const bool has_registry =
+      first != image && (first.find_first_of(".:") != std::string_view::npos ||
+                         std::ranges::any_of(first, absl::ascii_isupper));
+  if (has_registry && !absl::ascii_isalnum(first.back())) return false;
+  if (has_registry) image.remove_prefix(first.size() + 1);
+  const auto is_plain = [](char c) { return absl::ascii_islower(c) || absl::ascii_isdigit(c); };
+  const auto is_inner = [&](char c) { return is_plain(c) || c == '.' || c == '_' || c == '-'; };
+  const std::vector<std::string_view> steps =
+      absl::StrSplit(image.substr(0, image.find_first_of(":@")), '/');
+  return std::ranges::all_of(steps, [&](std::string_view step) {
+    return !step.empty() && is_plain(step.front()) && is_plain(step.back()) &&
+           std::ranges::all_of(step, is_inner);
+  });
+}
+
+// A name that does not parse has no tag, not even "latest".
+Value WithPolicyOfOddImages(const Value& holder) {
+  return EditPodSpec(holder, [](Value spec) {
+    for (const char* list : {"containers", "initContainers", "ephemeralContainers"}) {
+      spec = EditItems(spec, list, [](const Value& container) {
+        return container.has("imagePullPolicy") || HasRepository(container["image"].str())
+                   ? container
+                   : container.With("imagePullPolicy", "IfNotPresent");
+      });
+    }
+    return spec;
+  });
 }
 
 Value MoreOfPods(const Value& holder) {
@@ -79,6 +114,20 @@ Value MoreOfPod(const Value& pod) {
   return EditMember(MoreOfPods(pod), "spec", [](const Value& spec) {
     constexpr std::string_view kGrace = "terminationGracePeriodSeconds";
     return WithPodLevelAmounts(spec[kGrace].integer() < 0 ? spec.With(kGrace, 1) : spec);
+  });
+}
+
+Value MoreOfStatefulSet(const Value& set) {
+  return EditMember(MoreOfPods(set), "spec", [](const Value& spec) {
+    return EditItems(spec, "volumeClaimTemplates", [](const Value& claim) {
+      return claim.With("apiVersion", "v1").With("kind", "PersistentVolumeClaim");
+    });
+  });
+}
+
+Value MoreOfIngressClass(const Value& object) {
+  return EditMember(object, "spec", [](const Value& spec) {
+    return EditMember(spec, "parameters", [](const Value& given) { return WithDefaults(given, {{"scope", "Cluster"}}); });
   });
 }
 
@@ -270,7 +319,8 @@ void Extend(std::string_view kind, KindRules& rules) {
       {"PersistentVolume", [](const Value& volume) { return EditMember(volume, "spec", WithDriverDefaults); }},
       {"Deployment", MoreOfPods},
       {"ReplicaSet", MoreOfPods},
-      {"StatefulSet", MoreOfPods},
+      {"StatefulSet", MoreOfStatefulSet},
+{"IngressClass", MoreOfIngressClass},
       {"DaemonSet", MoreOfPods},
       {"ReplicationController", MoreOfPods},
       {"CronJob", MoreOfPods},
@@ -290,6 +340,7 @@ void Extend(std::string_view kind, KindRules& rules) {
   for (const auto& [name, more] : kMoreDefaults) {
     if (name == kind) rules.more_defaults = more;
   }
+  if (HasPodSpec(kind)) rules.first_defaults = WithPolicyOfOddImages;
   if (kind == "Pod") rules.set_defaults = DefaultPodWithoutAdmission;
   if (kind == "Service") rules.settle_status = SettleBalancer;
   if (kind == "CustomResourceDefinition") rules.prepare_update = FollowCrdSpec;

@@ -33,6 +33,22 @@ bool HasOnlyBase64(const Kind& kind, const Value& object) {
       });
 }
 
+// Decoding would turn such a null into a zero.
+bool HasNullItem(const Value& value, const Value& schema, const Value& before) {
+  if (value == before || !schema.is_object()) return false;
+  const Value& of_items = schema["items"];
+  for (const Value& item : value.items()) {
+    if (item.is_null() ? of_items.has("type") && !of_items["nullable"].boolean() && !of_items.has("default")
+                       : HasNullItem(item, of_items, {})) {
+      return true;
+    }
+  }
+  return std::ranges::any_of(value.keys(), [&](const Value& key) {
+    const Value& property = schema["properties"][key.str()];
+    return HasNullItem(value[key.str()], property.is_null() ? schema["additionalProperties"] : property, before[key.str()]);
+  });
+}
+
 // The managedFields that a client has put in place of the stored ones: [{}] clears them.
 Value GivenOwners(const Call& call, const Value& body) {
   const Value& given = body["metadata"]["managedFields"];
@@ -47,6 +63,7 @@ Value GivenOwners(const Call& call, const Value& body) {
 
 // A real server records a write after decoding it, and that leaves its marks on a few kinds.
 Value AsRecorded(const Kind& kind, const Value& body, const Value& object, bool is_new) {
+  if (body["rules"] == Value::Array() && object.has("rules")) return object.With("rules", body["rules"]);
   if (kind.Is("DaemonSet")) {
     constexpr std::string_view kGeneration = "deprecated.daemonset.template.generation";
     const Value& given = ObjectView(body).annotations()[kGeneration];
@@ -74,6 +91,8 @@ ApiResult<Value> ServerRules::CheckFields(const Call& call, const Value& body) {
         call.request.verb == Request::Verb::kPatch && call.request.patch_type == PatchType::kApply;
     return applies ? ServerError(error.message) : Malformed(call, body, error);
   }
+  if (!call.kind.builtin && HasNullItem(body, SchemaOf(call.kind), call.old.object))
+    return Malformed(call, body, {"a list has an item that is null"});
   std::vector<std::string> faults;
   const Value known = schema::WithoutUnknownFields(body, call.kind.type, call.old.object, faults);
   for (std::string& fault : faults) fault = fmt::format("unknown field {:?}", fault);
@@ -97,9 +116,9 @@ Refusal ServerRules::Malformed(const Call& call, const Value& body, const Error&
                    [&](const validation::Field& patch) { patch.Invalid(error.message); });
   if (call.kind.builtin || error.message.starts_with("metadata")) return BadRequest(error.message);
   validation::FieldErrors errors = schemas_.Check(SchemaOf(call.kind), call.old.object, body);
-  // The defaults are not in place, so other faults may be none.
+  // The defaults are not in place, so what is missing may be no fault.
   std::erase_if(errors, [](const validation::FieldError& fault) {
-    return fault.reason != "FieldValueTypeInvalid" && fault.field != "<nil>";
+    return fault.reason == "FieldValueRequired";
   });
   if (errors.empty()) return Invalid(resource.kind, ObjectView(body).name(), error.message);
   return Invalid(resource.ref(), ObjectView(body).name(), errors);
@@ -146,10 +165,10 @@ ApiResult<Value> ServerRules::Mutate(const Call& call, Value object, const Value
 ApiResult<Value> ServerRules::Complete(const Call& call, const Value& admitted) {
   const Kind& kind = call.kind;
   const Value& old = call.old.object;
-  Value object = kind.builtin ? Prepared(kind, old, admitted) : admitted;
+  Value object = WithoutRepeatedOwners(kind.builtin ? Prepared(kind, old, admitted) : admitted);
   if (!old.is_null() && object != admitted) object = WithNextGeneration(kind, old, object);
   if (kind.Is("Service") && object["spec"] != old["spec"])
-    return addresses_.Assign(old, object, call.attempt.random);
+    return addresses_.Assign(old, object, call.attempt.random, call.dry_run());
   if (!old.is_null()) return object;
   // Its status was dropped, and may have a default.
   if (!kind.builtin) return schema::Normalize(object, kind.type).value_or(object);
@@ -225,7 +244,7 @@ ApiResult<Value> ServerRules::Review(const Call& call, const Value& before, cons
 validation::FieldErrors ObjectionsTo(const Value& object, const schema::KindInfo& kind,
                                      validation::SchemaChecker& schemas) {
   if (!kind.builtin) return schemas.Check(SchemaOf(kind), {}, object);
-  return validation::CheckBuiltin({}, ServedRulesFor(kind).WithDefaults(object));
+  return validation::CheckBuiltin({}, WithoutRepeatedOwners(Prepared(kind, {}, ServedRulesFor(kind).WithDefaults(object))));
 }
 
 }  // namespace kstage::embedded

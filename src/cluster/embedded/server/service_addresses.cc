@@ -32,6 +32,14 @@ Value FirstFree(int count, Random& random, absl::FunctionRef<Value(int)> choice,
   return {};
 }
 
+// The first ones are left to those who ask for them, while there are others.
+Value FreeNodePort(Random& random, absl::FunctionRef<bool(const Value&)> is_free) {
+  constexpr int kKept = 86;
+  Value port = FirstFree(kNodePorts - kKept, random, [](int n) { return Value(kFirstNodePort + kKept + n); }, is_free);
+  if (!port.is_null()) return port;
+  return FirstFree(kKept, random, [](int n) { return Value(kFirstNodePort + n); }, is_free);
+}
+
 Refusal Unavailable(const Value& service, std::string path, const Value& wanted,
                     std::string_view why) {
   return Invalid(kService, ObjectView(service).name(), std::move(path), wanted,
@@ -129,14 +137,14 @@ ServiceAddresses::ServiceAddresses(Store& store) {
 }
 
 ApiResult<Value> ServiceAddresses::Assign(const Value& before, const Value& service,
-                                          Random& random) const {
+                                          Random& random, bool dry_run) const {
   const Value& old = before["spec"];
   Value result = service.With("spec", WithBothAddressFields(old, service["spec"]));
   if (result["spec"]["type"] != "ExternalName") {
     KSTAGE_ASSIGN(result, WithFamilies(old, result));
     KSTAGE_ASSIGN(result, WithClusterIp(old, result, random));
   }
-  KSTAGE_ASSIGN(result, WithNodePorts(old, result, random));
+  KSTAGE_ASSIGN(result, WithNodePorts(old, result, random, dry_run));
   if (old["type"] == "LoadBalancer" && result["spec"]["type"] != "LoadBalancer")
     result = result.WithPath({"status", "loadBalancer"}, Value::Object());
   return result.With("spec", WithoutLeftovers(old, result["spec"]));
@@ -166,7 +174,7 @@ ApiResult<Value> ServiceAddresses::WithClusterIp(const Value& old, const Value& 
 }
 
 ApiResult<Value> ServiceAddresses::WithNodePorts(const Value& old, const Value& service,
-                                                 Random& random) const {
+                                                 Random& random, bool dry_run) const {
   Value spec = service["spec"];
   if (!HasNodePorts(spec)) return service;
   const std::vector<Value> own = HeldBy(old);
@@ -178,15 +186,12 @@ ApiResult<Value> ServiceAddresses::WithNodePorts(const Value& old, const Value& 
     };
     if (given.is_null()) {
       const bool keeps = !earlier.is_null() && !std::ranges::contains(named, earlier);
-      named.push_back(keeps ? earlier
-                            : FirstFree(
-                                  kNodePorts, random,
-                                  [](int n) { return Value(kFirstNodePort + n); }, is_free));
+      named.push_back(keeps ? earlier : FreeNodePort(random, is_free));
       if (named.back().is_null())
         return ServerError("failed to allocate a nodePort: range is full");
       return named.back();
     }
-    if (given.integer() < kFirstNodePort || given.integer() >= kFirstNodePort + kNodePorts)
+    if (!dry_run && (given.integer() < kFirstNodePort || given.integer() >= kFirstNodePort + kNodePorts))
       return Unavailable(service, std::move(path), given,
                          "provided port is not in the valid range, 30000-32767");
     if (taken_.contains(given) && !std::ranges::contains(own, given))
@@ -196,8 +201,7 @@ ApiResult<Value> ServiceAddresses::WithNodePorts(const Value& old, const Value& 
   std::vector<Value> ports(std::from_range, spec["ports"].items());
   for (size_t i = 0; i < ports.size(); ++i) {
     const Value earlier = FindBy(old["ports"].items(), "name", ports[i]["name"])["nodePort"];
-    if (spec["type"] == "LoadBalancer" && spec["allocateLoadBalancerNodePorts"] == false &&
-        !ports[i].has("nodePort") && earlier.is_null())
+    if (spec["type"] == "LoadBalancer" && spec["allocateLoadBalancerNodePorts"] == false && !ports[i].has("nodePort"))
       continue;
     // One port under two protocols gets one node port.
     const Value twin = FindBy(ports, "port", ports[i]["port"])["nodePort"];

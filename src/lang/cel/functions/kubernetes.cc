@@ -4,6 +4,14 @@
 #include "kube/object.h"
 #include "lang/cel/arithmetic.h"
 #include "lang/cel/library.h"
+#include <absl/strings/ascii.h>
+#include <absl/strings/escaping.h>
+#include <absl/strings/str_split.h>
+#include <absl/strings/strip.h>
+#include "kube/names.h"
+#include "lang/cel/timestamp.h"
+#include "lang/cel/to_text.h"
+#include "lang/text/number.h"
 
 namespace kstage::cel {
 namespace {
@@ -77,6 +85,110 @@ Datum OutOfMemory(const Args& a) {
   return Datum::Bool(false);
 }
 
+bool Fits(std::string_view text, std::string_view pattern) {
+  return lang::Regex::Compile(pattern)->FoundIn(text);
+}
+
+// Nothing if there is no format of that name.
+std::optional<bool> HasFormat(std::string text, std::string_view name) {
+  if (name.starts_with("dns") && absl::ConsumeSuffix(&name, "Prefix") && text.size() > 1 && text.ends_with('-'))
+    text.back() = 'a';
+  if (name == "dns1123Label") return IsDnsLabel(text);
+  if (name == "dns1123Subdomain") return IsDnsSubdomain(text);
+  if (name == "dns1035Label") return IsDnsLabel(text) && absl::ascii_isalpha(text[0]);
+  if (name == "qualifiedName") return IsQualifiedName(text);
+  if (name == "labelValue") return IsLabelValue(text);
+  if (name == "uri") return Fits(text, "^([a-zA-Z][a-zA-Z0-9+.-]*:|/)[^[:cntrl:]]*$");
+  if (name == "uuid") return Fits(text, "^[[:xdigit:]]{8}(-?[[:xdigit:]]{4}){4}[[:xdigit:]]{8}$");
+  if (name == "date") return ParseTimestamp(text + "T00:00:00Z").has_value();
+  if (name == "datetime") return ParseTimestamp(text).has_value();
+  if (std::string bytes; name == "byte")
+    return !text.empty() && text.size() % 4 == 0 && absl::Base64Unescape(text, &bytes);
+  return std::nullopt;
+}
+
+// A format is a map that holds its name.
+Datum FormatNamed(std::string_view name) { return Datum::Borrow(Value::Object({{"format", name}})); }
+
+Datum FindFormat(const Args& a) {
+  return HasFormat("", a[0].str()).has_value() ? Datum::Some(FormatNamed(a[0].str())) : Datum::None();
+}
+
+Datum FaultsOfFormat(const Args& a) {
+  const std::string_view name = a[0].json()["format"].str();
+  const std::optional<bool> holds = HasFormat(std::string(a[1].str()), name);
+  if (!holds) return Failed("this map is not a format");
+  if (*holds) return Datum::None();
+  return Datum::Some(Datum::List({Datum::String(fmt::format("must be a valid {}", name))}));
+}
+
+// Gives "v1.02" the form "1.2.0".
+std::string NormalVersion(std::string_view text) {
+  text = absl::StripPrefix(text, "v");
+  const size_t end = std::min(text.find_first_of("-+"), text.size());
+  std::string normal;
+  int count = 0;
+  for (std::string_view number : absl::StrSplit(text.substr(0, end), '.')) {
+    while (number.size() > 1 && number[0] == '0') number.remove_prefix(1);
+    normal.append(count++ > 0 ? "." : "").append(number);
+  }
+  for (; count < 3 && end == text.size(); ++count) normal += ".0";
+  return normal.append(text.substr(end));
+}
+
+// A version is a map with its three numbers and the words of its pre-release.
+Datum ToVersion(const Args& a) {
+  static const lang::Regex kVersion =
+      lang::Regex::Compile(
+          R"(^(0|[1-9]\d{0,17})\.(0|[1-9]\d{0,17})\.(0|[1-9]\d{0,17})(?:-([[:alnum:]-]+(?:\.[[:alnum:]-]+)*))?)"
+          R"((?:\+[[:alnum:]-]+(?:\.[[:alnum:]-]+)*)?$)")
+          .value();
+  const std::string text = a.size() > 1 && a[1].boolean() ? NormalVersion(a[0].str()) : std::string(a[0].str());
+  Value version;
+  kVersion.ForEachMatch(text, [&](lang::Regex::Groups parts) {
+    const auto number = [](std::string_view digits) { return lang::ParseInteger<int64_t>(digits).value_or(0); };
+    std::vector<Value> words;
+    for (const std::string_view word : absl::StrSplit(parts[4], '.', absl::SkipEmpty())) {
+      const bool numeric = std::ranges::all_of(word, absl::ascii_isdigit);
+      if (numeric && word.size() > 1 && word[0] == '0') return false;
+      words.push_back(numeric ? Value(number(word)) : Value(word));
+    }
+    version = Value::Object({{"numbers", Value::Array({number(parts[1]), number(parts[2]), number(parts[3])})},
+                             {"preRelease", Value::Array(words)}});
+    return false;
+  });
+  return version.is_null() ? Failed("{} is not a semantic version", Describe(a[0])) : Datum::Borrow(version);
+}
+
+Datum IsVersion(const Args& a) { return Datum::Bool(!ToVersion(a).is_error()); }
+
+Datum NumberOfVersion(const Datum& version, size_t index) {
+  const Value& number = version.json()["numbers"].at(index);
+  return number.is_int() ? Datum::Int(number.integer()) : Failed("this map is not a version");
+}
+
+// A number comes before a word, and a pre-release before its release.
+Datum CompareVersions(const Args& a) {
+  const Value& left = a[0].json();
+  const Value& right = a[1].json();
+  if (!left.has("numbers") || !right.has("numbers")) return Failed("this map is not a version");
+  for (const char* key : {"numbers", "preRelease"}) {
+    const std::span<const Value> ours = left[key].items();
+    const std::span<const Value> theirs = right[key].items();
+    if (ours.empty() != theirs.empty()) return Sign(theirs.size() <=> ours.size());
+    const auto [x, y] = std::ranges::mismatch(ours, theirs);
+    if (x != ours.end() && y != theirs.end())
+      return Sign(x->is_int() && y->is_int() ? x->integer() <=> y->integer() : x->str() <=> y->str());
+    if (ours.size() != theirs.size()) return Sign(ours.size() <=> theirs.size());
+  }
+  return Datum::Int(0);
+}
+
+Datum VersionsCompareAs(const Args& a, int sign) {
+  const Datum order = CompareVersions(a);
+  return order.is_error() ? order : Datum::Bool(order.integer() == sign);
+}
+
 constexpr Function kFunctions[] = {
     {"owns", kGlobal, "mm", Owns},
     {"selects", kGlobal, "am", Selects},
@@ -101,6 +213,31 @@ constexpr Function kFunctions[] = {
      [](const Args& a) { return Datum::Double(a[0].quantity().ToDouble()); }},
     {"add", kMethod, "Qa", Combine<Add>},
     {"sub", kMethod, "Qa", Combine<Subtract>},
+    {"semver", kGlobal, "s", ToVersion},
+    {"semver", kGlobal, "sb", ToVersion},
+    {"isSemver", kGlobal, "s", IsVersion},
+    {"isSemver", kGlobal, "sb", IsVersion},
+    {"major", kMethod, "m", [](const Args& a) { return NumberOfVersion(a[0], 0); }},
+    {"minor", kMethod, "m", [](const Args& a) { return NumberOfVersion(a[0], 1); }},
+    {"patch", kMethod, "m", [](const Args& a) { return NumberOfVersion(a[0], 2); }},
+    {"compareTo", kMethod, "mm", CompareVersions},
+    {"isLessThan", kMethod, "mm", [](const Args& a) { return VersionsCompareAs(a, -1); }},
+    {"isGreaterThan", kMethod, "mm", [](const Args& a) { return VersionsCompareAs(a, 1); }},
+    {"validate", kMethod, "ms", FaultsOfFormat},
+    {"format.named", kGlobal, "s", FindFormat},
+    {"format.dns1123Label", kGlobal, "", [](const Args&) { return FormatNamed("dns1123Label"); }},
+    {"format.dns1123Subdomain", kGlobal, "", [](const Args&) { return FormatNamed("dns1123Subdomain"); }},
+    {"format.dns1035Label", kGlobal, "", [](const Args&) { return FormatNamed("dns1035Label"); }},
+    {"format.qualifiedName", kGlobal, "", [](const Args&) { return FormatNamed("qualifiedName"); }},
+    {"format.dns1123LabelPrefix", kGlobal, "", [](const Args&) { return FormatNamed("dns1123LabelPrefix"); }},
+    {"format.dns1123SubdomainPrefix", kGlobal, "", [](const Args&) { return FormatNamed("dns1123SubdomainPrefix"); }},
+    {"format.dns1035LabelPrefix", kGlobal, "", [](const Args&) { return FormatNamed("dns1035LabelPrefix"); }},
+    {"format.labelValue", kGlobal, "", [](const Args&) { return FormatNamed("labelValue"); }},
+    {"format.uri", kGlobal, "", [](const Args&) { return FormatNamed("uri"); }},
+    {"format.uuid", kGlobal, "", [](const Args&) { return FormatNamed("uuid"); }},
+    {"format.byte", kGlobal, "", [](const Args&) { return FormatNamed("byte"); }},
+    {"format.date", kGlobal, "", [](const Args&) { return FormatNamed("date"); }},
+    {"format.datetime", kGlobal, "", [](const Args&) { return FormatNamed("datetime"); }},
 };
 
 }  // namespace

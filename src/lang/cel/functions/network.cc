@@ -5,6 +5,8 @@
 #include "lang/cel/library.h"
 #include "lang/cel/to_text.h"
 #include "lang/text/number.h"
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_split.h>
 
 namespace kstage::cel {
 namespace {
@@ -99,7 +101,82 @@ Datum Check(const Args& a) {
   return Datum::Bool(kHolds(a[0].str()));
 }
 
+std::optional<std::string> PercentDecoded(std::string_view text, bool plus_is_space) {
+  std::string plain;
+  for (size_t i = 0; i < text.size(); ++i) {
+    if (text[i] != '%') {
+      plain += plus_is_space && text[i] == '+' ? ' ' : text[i];
+      continue;
+    }
+    const std::string_view digits = text.substr(i + 1, 2);
+    if (digits.size() < 2 || !std::ranges::all_of(digits, absl::ascii_isxdigit)) return std::nullopt;
+    plain += static_cast<char>(lang::ParseInteger<uint8_t>(digits, 16).value_or(0));
+    i += 2;
+  }
+  return plain;
+}
+
+std::string EscapedPath(std::string_view path) {
+  std::string escaped;
+  for (const char c : path) {
+    const bool plain = absl::ascii_isalnum(c) || "-._~!$&'()*+,;=:@/[]%"sv.contains(c);
+    escaped += plain ? std::string(1, c) : fmt::format("%{:02X}", static_cast<unsigned char>(c));
+  }
+  return escaped;
+}
+
+// A pair that does not decode is left out.
+Value QueryOf(std::string_view text) {
+  Value query = Value::Object();
+  for (const std::string_view pair : absl::StrSplit(text, '&', absl::SkipEmpty())) {
+    const size_t equals = std::min(pair.find('='), pair.size());
+    const auto key = PercentDecoded(pair.substr(0, equals), true);
+    const auto value = PercentDecoded(pair.substr(std::min(equals + 1, pair.size())), true);
+    if (key && value && !pair.contains(';')) query = query.With(*key, query[*key].Appended(*value));
+  }
+  return query;
+}
+
+// A URL is a map of its parts. It has a scheme, or else is an absolute path.
+Datum ToUrl(const Args& a) {
+  static const lang::Regex kUrl =
+      lang::Regex::Compile(
+          R"(^(?:([a-zA-Z][a-zA-Z0-9+.-]*):)?(?://(?:[^/?# ]*@)?((?:\[([^]/?#]*)\]|([^:/?#@\[\\^`{|} ]*))(?::(\d*))?))?)"
+          R"((/[^?#]*)?([^?#]*)(?:\?([^#]*))?(?:#.*)?$)")
+          .value();
+  const std::string_view text = a[0].str();
+  Value url;
+  kUrl.ForEachMatch(text, [&](lang::Regex::Groups parts) {
+    const std::string_view scheme = parts[1];
+    const bool has_host = text.substr(scheme.empty() ? 0 : scheme.size() + 1).starts_with("//");
+    if ((scheme.empty() && !text.starts_with('/')) || (has_host && !parts[7].empty()) ||
+        !PercentDecoded(parts[6], false) || std::ranges::any_of(text, absl::ascii_iscntrl)) {
+      return false;
+    }
+    url = Value::Object({{"scheme", absl::AsciiStrToLower(scheme)},
+                         {"host", parts[2]},
+                         {"hostname", parts[3].empty() ? parts[4] : parts[3]},
+                         {"port", parts[5]},
+                         {"path", EscapedPath(parts[6])},
+                         {"query", QueryOf(parts[8])}});
+    return false;
+  });
+  return url.is_null() ? Failed("{} is not a URL", Describe(a[0])) : Datum::Borrow(url);
+}
+
+Datum PartOfUrl(const Datum& url, std::string_view name) {
+  return url.Find(Datum::String(name)).value_or(Failed("this map is not a URL"));
+}
+
 constexpr Function kFunctions[] = {
+    {"url", kGlobal, "s", ToUrl},
+    {"isURL", kGlobal, "s", [](const Args& a) { return Datum::Bool(!ToUrl(a).is_error()); }},
+    {"getScheme", kMethod, "m", [](const Args& a) { return PartOfUrl(a[0], "scheme"); }},
+    {"getHost", kMethod, "m", [](const Args& a) { return PartOfUrl(a[0], "host"); }},
+    {"getHostname", kMethod, "m", [](const Args& a) { return PartOfUrl(a[0], "hostname"); }},
+    {"getPort", kMethod, "m", [](const Args& a) { return PartOfUrl(a[0], "port"); }},
+    {"getEscapedPath", kMethod, "m", [](const Args& a) { return PartOfUrl(a[0], "path"); }},
+    {"getQuery", kMethod, "m", [](const Args& a) { return PartOfUrl(a[0], "query"); }},
     {"ip", kGlobal, "s", [](const Args& a) { return ToIp(a[0]); }},
     {"isIP", kGlobal, "s", [](const Args& a) { return Datum::Bool(!ToIp(a[0]).is_error()); }},
     {"ip.isCanonical", kGlobal, "s", IsCanonical},
