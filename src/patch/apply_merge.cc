@@ -19,8 +19,10 @@ std::vector<Value> Identities(const Value& items, const Type& list) {
   return identities;
 }
 
-// OpenAPI gives a field that is always written its zero value as a default.
-Value DefaultOfKey(const schema::Field& key) {
+// OpenAPI gives a field that is always written its zero value as a default, and also the name
+// of a local reference.
+Value DefaultOfKey(const schema::Field& key, const Type& item) {
+  if (item.name == "LocalObjectReference") return "";
   if (!key.default_value.is_null() || key.presence != schema::Field::Presence::kAlways)
     return key.default_value;
   return key.type->kind == Type::Kind::kInt ? Value(0) : Value("");
@@ -92,7 +94,7 @@ Value ItemIdentity(const Value& item, const Type& list) {
   std::vector<Value::Member> members;
   for (const std::string& key : list.key_fields) {
     const schema::Field* field = list.element->FindField(key);
-    const Value value = item[key].is_null() && field != nullptr ? DefaultOfKey(*field) : item[key];
+    const Value value = item[key].is_null() && field != nullptr ? DefaultOfKey(*field, *list.element) : item[key];
     if (!value.is_null()) members.emplace_back(key, value);
   }
   return Value::Object(members);

@@ -66,6 +66,7 @@ void CheckMetric(const Field& metric) {
 void CheckScalingRules(const Field& rules) {
   rules["stabilizationWindowSeconds"].Between(0, 3600);
   rules["selectPolicy"].IfSetIsOneOf({"Disabled", "Max", "Min"});
+  if (rules.is_set()) rules["policies"].Needed();
   for (const Field& policy : rules["policies"].items()) {
     policy["type"].IsOneOf({"Percent", "Pods"});
     policy["value"].AtLeast(1);

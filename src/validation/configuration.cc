@@ -120,8 +120,9 @@ void CheckWebhookClient(const Field& config) {
   if (url.is_set() == service.is_set())
     return config.Required("exactly one of url or service is required");
   if (service.is_set()) {
-    service["name"].Needed();
-    service["namespace"].Needed();
+    // The API server reports each of the two as the other.
+    service["namespace"].Holding(service["name"].value()).Needed();
+    service["name"].Holding(service["namespace"].value()).Needed();
     service["port"].Between(1, 65535);
     if (service["path"].is_filled() && !service["path"].str().starts_with('/'))
       service["path"].Invalid("must start with a '/'");

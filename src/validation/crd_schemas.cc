@@ -159,13 +159,18 @@ void CheckPattern(const Field& pattern) {
     pattern.Invalid("must be a valid regular expression");
 }
 
+void CheckCondition(const Field& schema, Place place);
+
+// The one choice of types that is allowed spells out x-kubernetes-int-or-string.
+void CheckConditionsOf(const Field& schema) {
+  const auto typed = [](const char* type) { return Value::Object({{"type", type}}); };
+  const bool spells_out = schema.value().has("anyOf") && schema.value()["anyOf"] == Value::Array({typed("integer"), typed("string")});
+  for (const Field& condition : ConditionsOf(spells_out ? schema.Holding(schema.value().Without("anyOf")) : schema))
+    ForEachSchema(condition, {}, CheckCondition);
+}
+
 // A condition may limit values, but not say what a field is.
 void CheckCondition(const Field& schema, Place /*place*/) {
-  const auto typed = [](const char* type) { return Value::Object({{"type", type}}); };
-  if ((schema.value() == typed("integer") && schema.path().ends_with(".anyOf[0]")) ||
-      (schema.value() == typed("string") && schema.path().ends_with(".anyOf[1]"))) {
-    return;
-  }
   for (const auto& [key, value] : schema.value().members()) {
     if ((key.starts_with("x-kubernetes-") && value != false) ||
         schema.Holding(key).IsAmong(
@@ -175,7 +180,7 @@ void CheckCondition(const Field& schema, Place /*place*/) {
   }
   schema["properties"].Entry("metadata").NotAllowed("cannot be limited in a condition");
   CheckPattern(schema["pattern"]);
-  for (const Field& inner : ConditionsOf(schema)) ForEachSchema(inner, {}, CheckCondition);
+  CheckConditionsOf(schema);
 }
 
 // What a condition at the root speaks of must be declared outside it too.
@@ -223,7 +228,7 @@ void CheckStructure(const Field& schema, Place place) {
   if (type.str() == "array" && !given.has("items")) schema["items"].Required();
   CheckPattern(schema["pattern"]);
   if (place.root || embedded) CheckResourceSchema(schema, place.root);
-  for (const Field& condition : ConditionsOf(schema)) ForEachSchema(condition, {}, CheckCondition);
+  CheckConditionsOf(schema);
 }
 
 bool HasUnknownFields(const Value& value, const Value& schema) {
@@ -265,9 +270,10 @@ void CheckRoot(const Field& schema, bool has_status) {
   if (schema["type"].is_set() && schema["type"].str() != "object")
     return schema["type"].Invalid("must be object at the root");
   for (const Value& key : schema.value().keys()) {
-    if (schema.Holding(key).IsAmong({"additionalProperties", "allOf", "anyOf", "default", "enum",
-                                     "maxProperties", "minProperties", "not", "nullable", "oneOf",
-                                     kEmbedded, kIntOrString, kListType, kMapType})) {
+    if (!schema.Holding(key).IsAmong({"description", "example", "exclusiveMaximum", "exclusiveMinimum",
+                                     "externalDocs", "format", "items", "maxItems", "maxLength", "maximum",
+                                     "minItems", "minLength", "minimum", "multipleOf", "pattern", "properties",
+                                     "required", "title", "type", "uniqueItems", kKeepsUnknown, kRules})) {
       return schema.Holding(key).Invalid("cannot be at the root if there is a status subresource");
     }
   }

@@ -119,14 +119,15 @@ void CheckCrd(const Change& change) {
     if (std::ranges::none_of(spec["versions"].value().items(), named))
       name.Invalid("must appear in spec.versions");
   }
+  std::vector<Value> unclaimed(std::from_range, stored.value().items());
   for (const Value& version : spec.value()["versions"].items()) {
-    if (version["storage"].boolean() && !std::ranges::contains(stored.value().items(), version["name"]))
+    if (std::erase(unclaimed, version["name"]) == 0 && version["storage"].boolean())
       stored.Invalid("must have the storage version");
   }
   if (!change.Touches("spec")) return;
   const Field group = spec["group"];
   const Field name = change.object["metadata"]["name"];
-  if (name.is_filled() &&
+  if (change.is_new() && name.is_filled() &&
       name.str() != fmt::format("{}.{}", spec["names"]["plural"].str(), group.str()))
     name.Invalid(R"(must be spec.names.plural+"."+spec.group)");
   if (group.IsNeeded(kDnsSubdomain) && !group.str().contains('.'))

@@ -26,7 +26,7 @@ using KindCheck = void(const Change& change);
 KindCheck CheckPod;
 // workloads.cc
 KindCheck CheckDeployment, CheckReplicaSet, CheckReplicationController, CheckStatefulSet,
-    CheckDaemonSet, CheckPodTemplateKind;
+    CheckDaemonSet, CheckPodTemplateKind, CheckRevision;
 // jobs.cc
 KindCheck CheckJob, CheckCronJob;
 // services.cc
@@ -43,9 +43,11 @@ KindCheck CheckRole, CheckRoleBinding;
 KindCheck CheckCrd;
 // storage.cc
 KindCheck CheckClaim, CheckVolume, CheckStorageClass;
+// events.cc
+KindCheck CheckEvent;
 // small_kinds.cc
 KindCheck CheckNode, CheckNamespace, CheckBudget,
-    CheckRuntimeClass, CheckLease, CheckPriorityClass, CheckEvent, CheckSigningRequest;
+    CheckRuntimeClass, CheckLease, CheckPriorityClass, CheckSigningRequest;
 
 // Shared by those.
 // Of a list of addresses or CIDRs.

@@ -1,8 +1,8 @@
-#include <algorithm>
 
 #include "validation/kind_checks.h"
 #include "validation/metadata.h"
 #include "validation/pod_spec.h"
+#include <absl/strings/escaping.h>
 
 namespace kstage::validation {
 
@@ -64,10 +64,7 @@ void CheckBudget(const Change& change) {
 
 void CheckRuntimeClass(const Change& change) {
   const Field handler = change.object["handler"];
-  if (!change.is_new()) {
-    handler.Keeps(change.before["handler"]);
-    return;
-  }
+  if (!change.is_new()) handler.Keeps(change.before["handler"]);
   handler.Is(kDnsLabel);
   const Field overhead = change.object["overhead"];
   CheckContainerAmounts(overhead.Holding(Value::Object({{"limits", overhead["podFixed"].value()}})));
@@ -85,6 +82,11 @@ void CheckLease(const Change& change) {
 }
 
 void CheckPriorityClass(const Change& change) {
+  if (!change.is_new()) {
+    if (change.Touches("value")) change.object["value"].Forbidden("may not be changed in an update");
+    change.object["preemptionPolicy"].Keeps(change.before["preemptionPolicy"]);
+    return;
+  }
   const Field name = change.object["metadata"]["name"];
   if (name.str().starts_with("system-")) {
     if (!name.IsAmong({"system-cluster-critical", "system-node-critical"}))
@@ -93,41 +95,13 @@ void CheckPriorityClass(const Change& change) {
     change.object["value"].Forbidden("a user's priority may be at most 1000000000");
   }
   change.object["preemptionPolicy"].IsNeededOneOf({"PreemptLowerPriority", "Never"});
-  if (change.is_new()) return;
-  if (change.Touches("value")) change.object["value"].Forbidden("may not be changed in an update");
-  change.object["preemptionPolicy"].Keeps(change.before["preemptionPolicy"]);
-}
-
-void CheckEvent(const Change& change) {
-  const Field& event = change.object;
-  const bool core = event["apiVersion"].str() == "v1";
-  const Value& own = event.value()["metadata"]["namespace"];
-  const Field about = event["involvedObject"]["namespace"].Holding(
-      event.value()[core ? "involvedObject" : "regarding"]["namespace"]);
-  const bool modern = event["eventTime"].is_set();
-  if (about.is_filled() ? !modern && about.value() != own
-                        : own != "default" && (!modern || own != "kube-system")) {
-    about.Invalid("does not match event.namespace");
-  }
-  if (!core && change.is_new()) {
-    event["eventTime"].Needed();
-    if (!event["type"].IsAmong({"Normal", "Warning"}))
-      event["type"].Invalid("must be Normal or Warning");
-  }
-  if (!modern) return;
-  event["reportingComponent"]
-      .Holding(event.value()[core ? "reportingComponent" : "reportingController"])
-      .IsNeeded(kQualifiedName);
-  for (const char* key : {"reportingInstance", "action", "reason"}) event[key].Needed();
-  if (const Field note = event["message"].Holding(event.value()[core ? "message" : "note"]);
-      note.str().size() > 1024) {
-    note.Holding({}).Invalid("can have at most 1024 characters");
-  }
 }
 
 void CheckSigningRequest(const Change& change) {
   const Field spec = change.object["spec"];
-  if (!spec["request"].is_filled()) spec["request"].Invalid("must be a certificate request in PEM");
+  if (std::string pem; !absl::Base64Unescape(spec["request"].str(), &pem) ||
+      !pem.contains("-----BEGIN CERTIFICATE REQUEST-----"))
+    spec["request"].Invalid("must be a certificate request in PEM");
   spec["signerName"].IsNeeded(
       {[](std::string_view text) {
          const size_t slash = text.find('/');

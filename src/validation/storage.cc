@@ -105,7 +105,8 @@ void CheckTopologies(const Field& terms) {
       std::vector<Value> values;
       for (const Field& value : expression["values"].items()) value.IsNewIn(values);
     }
-    term["matchLabelExpressions"].IsNewIn(earlier);
+    if (keys.empty()) term["matchLabelExpressions"].Duplicate();
+    if (!keys.empty()) term["matchLabelExpressions"].IsNewIn(earlier);
   }
 }
 

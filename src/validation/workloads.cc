@@ -216,4 +216,14 @@ void CheckStatefulSet(const Change& change) {
 
 void CheckPodTemplateKind(const Change& change) { CheckPodTemplate(change.object["template"]); }
 
+void CheckRevision(const Change& change) {
+  const Field data = change.object["data"];
+  change.object["revision"].AtLeast(0);
+  if (!change.is_new()) {
+    data.Keeps(change.before["data"]);
+  } else if (!data.is_set()) {
+    data.Required();
+  }
+}
+
 }  // namespace kstage::validation

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include "base/file.h"
 #include "value/yaml.h"
+#include "support/files.h"
 
 namespace kstage::testing {
 namespace {
@@ -179,18 +180,26 @@ TEST(CustomResources, RulesHaveTheLibrariesOfKubernetes) {
   });
 }
 
-TEST(CustomResources, TheCrdsOfRealProjectsAreAccepted) {
+void ExpectCrdsAccepted(const std::filesystem::path& folder) {
   std::vector<Value> crds;
-  for (const auto& folder : std::filesystem::directory_iterator("src/controllers")) {
-    const Result<std::string> text = ReadFile(folder.path() / "crds.yaml");
-    for (const YamlDocument& document : Must(ParseYamlStream(text.value_or(""))))
-      crds.push_back(document.value);
+  for (const auto& file : std::filesystem::recursive_directory_iterator(folder)) {
+    if (file.path().extension() != ".yaml") continue;
+    const std::string text = Must(ReadFile(file.path()));
+    if (!text.contains("\nkind: CustomResourceDefinition")) continue;
+    for (const YamlDocument& document : Must(ParseYamlStream(text))) crds.push_back(document.value);
   }
   ASSERT_FALSE(crds.empty());
   ExpectSameTalk([&](Talk& t) {
     for (const Value& crd : crds)
       EXPECT_EQ(t("POST " + kCrds + "?dryRun=All", crd)["kind"], crd["kind"]) << ToJson(crd["metadata"]);
   });
+}
+
+TEST(CustomResources, TheCrdsOfTheBuiltinControllersAreAccepted) { ExpectCrdsAccepted("src/controllers"); }
+
+TEST(CustomResources, TheCrdsOfOtherProjectsAreAccepted) {
+  KSTAGE_NEEDS_CORPUS();
+  ExpectCrdsAccepted(Corpus());
 }
 
 TEST(CustomResources, AValueThatHasBecomeInvalidMayStay) {

@@ -478,7 +478,13 @@ ApiResult<Stored> ApiServer::CommitCrd(const Call& call, const Stored& crd) {
   if (call.dry_run()) return first;
   Result<Stored> defined = store_.PutCrd(first);
   if (!defined) return Invalid(kCrd.kind, ObjectView(crd.object).name(), defined.error().message);
-  if (in_two_steps) store_.Put(store_.crds(), ObjectKey::Of(crd.object), crd);
+  if (!in_two_steps) return *std::move(defined);
+  Value owners = crd.managed_fields;
+  if (!owners.empty()) {
+    owners = InServersOrder(recorder_.Record(owners, {.name = "kube-apiserver", .subresource = "status"},
+                              first.object, crd.object, call.kind.type, call.attempt.now));
+  }
+  store_.Put(store_.crds(), ObjectKey::Of(crd.object), {crd.object, owners});
   return *std::move(defined);
 }
 

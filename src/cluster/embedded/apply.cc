@@ -94,9 +94,13 @@ ApiResult<Stored> ProposeApply(const Call& call, bool timed) {
   const Value& last_applied = request.field_manager == "kubectl"
                                   ? ObjectView(old.object).annotations()[kLastApplied]
                                   : Value::Null();
+  Value config = WritablePart(kind, request, request.body);
+  // On a served cluster, a signing request keeps the spec that it was created with.
+  if (timed && kind.Is("CertificateSigningRequest") && !old.object.is_null())
+    config = config.Without("spec");
   FieldOwnership ownership(owners, kind.type);
   Result<FieldOwnership::Applied> applied = ownership.Apply(
-      OwnerOf(request, true), old.object, WritablePart(kind, request, request.body), request.force,
+      OwnerOf(request, true), old.object, config, request.force,
       last_applied.is_null() ? Value() : ParseJson(last_applied.str()).value_or(Value()));
   if (!applied) return ServerError(applied.error().message);
   if (!applied->conflicts.empty()) return ApplyConflict(applied->conflicts);

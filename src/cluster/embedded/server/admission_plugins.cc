@@ -98,6 +98,8 @@ ApiResult<Value> AdmissionPlugins::Admit(const Call& call, const Value& object) 
   if (kind.Is("Node")) return NotReady(object);
   if (kind.Is("PersistentVolume"))
     return WithFinalizer(object, "kubernetes.io/pv-protection", true);
+  if (kind.Is("VolumeAttributesClass"))
+    return WithFinalizer(object, "kubernetes.io/vac-protection", true);
   if (kind.Is("PersistentVolumeClaim"))
     return WithFinalizer(WithDefaultClass(object), "kubernetes.io/pvc-protection", true);
   return object;

@@ -3,8 +3,9 @@
 #include <algorithm>
 
 #include "cluster/embedded/editing.h"
-#include "cluster/embedded/server/served_kinds.h"
+#include "cluster/embedded/server/pod_defaults.h"
 #include "kube/object.h"
+#include "cluster/embedded/kind_rules.h"
 
 namespace kstage::embedded {
 namespace {

@@ -9,113 +9,11 @@
 #include "schema/builtin_table.h"
 #include "schema/normalize.h"
 #include "value/yaml.h"
-#include "validation/validation.h"
-#include <absl/strings/ascii.h>
-#include <absl/strings/str_split.h>
+#include "cluster/embedded/server/pod_defaults.h"
+#include "kube/condition.h"
 
 namespace kstage::embedded {
 namespace {
-
-// Of a pod's volume, or the spec of a PersistentVolume.
-Value WithDriverDefaults(Value holder) {
-  const auto fill = [&](std::string_view driver, std::initializer_list<Value::Member> defaults) {
-    holder = EditMember(holder, driver, [&](const Value& given) { return WithDefaults(given, defaults); });
-  };
-  fill("iscsi", {{"iscsiInterface", "default"}});
-  fill("rbd", {{"keyring", "/etc/ceph/keyring"}, {"pool", "rbd"}, {"user", "admin"}});
-  fill("scaleIO", {{"fsType", "xfs"}, {"storageMode", "ThinProvisioned"}});
-  fill("azureDisk", {{"cachingMode", "ReadWrite"}, {"fsType", "ext4"}, {"kind", "Shared"}, {"readOnly", false}});
-  return holder;
-}
-
-Value MoreOfVolume(const Value& given) {
-  const Value volume = WithDriverDefaults(given);
-  const auto of_source = [](const Value& source) {
-    const Value timed = EditMember(source, "serviceAccountToken", [](const Value& token) {
-      return WithDefaults(token, {{"expirationSeconds", 3600}});
-    });
-    return EditMember(timed, "downwardAPI", [](const Value& files) {
-      return EditItems(files, "items", DefaultFieldRef);
-    });
-  };
-  const Value projected = EditMember(
-      volume, "projected", [&](const Value& all) { return EditItems(all, "sources", of_source); });
-  constexpr std::string_view kClaim = "volumeClaimTemplate";
-  const Value& claim = volume["ephemeral"][kClaim];
-  if (claim.is_null() || claim["spec"].has("volumeMode")) return projected;
-  return projected.WithPath({"ephemeral", kClaim, "spec", "volumeMode"}, "Filesystem");
-}
-
-// Whether the part of an image's name between its registry and its tag is well formed.
-bool HasRepository(std::string_view image) {
-  if (image.size() == 64 && std::ranges::all_of(image, absl::ascii_isxdigit)) return false;
-  const std::string_view first = image.substr(0, image.find('/'));
-  const bool has_registry =
-      first != image && (first.find_first_of(".:") != std::string_view::npos ||
-                         std::ranges::any_of(first, absl::ascii_isupper));
-  if (has_registry && !absl::ascii_isalnum(first.back())) return false;
-  if (has_registry) image.remove_prefix(first.size() + 1);
-  const auto is_plain = [](char c) { return absl::ascii_islower(c) || absl::ascii_isdigit(c); };
-  const auto is_inner = [&](char c) { return is_plain(c) || c == '.' || c == '_' || c == '-'; };
-  const std::vector<std::string_view> steps =
-      absl::StrSplit(image.substr(0, image.find_first_of(":@")), '/');
-  return std::ranges::all_of(steps, [&](std::string_view step) {
-    return !step.empty() && is_plain(step.front()) && is_plain(step.back()) &&
-           std::ranges::all_of(step, is_inner);
-  });
-}
-
-// A name that does not parse has no tag, not even "latest".
-Value WithPolicyOfOddImages(const Value& holder) {
-  return EditPodSpec(holder, [](Value spec) {
-    for (const char* list : {"containers", "initContainers", "ephemeralContainers"}) {
-      spec = EditItems(spec, list, [](const Value& container) {
-        return container.has("imagePullPolicy") || HasRepository(container["image"].str())
-                   ? container
-                   : container.With("imagePullPolicy", "IfNotPresent");
-      });
-    }
-    return spec;
-  });
-}
-
-Value MoreOfPods(const Value& holder) {
-  return EditPodSpec(holder, [](const Value& spec) {
-    return EditItems(EditItems(spec, "volumes", MoreOfVolume), "ephemeralContainers", DefaultContainer);
-  });
-}
-
-// What a pod as a whole leaves out follows from its containers, or else from its limits.
-Value WithPodLevelAmounts(const Value& spec) {
-  Value limits = spec["resources"]["limits"];
-  Value requests = spec["resources"]["requests"];
-  if (limits.empty() && requests.empty()) return spec;
-  const auto is_pages = [](std::string_view name) { return name.starts_with("hugepages-"); };
-  for (const char* list : {"containers", "initContainers"}) {
-    for (const Value& container : spec[list].items()) {
-      for (const Value& key : container["resources"]["limits"].keys()) {
-        if (const std::string_view name = key.str(); is_pages(name) && !requests.has(name))
-          limits = WithDefaults(limits, {{name, validation::ContainersTotal(spec, "limits", name)}});
-      }
-    }
-  }
-  if (limits.empty()) return spec;
-  for (const char* name : {"cpu", "memory"}) {
-    requests = WithDefaults(requests, {{name, validation::ContainersTotal(spec, "requests", name)}});
-    requests = WithDefaults(requests, {{name, limits[name]}});
-  }
-  for (const auto& [name, limit] : limits.members()) {
-    if (is_pages(name)) requests = WithDefaults(requests, {{name, limit}});
-  }
-  return spec.With("resources", WithOrWithout(spec["resources"].With("limits", limits), "requests", requests));
-}
-
-Value MoreOfPod(const Value& pod) {
-  return EditMember(MoreOfPods(pod), "spec", [](const Value& spec) {
-    constexpr std::string_view kGrace = "terminationGracePeriodSeconds";
-    return WithPodLevelAmounts(spec[kGrace].integer() < 0 ? spec.With(kGrace, 1) : spec);
-  });
-}
 
 Value MoreOfStatefulSet(const Value& set) {
   return EditMember(MoreOfPods(set), "spec", [](const Value& spec) {
@@ -127,7 +25,7 @@ Value MoreOfStatefulSet(const Value& set) {
 
 Value MoreOfIngressClass(const Value& object) {
   return EditMember(object, "spec", [](const Value& spec) {
-    return EditMember(spec, "parameters", [](const Value& given) { return WithDefaults(given, {{"scope", "Cluster"}}); });
+    return EditMember(spec, "parameters", [](const Value& given) { return given["scope"].is_null() ? given.With("scope", "Cluster") : given; });
   });
 }
 
@@ -250,13 +148,19 @@ Value NormalSchema(const Value& schema) {
 }
 
 Value MoreOfCrd(const Value& crd) {
-  const Value spec = EditItems(crd["spec"], "versions", [](const Value& version) {
+  Value spec = EditItems(crd["spec"], "versions", [](const Value& version) {
     return EditMember(version, "schema", [](const Value& schema) {
       return EditMember(schema, "openAPIV3Schema", NormalSchema);
     });
   });
-  return crd.With("spec", EditMember(spec, "conversion", [](const Value& conversion) {
-                    return EditMember(conversion, "webhook", WithServicePort);
+  if (spec["names"]["kind"] == "" && spec["names"]["listKind"] == "List")
+    spec = spec.WithoutPath({"names", "listKind"});
+  const auto of_webhook = [](const Value& webhook) {
+    const bool blank = !webhook.has("clientConfig") && webhook["conversionReviewVersions"].empty();
+    return blank ? Value() : WithServicePort(webhook);
+  };
+  return crd.With("spec", EditMember(spec, "conversion", [&](const Value& conversion) {
+                    return EditMember(conversion, "webhook", of_webhook);
                   }));
 }
 
@@ -312,6 +216,69 @@ Value MoreOfCsiDriver(const Value& driver) {
                                     {"volumeLifecycleModes", Value::Array({"Persistent"})}}));
 }
 
+Value MoreOfEndpoints(const Value& endpoints) {
+  return EditItems(endpoints, "subsets", [](const Value& subset) {
+    return EditItems(subset, "ports", [](const Value& port) { return WithDefaults(port, {{"protocol", "TCP"}}); });
+  });
+}
+
+Value WithMatchDefaults(const Value& given) {
+  Value match = given;
+  for (const char* list : {"resourceRules", "excludeResourceRules"})
+    match = EditItems(match, list, [](const Value& rule) { return WithDefaults(rule, {{"scope", "*"}}); });
+  return WithDefaults(match, {{"matchPolicy", "Equivalent"}, {"namespaceSelector", Value::Object()}, {"objectSelector", Value::Object()}});
+}
+
+Value MoreOfAdmissionPolicy(const Value& policy) {
+  const Value spec = EditMember(policy["spec"], "matchConstraints", WithMatchDefaults);
+  return policy.With("spec", WithDefaults(spec, {{"failurePolicy", "Fail"}}));
+}
+
+Value MoreOfPolicyBinding(const Value& binding) {
+  return EditMember(binding, "spec", [](const Value& spec) { return EditMember(spec, "matchResources", WithMatchDefaults); });
+}
+
+// Of a ResourceClaim, or the part of a template that is like one.
+Value MoreOfDeviceClaim(const Value& claim) {
+  const auto counted = [](const Value& given) {
+    const Value request = WithDefaults(given, {{"allocationMode", "ExactCount"}});
+    return request["allocationMode"] == "ExactCount" ? WithDefaults(request, {{"count", 1}}) : request;
+  };
+  const Value devices = EditItems(claim["spec"]["devices"], "requests", [&](const Value& request) {
+    return EditItems(EditMember(request, "exactly", counted), "firstAvailable", counted);
+  });
+  return claim.WithPath({"spec", "devices"}, devices);
+}
+
+Value MoreOfFlowSchema(const Value& flow) {
+  return flow["spec"]["matchingPrecedence"].integer() == 0 ? flow.WithPath({"spec", "matchingPrecedence"}, 1000) : flow;
+}
+
+Value MoreOfPriorityLevel(const Value& level) {
+  const auto of_queues = [](const Value& given) {
+    Value queues = given;
+    for (const auto& [key, usual] : {std::pair("handSize", 8), {"queues", 64}, {"queueLengthLimit", 50}}) {
+      if (given[key].integer() == 0) queues = queues.With(key, usual);
+    }
+    return queues;
+  };
+  Value spec = level["spec"];
+  for (const auto& [key, shares] : {std::pair("limited", 30), {"exempt", 0}}) {
+    spec = EditMember(spec, key, [&](Value part) {
+      if (part["nominalConcurrencyShares"].is_null()) part = part.With("nominalConcurrencyShares", shares);
+      part = EditMember(part, "limitResponse", [&](const Value& response) { return EditMember(response, "queuing", of_queues); });
+      return WithDefaults(part, {{"lendablePercent", 0}});
+    });
+  }
+  return level.With("spec", spec);
+}
+
+Value LocalAvailability(const Value& service, Time now) {
+  if (service["spec"].has("service")) return Value::Object();
+  const Condition local{"Available", true, "Local", "the API server itself answers"};
+  return Value::Object({{"conditions", Value::Array({local.Since(now)})}});
+}
+
 void Extend(std::string_view kind, KindRules& rules) {
   constexpr std::pair<std::string_view, Value (*)(const Value&)> kMoreDefaults[] = {
       {"Pod", MoreOfPod},
@@ -328,6 +295,13 @@ void Extend(std::string_view kind, KindRules& rules) {
       {"PodTemplate", MoreOfPodTemplate},
       {"Service", MoreOfService},
       {"Node", MoreOfNode},
+      {"Endpoints", MoreOfEndpoints},
+      {"ValidatingAdmissionPolicy", MoreOfAdmissionPolicy},
+      {"ValidatingAdmissionPolicyBinding", MoreOfPolicyBinding},
+      {"ResourceClaim", MoreOfDeviceClaim},
+      {"ResourceClaimTemplate", [](const Value& object) { return EditMember(object, "spec", MoreOfDeviceClaim); }},
+      {"FlowSchema", MoreOfFlowSchema},
+      {"PriorityLevelConfiguration", MoreOfPriorityLevel},
       {"EndpointSlice", MoreOfSlice},
       {"RoleBinding", MoreOfBinding},
       {"ClusterRoleBinding", MoreOfBinding},
@@ -350,6 +324,12 @@ void Extend(std::string_view kind, KindRules& rules) {
     };
     rules.selectable_fields = {"spec.signerName"};
   }
+  if (kind == "APIService") rules.initial_status = LocalAvailability;
+  if (kind == "PodTemplate") rules.delete_returns_object = true;
+  if (kind == "PriorityClass") {
+    rules.has_generation = false;
+    rules.prepare_new = [](const Value& object) { return object.WithPath({"metadata", "generation"}, 1); };
+  }
   if (kind == "HorizontalPodAutoscaler") rules.has_generation = false;
   if (kind == "ReplicaSet" || kind == "ReplicationController")
     rules.selectable_fields = {"status.replicas"};
@@ -358,20 +338,6 @@ void Extend(std::string_view kind, KindRules& rules) {
 }
 
 }  // namespace
-
-bool HasPodSpec(std::string_view kind) {
-  constexpr std::string_view kKinds[] = {"Pod", "PodTemplate", "Deployment", "ReplicaSet", "StatefulSet",
-      "DaemonSet", "ReplicationController", "Job", "CronJob"};
-  return std::ranges::contains(kKinds, kind);
-}
-
-Value EditPodSpec(const Value& holder, Edit edit) {
-  for (const char* key : {"template", "jobTemplate", "spec"}) {
-    if (holder.has(key))
-      return EditMember(holder, key, [&](const Value& inner) { return EditPodSpec(inner, edit); });
-  }
-  return holder.has("containers") ? edit(holder) : holder;
-}
 
 const KindRules& ServedRulesFor(const schema::KindInfo& kind) {
   static const auto* const by_kind = [] {

@@ -24,13 +24,33 @@ const Value& SchemaOf(const schema::KindInfo& kind) {
   return kind.version["schema"]["openAPIV3Schema"];
 }
 
-bool HasOnlyBase64(const Kind& kind, const Value& object) {
-  if (!kind.Is("Secret") && !kind.Is("ConfigMap")) return true;
+bool IsBase64(const Value& text) {
   std::string bytes;
-  return std::ranges::all_of(
-      object[kind.Is("Secret") ? "data" : "binaryData"].values(), [&](const Value& text) {
-        return text.str().size() % 4 == 0 && absl::Base64Unescape(text.str(), &bytes);
-      });
+  return text.str().size() % 4 == 0 && absl::Base64Unescape(text.str(), &bytes);
+}
+
+bool HasOnlyBase64(const Kind& kind, const Value& object) {
+  const auto has_sound_bundle = [](const Value& hook) { return IsBase64(hook["clientConfig"]["caBundle"]); };
+  if (kind.Is("Secret")) return std::ranges::all_of(object["data"].values(), IsBase64);
+  if (kind.Is("ConfigMap")) return std::ranges::all_of(object["binaryData"].values(), IsBase64);
+  if (kind.Is("CertificateSigningRequest")) return IsBase64(object["spec"]["request"]);
+  if (kind.Is("APIService")) return IsBase64(object["spec"]["caBundle"]);
+  if (kind.Is("CustomResourceDefinition")) return has_sound_bundle(object["spec"]["conversion"]["webhook"]);
+  return !kind.builtin || std::ranges::all_of(object["webhooks"].items(), has_sound_bundle);
+}
+
+// The real server checks a set even inside a list that is applied as a whole.
+bool RepeatsItemOfSet(const Value& value, const schema::Type* type) {
+  if (type == nullptr) return false;
+  const std::span<const Value> items = value.items();
+  for (size_t i = 0; i < items.size(); ++i) {
+    const bool is_set = type->element != nullptr && !type->atomic && type->key_fields.empty();
+    if (is_set ? std::ranges::contains(items.first(i), items[i]) : RepeatsItemOfSet(items[i], type->element))
+      return true;
+  }
+  return std::ranges::any_of(value.keys(), [&](const Value& key) {
+    return RepeatsItemOfSet(value[key.str()], type->MemberType(key.str()));
+  });
 }
 
 // Decoding would turn such a null into a zero.
@@ -49,6 +69,15 @@ bool HasNullItem(const Value& value, const Value& schema, const Value& before) {
   });
 }
 
+// An empty list of scaling policies is a fault, though decoding takes it for none at all.
+Value WithEmptyPolicies(const Value& body, Value autoscaler) {
+  for (const char* direction : {"scaleUp", "scaleDown"}) {
+    if (body["spec"]["behavior"][direction]["policies"] == Value::Array())
+      autoscaler = autoscaler.WithPath({"spec", "behavior", direction, "policies"}, Value::Array());
+  }
+  return autoscaler;
+}
+
 // The managedFields that a client has put in place of the stored ones: [{}] clears them.
 Value GivenOwners(const Call& call, const Value& body) {
   const Value& given = body["metadata"]["managedFields"];
@@ -62,14 +91,20 @@ Value GivenOwners(const Call& call, const Value& body) {
 }
 
 // A real server records a write after decoding it, and that leaves its marks on a few kinds.
-Value AsRecorded(const Kind& kind, const Value& body, const Value& object, bool is_new) {
-  if (body["rules"] == Value::Array() && object.has("rules")) return object.With("rules", body["rules"]);
+Value AsRecorded(const Call& call, const Value& body, Value object) {
+  const Kind& kind = call.kind;
+  const bool is_new = call.old.object.is_null();
+  for (const auto& [key, value] : body.members()) {
+    if (value.is_array() && value.empty() && object.has(key)) object = object.With(key, value);
+  }
+  if (kind.Is("Namespace") && call.request.subresource.empty() && !body["spec"]["finalizers"].empty())
+    return object.With("spec", body["spec"]);
   if (kind.Is("DaemonSet")) {
     constexpr std::string_view kGeneration = "deprecated.daemonset.template.generation";
     const Value& given = ObjectView(body).annotations()[kGeneration];
     return object.WithPath({"metadata", "annotations", kGeneration}, given.is_null() ? "0" : given);
   }
-  if (is_new && kind.resource.ref() == KindRef{"autoscaling/v1", "HorizontalPodAutoscaler"})
+  if (call.request.subresource.empty() && kind.resource.ref() == KindRef{"autoscaling/v1", "HorizontalPodAutoscaler"})
     return object.With("spec",
                        WithDefaults(object["spec"], {{"targetCPUUtilizationPercentage", 80}}));
   if (is_new && kind.Is("CertificateSigningRequest"))
@@ -85,10 +120,12 @@ ServerRules::ServerRules(Store& store, Random& random, bool track_fields)
 ApiResult<Value> ServerRules::CheckFields(const Call& call, const Value& body) {
   using enum Submission::UnknownFields;
   const Resource& resource = call.kind.resource;
-  if (!HasOnlyBase64(call.kind, body)) {
+  const bool applies =
+      call.request.verb == Request::Verb::kPatch && call.request.patch_type == PatchType::kApply;
+  if (applies && RepeatsItemOfSet(call.request.body, call.kind.type))
+    return ServerError("a list that is a set has duplicate entries");
+  if (!HasOnlyBase64(call.kind, applies ? call.request.body : body)) {
     const Error error{"illegal base64 data"};
-    const bool applies =
-        call.request.verb == Request::Verb::kPatch && call.request.patch_type == PatchType::kApply;
     return applies ? ServerError(error.message) : Malformed(call, body, error);
   }
   if (!call.kind.builtin && HasNullItem(body, SchemaOf(call.kind), call.old.object))
@@ -129,8 +166,12 @@ Value ServerRules::Owners(const Call& call, const Value& body, const Value& obje
   const Value owners = GivenOwners(call, body);
   const bool is_new = call.old.object.is_null();
   if (owners.empty() && (!is_new || !track_fields_)) return {};
+  // An item without its key has no path, and the real server then drops all records.
+  if (kind.Is("ServiceAccount") &&
+      !std::ranges::all_of(object["secrets"].items(), [](const Value& secret) { return secret.has("name"); }))
+    return {};
   Value before = call.old.object;
-  Value after = AsRecorded(kind, body, object, is_new);
+  Value after = AsRecorded(call, body, object);
   if (is_new && kind.builtin) {
     Value& blank = blanks_[kind.type];
     if (blank.is_null())
@@ -166,7 +207,9 @@ ApiResult<Value> ServerRules::Complete(const Call& call, const Value& admitted) 
   const Kind& kind = call.kind;
   const Value& old = call.old.object;
   Value object = WithoutRepeatedOwners(kind.builtin ? Prepared(kind, old, admitted) : admitted);
-  if (!old.is_null() && object != admitted) object = WithNextGeneration(kind, old, object);
+  // What is dropped does not count as a change, except in an EndpointSlice.
+  if (!old.is_null() && object != admitted && !kind.Is("EndpointSlice"))
+    object = WithNextGeneration(kind, old, object);
   if (kind.Is("Service") && object["spec"] != old["spec"])
     return addresses_.Assign(old, object, call.attempt.random, call.dry_run());
   if (!old.is_null()) return object;
@@ -185,6 +228,8 @@ validation::FieldErrors ServerRules::Faults(const Call& call, const Value& objec
   const Kind& kind = call.kind;
   const Value& old = call.old.object;
   if (!kind.builtin) return schemas_.Check(SchemaOf(kind), old, object);
+  if (kind.Is("HorizontalPodAutoscaler"))
+    return validation::CheckBuiltin(old, WithEmptyPolicies(call.request.body, object));
   const PodView pod(object);
   if (!kind.Is("Pod") || !old.is_null() || pod.pod_spec().gated())
     return validation::CheckBuiltin(old, object, call.request.subresource);

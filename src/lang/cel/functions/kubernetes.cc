@@ -98,7 +98,10 @@ std::optional<bool> HasFormat(std::string text, std::string_view name) {
   if (name == "dns1035Label") return IsDnsLabel(text) && absl::ascii_isalpha(text[0]);
   if (name == "qualifiedName") return IsQualifiedName(text);
   if (name == "labelValue") return IsLabelValue(text);
-  if (name == "uri") return Fits(text, "^([a-zA-Z][a-zA-Z0-9+.-]*:|/)[^[:cntrl:]]*$");
+  if (name == "uri") {
+    return Fits(text, R"(^(/|[[:alpha:]][[:alnum:]+.-]*:(/?([^/]|$)|//([^/?# ]*@)?(\[[^]]*\]|[^:/?# ]*)(:\d*)?([/?#]|$))))") &&
+           !Fits(text, R"([[:cntrl:]]|^[^?]*%[[:xdigit:]]?([^[:xdigit:]]|$))");
+  }
   if (name == "uuid") return Fits(text, "^[[:xdigit:]]{8}(-?[[:xdigit:]]{4}){4}[[:xdigit:]]{8}$");
   if (name == "date") return ParseTimestamp(text + "T00:00:00Z").has_value();
   if (name == "datetime") return ParseTimestamp(text).has_value();
