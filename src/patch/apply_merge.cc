@@ -94,7 +94,8 @@ Value ItemIdentity(const Value& item, const Type& list) {
   std::vector<Value::Member> members;
   for (const std::string& key : list.key_fields) {
     const schema::Field* field = list.element->FindField(key);
-    const Value value = item[key].is_null() && field != nullptr ? DefaultOfKey(*field, *list.element) : item[key];
+    const Value value =
+        item[key].is_null() && field != nullptr ? DefaultOfKey(*field, *list.element) : item[key];
     if (!value.is_null()) members.emplace_back(key, value);
   }
   return Value::Object(members);

@@ -60,11 +60,17 @@ Value Subtracted(const Value& a, const Value& b) {
   return node.Finish(HoldsItself(a) && !HoldsItself(b));
 }
 
-// An object from the identity of each item to the item.
+// An object from the identity of each item to the item. Items that share one have no parts.
 Value ByIdentity(const Value& list, const schema::Type& type) {
   FieldNode node;
-  for (const Value& item : list.items())
-    node.Add(type.key_fields.empty() ? "v:" : "k:", ToJson(ItemIdentity(item, type)), item);
+  absl::InlinedVector<Value, 8> identities;
+  for (const Value& item : list.items()) identities.push_back(ItemIdentity(item, type));
+  for (size_t i = 0; i < identities.size(); ++i) {
+    const bool shared =
+        !type.key_fields.empty() && std::ranges::count(identities, identities[i]) > 1;
+    node.Add(type.key_fields.empty() ? "v:" : "k:", ToJson(identities[i]),
+             shared ? Value::Object() : list.at(i));
+  }
   return node.Finish(false);
 }
 

@@ -9,7 +9,10 @@ namespace {
 
 // Each type of metric and its field, in the order in which the API server looks at them.
 constexpr std::pair<std::string_view, std::string_view> kMetricSources[] = {
-    {"Object", "object"}, {"External", "external"}, {"Pods", "pods"}, {"Resource", "resource"},
+    {"Object", "object"},
+    {"External", "external"},
+    {"Pods", "pods"},
+    {"Resource", "resource"},
     {"ContainerResource", "containerResource"}};
 
 void CheckObjectName(const Field& reference, bool needs_group) {

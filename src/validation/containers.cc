@@ -3,8 +3,8 @@
 
 #include <algorithm>
 
-#include "validation/pod_spec.h"
 #include "validation/metadata.h"
+#include "validation/pod_spec.h"
 
 namespace kstage::validation {
 namespace {
@@ -15,12 +15,13 @@ constexpr Syntax kVariableName{
     },
     "printable ASCII without ="};
 
-constexpr Syntax kHeaderName{
-    [](std::string_view text) {
-      const auto allowed = [](char c) { return absl::ascii_isalnum(c) || c == '-'; };
-      return !text.empty() && std::ranges::all_of(text, allowed);
-    },
-    "the name of an HTTP header: letters, digits and dashes"};
+constexpr Syntax kHeaderName{[](std::string_view text) {
+                               const auto allowed = [](char c) {
+                                 return absl::ascii_isalnum(c) || c == '-';
+                               };
+                               return !text.empty() && std::ranges::all_of(text, allowed);
+                             },
+                             "the name of an HTTP header: letters, digits and dashes"};
 
 void CheckPorts(const Field& ports) {
   std::vector<Value> names;
@@ -145,8 +146,8 @@ void CheckContainer(const Field& container, const Value& pod_spec, std::span<con
 
 void CheckEphemeralLimits(const Field& container) {
   constexpr std::string_view kWhy = "not for an ephemeral container";
-  for (const char* part : {"ports", "lifecycle", "livenessProbe", "readinessProbe", "startupProbe",
-                           "resizePolicy"}) {
+  for (const char* part :
+       {"ports", "lifecycle", "livenessProbe", "readinessProbe", "startupProbe", "resizePolicy"}) {
     container[part].NotAllowed(kWhy);
   }
   if (container["resources"].is_filled()) container["resources"].Forbidden(kWhy);
@@ -184,7 +185,8 @@ void CheckFieldRef(const Field& reference, Field::Words allowed) {
   if (reference["apiVersion"].str() == "v1") {
     if (of_map && map != path && path.ends_with("']")) {
       const std::string_view key = path.substr(map.size() + 2, path.size() - map.size() - 4);
-      reference.Holding(map == "metadata.labels" ? std::string(key) : absl::AsciiStrToLower(key)).Is(kQualifiedName);
+      reference.Holding(map == "metadata.labels" ? std::string(key) : absl::AsciiStrToLower(key))
+          .Is(kQualifiedName);
       return;
     }
     if (field.IsAmong({"metadata.annotations", "metadata.labels", "metadata.name",

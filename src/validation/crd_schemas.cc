@@ -31,7 +31,8 @@ void ForEachSchema(const Field& schema, Place place, void (*visit)(const Field&,
   const Field properties = schema["properties"];
   for (const Value& name : properties.value().keys())
     ForEachSchema(properties.Entry(name.str()), {false, place.has_past}, visit);
-  ForEachSchema(schema["items"], {false, place.has_past && schema[kListType].str() == "map"}, visit);
+  ForEachSchema(schema["items"], {false, place.has_past && schema[kListType].str() == "map"},
+                visit);
   ForEachSchema(schema["additionalProperties"], {false, place.has_past}, visit);
 }
 
@@ -86,7 +87,8 @@ void CheckListType(const Field& schema) {
   kind.IsOneOf({"atomic", "set", "map"});
   NeedsType(schema, "array", kListType);
   const Field item = schema["items"];
-  if (kind.IsAmong({"set", "map"})) item["nullable"].NotAllowed("only an atomic list can hold null");
+  if (kind.IsAmong({"set", "map"}))
+    item["nullable"].NotAllowed("only an atomic list can hold null");
   if (kind.str() == "map") CheckListKeys(schema);
   if (kind.str() != "set" || schema["type"].str() != "array") return;
   if (item["type"].str() == "object" && item[kMapType].str() != "atomic")
@@ -119,8 +121,8 @@ void CheckRuleFields(const Field& rule, const Value& schema) {
 }
 
 // A schema with one of these has no structure that could be checked.
-constexpr std::string_view kUnsupported[] = {"id", "$ref", "additionalItems", "patternProperties",
-                                             "definitions", "dependencies"};
+constexpr std::string_view kUnsupported[] = {
+    "id", "$ref", "additionalItems", "patternProperties", "definitions", "dependencies"};
 
 bool HasUnsupported(const Value& schema) {
   const auto has = [&](std::string_view key) { return schema.has(key); };
@@ -164,8 +166,11 @@ void CheckCondition(const Field& schema, Place place);
 // The one choice of types that is allowed spells out x-kubernetes-int-or-string.
 void CheckConditionsOf(const Field& schema) {
   const auto typed = [](const char* type) { return Value::Object({{"type", type}}); };
-  const bool spells_out = schema.value().has("anyOf") && schema.value()["anyOf"] == Value::Array({typed("integer"), typed("string")});
-  for (const Field& condition : ConditionsOf(spells_out ? schema.Holding(schema.value().Without("anyOf")) : schema))
+  const bool spells_out =
+      schema.value().has("anyOf") &&
+      schema.value()["anyOf"] == Value::Array({typed("integer"), typed("string")});
+  for (const Field& condition :
+       ConditionsOf(spells_out ? schema.Holding(schema.value().Without("anyOf")) : schema))
     ForEachSchema(condition, {}, CheckCondition);
 }
 
@@ -189,7 +194,8 @@ void CheckDeclared(const Field& schema, const Field& condition) {
   for (const Field& inner : ConditionsOf(condition)) CheckDeclared(schema, inner);
   if (condition["items"].is_set()) CheckDeclared(schema["items"], condition["items"]);
   for (const Value& name : condition.value()["properties"].keys())
-    CheckDeclared(schema["properties"].Entry(name.str()), condition["properties"].Entry(name.str()));
+    CheckDeclared(schema["properties"].Entry(name.str()),
+                  condition["properties"].Entry(name.str()));
 }
 
 void CheckResourceSchema(const Field& schema, bool root) {
@@ -204,7 +210,8 @@ void CheckResourceSchema(const Field& schema, bool root) {
   const Value& metadata = properties.value()["metadata"];
   if (!metadata["properties"].Without("name").Without("generateName").empty() ||
       !metadata.Without("properties").Without("type").Without("default").empty()) {
-    properties.Entry("metadata").Forbidden("must not specify anything other than name and generateName");
+    properties.Entry("metadata")
+        .Forbidden("must not specify anything other than name and generateName");
   }
   for (const Field& condition : ConditionsOf(schema)) CheckDeclared(schema, condition);
 }
@@ -243,7 +250,8 @@ bool HasUnknownFields(const Value& value, const Value& schema) {
     return known.is_null() ? !schema[kKeepsUnknown].boolean()
                            : HasUnknownFields(value[key.str()], known);
   };
-  return std::ranges::any_of(value.items(), in_item) || std::ranges::any_of(value.keys(), in_member);
+  return std::ranges::any_of(value.items(), in_item) ||
+         std::ranges::any_of(value.keys(), in_member);
 }
 
 void CheckDefault(const Field& schema, Place /*place*/) {
@@ -270,10 +278,28 @@ void CheckRoot(const Field& schema, bool has_status) {
   if (schema["type"].is_set() && schema["type"].str() != "object")
     return schema["type"].Invalid("must be object at the root");
   for (const Value& key : schema.value().keys()) {
-    if (!schema.Holding(key).IsAmong({"description", "example", "exclusiveMaximum", "exclusiveMinimum",
-                                     "externalDocs", "format", "items", "maxItems", "maxLength", "maximum",
-                                     "minItems", "minLength", "minimum", "multipleOf", "pattern", "properties",
-                                     "required", "title", "type", "uniqueItems", kKeepsUnknown, kRules})) {
+    if (!schema.Holding(key).IsAmong({"description",
+                                      "example",
+                                      "exclusiveMaximum",
+                                      "exclusiveMinimum",
+                                      "externalDocs",
+                                      "format",
+                                      "items",
+                                      "maxItems",
+                                      "maxLength",
+                                      "maximum",
+                                      "minItems",
+                                      "minLength",
+                                      "minimum",
+                                      "multipleOf",
+                                      "pattern",
+                                      "properties",
+                                      "required",
+                                      "title",
+                                      "type",
+                                      "uniqueItems",
+                                      kKeepsUnknown,
+                                      kRules})) {
       return schema.Holding(key).Invalid("cannot be at the root if there is a status subresource");
     }
   }
@@ -284,11 +310,13 @@ void CheckRoot(const Field& schema, bool has_status) {
 Value SchemaAt(const Value& schema, std::string_view path) {
   if (path.empty() || !schema.is_object()) return schema.is_object() ? schema : Value();
   const bool quoted = path.starts_with("['");
-  const size_t end = quoted ? path.find("']", 2) : std::min(path.find_first_of(".[", 1), path.size());
+  const size_t end =
+      quoted ? path.find("']", 2) : std::min(path.find_first_of(".[", 1), path.size());
   if (quoted ? end == std::string_view::npos : path[0] != '.') return {};
   const std::string_view name = quoted ? path.substr(2, end - 2) : path.substr(1, end - 1);
-  return SchemaAt(schema.has("properties") ? schema["properties"][name] : schema["additionalProperties"],
-                  path.substr(quoted ? end + 2 : end));
+  return SchemaAt(
+      schema.has("properties") ? schema["properties"][name] : schema["additionalProperties"],
+      path.substr(quoted ? end + 2 : end));
 }
 
 void CheckCrdSchema(const Field& schema, bool has_status) {

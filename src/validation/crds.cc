@@ -39,7 +39,8 @@ void CheckColumns(const Field& columns) {
     if (column["type"].Needed() &&
         !column["type"].IsAmong({"boolean", "date", "integer", "number", "string"}))
       column["type"].Invalid("must be one of boolean, date, integer, number and string");
-    if (!column["format"].IsAmong({"", "byte", "date", "date-time", "double", "float", "int32", "int64", "password"}))
+    if (!column["format"].IsAmong(
+            {"", "byte", "date", "date-time", "double", "float", "int32", "int64", "password"}))
       column["format"].Invalid("is no format of a column");
     const Field path = column["JSONPath"].Holding(column["jsonPath"].value());
     if (path.Needed() && !path.str().starts_with('.')) path.Invalid("must start with a dot");
@@ -83,7 +84,8 @@ void CheckVersions(const Field& spec) {
     CheckCrdSchema(schema, subresources["status"].is_set());
     CheckScalePaths(subresources["scale"]);
     if (const Field warning = version["deprecationWarning"];
-        warning.is_set() && (!version["deprecated"].is_true() || !warning.is_filled() || warning.str().size() > 256))
+        warning.is_set() &&
+        (!version["deprecated"].is_true() || !warning.is_filled() || warning.str().size() > 256))
       warning.Invalid("is for a deprecated version, and has 1 to 256 characters");
     CheckColumns(part(version, "additionalPrinterColumns", "additionalPrinterColumns"));
     CheckSelectableFields(part(version, "selectableFields", "selectableFields"), schema.value());
@@ -134,9 +136,12 @@ void CheckCrd(const Change& change) {
     group.Invalid("should be a domain with at least one dot");
   const std::string dotted = "." + std::string(group.str());
   if (dotted.ends_with(".k8s.io") || dotted.ends_with(".kubernetes.io"))
-    change.object["metadata"]["annotations"].Entry("api-approved.kubernetes.io").IsNeeded(
-        {[](std::string_view text) { return text.starts_with("unapproved") || text.contains("://"); },
-         "the URL of the approval, or start with \"unapproved\""});
+    change.object["metadata"]["annotations"]
+        .Entry("api-approved.kubernetes.io")
+        .IsNeeded({[](std::string_view text) {
+                     return text.starts_with("unapproved") || text.contains("://");
+                   },
+                   "the URL of the approval, or start with \"unapproved\""});
   spec["scope"].IsNeededOneOf({"Cluster", "Namespaced"});
   if (spec["preserveUnknownFields"].value().boolean())
     spec["preserveUnknownFields"].Invalid(

@@ -9,9 +9,9 @@
 
 #include "base/text.h"
 #include "kube/names.h"
+#include "lang/text/regex.h"
 #include "net/url.h"
 #include "value/json.h"
-#include "lang/text/regex.h"
 
 namespace kstage::validation {
 namespace {

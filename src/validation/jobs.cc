@@ -1,16 +1,17 @@
+#include <absl/strings/numbers.h>
+#include <absl/strings/str_split.h>
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <utility>
 
+#include "kube/label_selector.h"
 #include "kube/workload.h"
 #include "lang/text/calendar.h"
 #include "lang/text/cron.h"
 #include "validation/kind_checks.h"
 #include "validation/metadata.h"
 #include "validation/pod_spec.h"
-#include <absl/strings/numbers.h>
-#include <absl/strings/str_split.h>
-#include <fmt/format.h>
-#include "kube/label_selector.h"
 
 namespace kstage::validation {
 namespace {
@@ -90,7 +91,8 @@ void CheckIndexedJob(const Field& spec) {
   const int64_t most = large ? kMany / 10 : kMany;
   spec["parallelism"].Between(0, most);
   if (large) spec["maxFailedIndexes"].Needed();
-  spec["maxFailedIndexes"].Between(0, completions.Needed() ? std::min(most, completions.integer()) : most);
+  spec["maxFailedIndexes"].Between(
+      0, completions.Needed() ? std::min(most, completions.integer()) : most);
   if (spec["successPolicy"].is_set())
     CheckSuccessRules(spec["successPolicy"]["rules"], completions.integer());
 }
@@ -110,7 +112,8 @@ void CheckJobSpec(const Field& spec) {
   if (spec["completionMode"].str() == "Indexed") {
     CheckIndexedJob(spec);
   } else {
-    for (const std::string_view key : {"backoffLimitPerIndex", "maxFailedIndexes", "successPolicy"}) {
+    for (const std::string_view key :
+         {"backoffLimitPerIndex", "maxFailedIndexes", "successPolicy"}) {
       if (spec[key].is_set() && (known_mode || key == "successPolicy"))
         spec[key].Invalid("requires indexed completion mode");
     }
@@ -211,9 +214,14 @@ void CheckJob(const Change& change) {
   if (!spec["selector"].is_set()) spec["selector"].Required();
   CheckLabelSelector(spec["selector"]);
   CheckSelectsTemplate(spec);
-  if (!change.is_new()) return;
-  if (!spec["manualSelector"].is_true() && spec["selector"].is_set())
+  const auto selection = [](const Value& job) {
+    return Value::Array(
+        {job["manualSelector"], job["selector"], job["template"]["metadata"]["labels"]});
+  };
+  if (!spec["manualSelector"].is_true() && spec["selector"].is_set() &&
+      selection(spec.value()) != selection(change.before["spec"]))
     CheckGeneratedSelector(change.object);
+  if (!change.is_new()) return;
   const Field name = change.object["metadata"]["name"];
   if (const int64_t count = spec["completions"].integer();
       spec["completionMode"].str() == "Indexed" && count > 0 &&
@@ -225,7 +233,8 @@ void CheckJob(const Change& change) {
 void CheckCronJob(const Change& change) {
   if (!change.Touches("spec")) return;
   const Field spec = change.object["spec"];
-  if (const Field name = change.object["metadata"]["name"]; change.is_new() && name.str().size() > 52)
+  if (const Field name = change.object["metadata"]["name"];
+      change.is_new() && name.str().size() > 52)
     name.Invalid("must be no more than 52 characters");
   if (spec["schedule"].Needed()) {
     const Result<lang::CronSchedule> schedule = lang::CronSchedule::Parse(spec["schedule"].str());

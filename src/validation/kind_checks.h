@@ -46,8 +46,8 @@ KindCheck CheckClaim, CheckVolume, CheckStorageClass;
 // events.cc
 KindCheck CheckEvent;
 // small_kinds.cc
-KindCheck CheckNode, CheckNamespace, CheckBudget,
-    CheckRuntimeClass, CheckLease, CheckPriorityClass, CheckSigningRequest;
+KindCheck CheckNode, CheckNamespace, CheckBudget, CheckRuntimeClass, CheckLease, CheckPriorityClass,
+    CheckSigningRequest;
 
 // Shared by those.
 // Of a list of addresses or CIDRs.

@@ -65,6 +65,7 @@ void CheckMetadata(const Field& metadata, const Value& before, const Syntax& nam
   if (metadata.value() == before && metadata.is_set()) return;
   if (before.is_null()) {
     CheckNames(metadata, name);
+    metadata["generation"].AtLeast(0);
   } else {
     CheckMetadataChange(metadata, before);
   }

@@ -75,7 +75,8 @@ void CheckPeer(const Field& peer) {
   const std::string whole = NetworkOf(block["cidr"].str());
   for (const Field& exception : block["except"].items()) {
     if (!exception.Is(kCidr)) continue;
-    if (const std::string part = NetworkOf(exception.str()); part == whole || !part.starts_with(whole))
+    if (const std::string part = NetworkOf(exception.str());
+        part == whole || !part.starts_with(whole))
       exception.Invalid("must be a strict subset of `cidr`");
   }
 }
@@ -99,8 +100,10 @@ void CheckIngress(const Change& change) {
   if (spec["defaultBackend"].is_set()) CheckBackend(spec["defaultBackend"]);
   const Field class_name = spec["ingressClassName"];
   class_name.IfSetIs(kDnsSubdomain);
-  if (const Field older = change.object["metadata"]["annotations"].Called("annotations")["kubernetes.io/ingress.class"];
-      change.is_new() && older.is_set() && class_name.is_set() && older.value() != class_name.value()) {
+  if (const Field older = change.object["metadata"]["annotations"].Called(
+          "annotations")["kubernetes.io/ingress.class"];
+      change.is_new() && older.is_set() && class_name.is_set() &&
+      older.value() != class_name.value()) {
     older.Invalid("must be the same as `ingressClassName`");
   }
   for (const Field& tls : spec["tls"].items()) {

@@ -1,7 +1,9 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
 #include "validation/metadata.h"
 #include "validation/pod_spec.h"
-#include <algorithm>
-#include <fmt/format.h>
 
 namespace kstage::validation {
 namespace {

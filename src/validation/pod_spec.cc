@@ -1,8 +1,9 @@
 #include "validation/pod_spec.h"
 
-#include "validation/metadata.h"
 #include <absl/strings/strip.h>
 #include <fmt/format.h>
+
+#include "validation/metadata.h"
 
 namespace kstage::validation {
 namespace {
@@ -67,7 +68,8 @@ void CheckNewPodsMetadata(const Field& pod) {
   const std::span<const Value> volumes = spec.value()["volumes"].items();
   for (size_t i = 0; i < volumes.size(); ++i) {
     if (!volumes[i].has("ephemeral") || volumes[i]["name"] == "") continue;
-    const std::string claim = fmt::format("{}-{}", metadata["name"].str(), volumes[i]["name"].str());
+    const std::string claim =
+        fmt::format("{}-{}", metadata["name"].str(), volumes[i]["name"].str());
     const std::vector<Field> all = spec["volumes"].items();
     if (volumes[i].size() == 2) all[i]["name"].Holding(claim).Is(kDnsSubdomain);
     for (const Field& other : all) {
@@ -98,7 +100,8 @@ void CheckPodTemplate(const Field& pod_template) {
   CheckLabels(pod_template["labels"].Holding(metadata["labels"]));
   CheckAnnotations(pod_template["annotations"].Holding(metadata["annotations"]));
   CheckPodSpec(pod_template["spec"]);
-  CheckPodAnnotations(pod_template["annotations"].Holding(metadata["annotations"]), pod_template["spec"], true);
+  CheckPodAnnotations(pod_template["annotations"].Holding(metadata["annotations"]),
+                      pod_template["spec"], true);
   pod_template["spec"]["ephemeralContainers"].NotAllowed("not allowed in a pod template");
 }
 

@@ -1,11 +1,11 @@
 #include <absl/strings/ascii.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
 #include "kube/pod.h"
 #include "validation/kind_checks.h"
 #include "validation/pod_spec.h"
-#include <fmt/format.h>
 
 namespace kstage::validation {
 namespace {
@@ -123,13 +123,15 @@ void CheckResize(const Value& before, const Field& spec) {
   };
   if (others(before) != others(spec.value()))
     spec.Forbidden("only cpu and memory resources are mutable");
-  if (!before["resources"].empty()) return spec.Called("[]").Forbidden("a pod with resources of its own cannot be resized");
+  if (!before["resources"].empty())
+    return spec.Called("[]").Forbidden("a pod with resources of its own cannot be resized");
   for (const char* list : {"containers", "initContainers"}) {
     size_t index = 0;
     for (const Field& container : spec[list].items()) {
       const Value& old = before[list].at(index++);
       if (std::string_view(list) == "initContainers" && old["restartPolicy"] != "Always") {
-        if (old != container.value()) spec.Forbidden("of init containers, only a sidecar can be resized");
+        if (old != container.value())
+          spec.Forbidden("of init containers, only a sidecar can be resized");
         continue;
       }
       for (const char* side : {"requests", "limits"}) {

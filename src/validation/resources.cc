@@ -12,7 +12,9 @@ namespace {
 
 constexpr std::string_view kHugePages = "hugepages-";
 
-Quantity QuantityOf(const Value& amount) { return Quantity::FromValue(amount).value_or(Quantity()); }
+Quantity QuantityOf(const Value& amount) {
+  return Quantity::FromValue(amount).value_or(Quantity());
+}
 
 bool IsExtendedResource(std::string_view name) {
   return name.contains('/') && !name.contains("kubernetes.io/");
@@ -151,11 +153,11 @@ Value ContainersTotal(const Value& pod_spec, std::string_view side, std::string_
 
 void CheckAmount(std::string_view resource, const Field& amount) {
   if (IsNegative(amount.value())) amount.Invalid("must be greater than or equal to 0");
-  const bool counted =
-      IsExtendedResource(resource) ||
-      amount.Holding(resource).IsAmong({"pods", "configmaps", "persistentvolumeclaims",
-                                        "replicationcontrollers", "resourcequotas", "secrets",
-                                        "services", "services.loadbalancers", "services.nodeports"});
+  const bool counted = IsExtendedResource(resource) ||
+                       amount.Holding(resource).IsAmong(
+                           {"pods", "configmaps", "persistentvolumeclaims",
+                            "replicationcontrollers", "resourcequotas", "secrets", "services",
+                            "services.loadbalancers", "services.nodeports"});
   if (counted && QuantityOf(amount.value()).ToMilli() % 1000 != 0)
     amount.Invalid("must be an integer");
 }

@@ -35,7 +35,8 @@ bool IsWindowsUser(std::string_view text) {
   const size_t separator = text.find('\\');
   const std::string_view user = text.substr(separator + 1);
   const std::string_view domain = text.substr(0, separator);
-  if (separator != std::string_view::npos && !Matches(domain, R"(^[^/:*?"<>|.][^/:*?"<>|]{0,14}$)") &&
+  if (separator != std::string_view::npos &&
+      !Matches(domain, R"(^[^/:*?"<>|.][^/:*?"<>|]{0,14}$)") &&
       !kDnsSubdomain.holds(absl::AsciiStrToLower(domain))) {
     return false;
   }
@@ -59,12 +60,12 @@ void CheckSharedContext(const Field& context) {
 }
 
 void CheckSysctls(const Field& spec) {
-  constexpr Syntax kSysctl{
-      [](std::string_view text) {
-        return text.size() <= 253 &&
-               Matches(std::string(text) + ".", "^([a-z0-9]([a-z0-9_-]*[a-z0-9])?[./])+$");
-      },
-      "the name of a kernel parameter, such as net.core.somaxconn"};
+  constexpr Syntax kSysctl{[](std::string_view text) {
+                             return text.size() <= 253 &&
+                                    Matches(std::string(text) + ".",
+                                            "^([a-z0-9]([a-z0-9_-]*[a-z0-9])?[./])+$");
+                           },
+                           "the name of a kernel parameter, such as net.core.somaxconn"};
   std::vector<Value> names;
   for (const Field& sysctl : spec["securityContext"]["sysctls"].items()) {
     const Field name = sysctl["name"];
@@ -73,7 +74,9 @@ void CheckSysctls(const Field& spec) {
     if (spec["hostNetwork"].is_true() && dotted.starts_with("net."))
       name.Invalid("belongs to the node when hostNetwork is true");
     if (spec["hostIPC"].is_true() &&
-        Matches(dotted, R"(^(fs\.mqueue\.|kernel\.(sem|shm(all|max|mni|_rmid_forced)?|msg(max|mnb|mni)?)$))"))
+        Matches(
+            dotted,
+            R"(^(fs\.mqueue\.|kernel\.(sem|shm(all|max|mni|_rmid_forced)?|msg(max|mnb|mni)?)$))"))
       name.Invalid("belongs to the node when hostIPC is true");
   }
 }

@@ -1,13 +1,14 @@
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_split.h>
 #include <absl/strings/strip.h>
 
+#include <algorithm>
+
+#include "net/url.h"
 #include "validation/kind_checks.h"
 #include "validation/metadata.h"
 #include "validation/pod_spec.h"
-#include <absl/strings/ascii.h>
-#include <absl/strings/str_split.h>
-#include "net/url.h"
 #include "validation/validation.h"
-#include <algorithm>
 
 namespace kstage::validation {
 namespace {
@@ -22,12 +23,11 @@ void CheckReachable(const Field& address) {
   const std::string bytes = ParseIpAddress(std::string(address.str())).value_or("");
   const auto byte = [&](size_t i) { return static_cast<unsigned char>(bytes[i]); };
   const size_t first_set = bytes.find_first_not_of('\0');
-  const bool local = bytes.size() == 4
-                         ? byte(0) == 127 || (byte(0) == 169 && byte(1) == 254) ||
-                               (byte(0) == 224 && byte(1) == 0 && byte(2) == 0)
-                         : (first_set == 15 && byte(15) == 1) ||
-                               (byte(0) == 0xFE && byte(1) >> 6 == 2) ||
-                               (byte(0) == 0xFF && (byte(1) & 0x0F) == 2);
+  const bool local = bytes.size() == 4 ? byte(0) == 127 || (byte(0) == 169 && byte(1) == 254) ||
+                                             (byte(0) == 224 && byte(1) == 0 && byte(2) == 0)
+                                       : (first_set == 15 && byte(15) == 1) ||
+                                             (byte(0) == 0xFE && byte(1) >> 6 == 2) ||
+                                             (byte(0) == 0xFF && (byte(1) & 0x0F) == 2);
   if (local || first_set == std::string::npos)
     address.Invalid("may not be unspecified, loopback or link-local");
 }
@@ -64,8 +64,8 @@ void CheckSourceRanges(const Field& service) {
   const Field spec = service["spec"];
   const Field ranges =
       spec["LoadBalancerSourceRanges"].Holding(spec["loadBalancerSourceRanges"].value());
-  const Field annotation =
-      service["metadata"]["annotations"].Entry("service.beta.kubernetes.io/load-balancer-source-ranges");
+  const Field annotation = service["metadata"]["annotations"].Entry(
+      "service.beta.kubernetes.io/load-balancer-source-ranges");
   if (spec["type"].str() != "LoadBalancer")
     (ranges.is_set() ? ranges : annotation).NotAllowed(kOnlyBalancers);
   for (const Field& range : ranges.items())
@@ -138,7 +138,8 @@ void CheckServiceType(const Field& spec) {
     CheckAddressesAndFamilies(spec);
   }
   const bool external = type.IsAmong({"LoadBalancer", "NodePort"});
-  if (headless && external) spec["clusterIPs"].items()[0].Invalid("may not be 'None' for this type");
+  if (headless && external)
+    spec["clusterIPs"].items()[0].Invalid("may not be 'None' for this type");
   const Field policy = spec["externalTrafficPolicy"];
   if (external || (type.str() == "ClusterIP" && spec["externalIPs"].is_filled())) {
     policy.IsNeededOneOf({"Cluster", "Local"});
@@ -190,7 +191,8 @@ void CheckSliceEndpoint(const Field& endpoint, std::string_view type) {
 
 void CheckOnePerFamily(const Field& list) {
   const std::span<const Value> all = list.value().items();
-  if (all.size() > 2 || (all.size() == 2 && all[0].str().contains(':') == all[1].str().contains(':')))
+  if (all.size() > 2 ||
+      (all.size() == 2 && all[0].str().contains(':') == all[1].str().contains(':')))
     list.Invalid("may have only one of each IP family");
 }
 
@@ -209,7 +211,8 @@ void CheckService(const Change& change) {
   CheckServicePorts(spec);
   CheckLabels(spec["selector"]);
   spec["sessionAffinity"].IsNeededOneOf({"ClientIP", "None"});
-  if (spec["sessionAffinity"].str() == "ClientIP") spec["sessionAffinityConfig"]["clientIP"]["timeoutSeconds"].Between(1, 86400);
+  if (spec["sessionAffinity"].str() == "ClientIP")
+    spec["sessionAffinityConfig"]["clientIP"]["timeoutSeconds"].Between(1, 86400);
   spec["internalTrafficPolicy"].IfSetIsOneOf({"Cluster", "Local"});
   spec["trafficDistribution"].IfSetIsOneOf({"PreferClose", "PreferSameZone", "PreferSameNode"});
   for (const Field& address : spec["externalIPs"].items()) CheckReachable(address);
@@ -241,7 +244,8 @@ void CheckEndpointSlice(const Change& change) {
   const Field type = change.object["addressType"];
   type.IsNeededOneOf({"FQDN", "IPv4", "IPv6"});
   if (!change.is_new()) type.Keeps(change.before["addressType"]);
-  if (const Field endpoints = change.object["endpoints"]; change.Touches("endpoints") && endpoints.HasAtMost(1000)) {
+  if (const Field endpoints = change.object["endpoints"];
+      change.Touches("endpoints") && endpoints.HasAtMost(1000)) {
     for (const Field& endpoint : endpoints.items()) CheckSliceEndpoint(endpoint, type.str());
   }
   std::vector<Value> names;

@@ -1,8 +1,9 @@
 
+#include <absl/strings/escaping.h>
+
 #include "validation/kind_checks.h"
 #include "validation/metadata.h"
 #include "validation/pod_spec.h"
-#include <absl/strings/escaping.h>
 
 namespace kstage::validation {
 
@@ -67,7 +68,8 @@ void CheckRuntimeClass(const Change& change) {
   if (!change.is_new()) handler.Keeps(change.before["handler"]);
   handler.Is(kDnsLabel);
   const Field overhead = change.object["overhead"];
-  CheckContainerAmounts(overhead.Holding(Value::Object({{"limits", overhead["podFixed"].value()}})));
+  CheckContainerAmounts(
+      overhead.Holding(Value::Object({{"limits", overhead["podFixed"].value()}})));
   const Field tolerations = change.object["scheduling"]["tolerations"];
   CheckLabels(change.object["scheduling"]["nodeSelector"]);
   CheckTolerations(tolerations["tolerations"].Holding(tolerations.value()));
@@ -83,7 +85,8 @@ void CheckLease(const Change& change) {
 
 void CheckPriorityClass(const Change& change) {
   if (!change.is_new()) {
-    if (change.Touches("value")) change.object["value"].Forbidden("may not be changed in an update");
+    if (change.Touches("value"))
+      change.object["value"].Forbidden("may not be changed in an update");
     change.object["preemptionPolicy"].Keeps(change.before["preemptionPolicy"]);
     return;
   }
@@ -100,24 +103,43 @@ void CheckPriorityClass(const Change& change) {
 void CheckSigningRequest(const Change& change) {
   const Field spec = change.object["spec"];
   if (std::string pem; !absl::Base64Unescape(spec["request"].str(), &pem) ||
-      !pem.contains("-----BEGIN CERTIFICATE REQUEST-----"))
+                       !pem.contains("-----BEGIN CERTIFICATE REQUEST-----"))
     spec["request"].Invalid("must be a certificate request in PEM");
-  spec["signerName"].IsNeeded(
-      {[](std::string_view text) {
-         const size_t slash = text.find('/');
-         return slash != std::string_view::npos && text.substr(0, slash).contains('.') &&
-                kDnsSubdomain.holds(text.substr(0, slash)) && kDnsSubdomain.holds(text.substr(slash + 1)) &&
-                text != "kubernetes.io/legacy-unknown";
-       },
-       "a domain and a name, such as example.com/signer"});
+  spec["signerName"].IsNeeded({[](std::string_view text) {
+                                 const size_t slash = text.find('/');
+                                 return slash != std::string_view::npos &&
+                                        text.substr(0, slash).contains('.') &&
+                                        kDnsSubdomain.holds(text.substr(0, slash)) &&
+                                        kDnsSubdomain.holds(text.substr(slash + 1)) &&
+                                        text != "kubernetes.io/legacy-unknown";
+                               },
+                               "a domain and a name, such as example.com/signer"});
   spec["usages"].Needed();
   std::vector<Value> usages;
   for (const Field& usage : spec["usages"].items()) {
-    usage.IsOneOf({"any", "cert sign", "client auth", "code signing", "content commitment", "crl sign",
-                   "data encipherment", "decipher only", "digital signature", "email protection",
-                   "encipher only", "ipsec end system", "ipsec tunnel", "ipsec user", "key agreement",
-                   "key encipherment", "microsoft sgc", "netscape sgc", "ocsp signing", "s/mime",
-                   "server auth", "signing", "timestamping"});
+    usage.IsOneOf({"any",
+                   "cert sign",
+                   "client auth",
+                   "code signing",
+                   "content commitment",
+                   "crl sign",
+                   "data encipherment",
+                   "decipher only",
+                   "digital signature",
+                   "email protection",
+                   "encipher only",
+                   "ipsec end system",
+                   "ipsec tunnel",
+                   "ipsec user",
+                   "key agreement",
+                   "key encipherment",
+                   "microsoft sgc",
+                   "netscape sgc",
+                   "ocsp signing",
+                   "s/mime",
+                   "server auth",
+                   "signing",
+                   "timestamping"});
     usage.IsNewIn(usages);
   }
   spec["expirationSeconds"].AtLeast(600);

@@ -20,8 +20,9 @@ void CheckModes(const Field& spec) {
   bool shared = false;
   for (const Value& name : modes.value().items()) {
     const Field mode = modes.Holding(name);
-    shared |= mode.IsOneOf({"ReadOnlyMany", "ReadWriteMany", "ReadWriteOnce", "ReadWriteOncePod"}) &&
-              name != "ReadWriteOncePod";
+    shared |=
+        mode.IsOneOf({"ReadOnlyMany", "ReadWriteMany", "ReadWriteOnce", "ReadWriteOncePod"}) &&
+        name != "ReadWriteOncePod";
   }
   if (shared && std::ranges::contains(modes.value().items(), "ReadWriteOncePod"))
     modes.Forbidden("may not use ReadWriteOncePod with other access modes");
@@ -89,7 +90,8 @@ void CheckVolumeChange(const Value& old, const Field& spec) {
     sources = sources.WithoutPath({"csi", "controllerExpandSecretRef"});
   if (sources != SourcesOf(old)) spec["persistentvolumesource"].Forbidden("is immutable");
   spec["volumeMode"].Called("volumeMode").Keeps(old["volumeMode"]);
-  if (old.has("nodeAffinity")) spec["nodeAffinity"].Called("nodeAffinity").Keeps(old["nodeAffinity"]);
+  if (old.has("nodeAffinity"))
+    spec["nodeAffinity"].Called("nodeAffinity").Keeps(old["nodeAffinity"]);
   if (old.has("volumeAttributesClassName") && !spec["volumeAttributesClassName"].is_set())
     spec["volumeAttributesClassName"].Forbidden("cannot be removed");
 }

@@ -22,12 +22,16 @@ void CheckSecretRef(const Field& source, bool persistent) {
   if (secret.is_set() && persistent) secret["namespace"].Needed();
 }
 
-void CheckPartition(const Field& source, bool /*persistent*/) { source["partition"].Between(0, 255); }
+void CheckPartition(const Field& source, bool /*persistent*/) {
+  source["partition"].Between(0, 255);
+}
 
 void CheckIscsi(const Field& source, bool persistent) {
   constexpr Syntax kIscsiName{
       [](std::string_view text) {
-        return Matches(text, R"(^(iqn\.\d{4}-\d\d\.[[:alnum:].-]+:[^\s$&*,;|]+|eui.[[:alnum:]]{16}|naa.[[:alnum:]]{32})$)");
+        return Matches(
+            text,
+            R"(^(iqn\.\d{4}-\d\d\.[[:alnum:].-]+:[^\s$&*,;|]+|eui.[[:alnum:]]{16}|naa.[[:alnum:]]{32})$)");
       },
       "an iSCSI name of the type iqn, eui or naa"};
   source["iqn"].MayBe(kIscsiName);
@@ -64,7 +68,8 @@ void CheckQuobyte(const Field& source, bool /*persistent*/) {
 
 void CheckFlexOptions(const Field& source, bool /*persistent*/) {
   for (const Value& key : source.value()["options"].keys()) {
-    const std::string domain = "." + absl::AsciiStrToLower(key.str().substr(0, key.str().find('/')));
+    const std::string domain =
+        "." + absl::AsciiStrToLower(key.str().substr(0, key.str().find('/')));
     if (domain.ends_with(".kubernetes.io") || domain.ends_with(".k8s.io"))
       source["options"].Entry(key.str()).Holding(key).Invalid("has a reserved domain");
   }
@@ -127,7 +132,8 @@ constexpr SourceKind kSourceKinds[] = {
          source["sizeLimit"].Forbidden("may not be negative");
      }},
     {"hostPath", "path", CheckLocalPath},
-    {"gitRepo", "repository", [](const Field& source, bool) { CheckInnerPath(source["directory"]); }},
+    {"gitRepo", "repository",
+     [](const Field& source, bool) { CheckInnerPath(source["directory"]); }},
     {"gcePersistentDisk", "pdName", CheckPartition},
     {"awsElasticBlockStore", "volumeID", CheckPartition},
     {"secret", "secretName"},

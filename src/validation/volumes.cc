@@ -34,7 +34,8 @@ void CheckDownwardFiles(const Field& source) {
     if (item.has("fieldRef")) {
       CheckFieldRef(file["fieldRef"], {"metadata.annotations", "metadata.labels", "metadata.name",
                                        "metadata.namespace", "metadata.uid"});
-      if (item.has("resourceFieldRef")) file.Invalid("cannot have both fieldRef and resourceFieldRef");
+      if (item.has("resourceFieldRef"))
+        file.Invalid("cannot have both fieldRef and resourceFieldRef");
     } else if (item.has("resourceFieldRef")) {
       CheckResourceRef(file["resourceFieldRef"], true);
     } else {

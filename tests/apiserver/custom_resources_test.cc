@@ -1,10 +1,11 @@
 #include <gtest/gtest.h>
 
-#include "talk.h"
 #include <filesystem>
+
 #include "base/file.h"
-#include "value/yaml.h"
 #include "support/files.h"
+#include "talk.h"
+#include "value/yaml.h"
 
 namespace kstage::testing {
 namespace {
@@ -160,15 +161,19 @@ TEST(CustomResources, RulesHaveTheLibrariesOfKubernetes) {
     - format.byte().validate(self).hasValue()
     - format.date().validate(self).hasValue()
     - format.uri().validate(self).hasValue())-");
-  const Value texts = Yaml(R"(['', a-, a.b/c, uuid, YQ==, '2001-02-28', 123e4567-e89b-12d3-a456-426614174000,
+  const Value texts =
+      Yaml(R"(['', a-, a.b/c, uuid, YQ==, '2001-02-28', 123e4567-e89b-12d3-a456-426614174000,
       'HTTPS://u:p@a.example:80/a b?k=a+b&k=c&l#f', 'https://[::1]/', 'https://a:b/', 'https://a b/', /p, '/%zz', 'mailto:a@b',
       1.2.0, 1.2.0+b, v1.02, 1.2.0-rc.10, 1.2.0-rc, 1.2.0-1, 1.2.0-01, 1.10.0])");
   // The cause shows whether a rule held, did not, or could not be evaluated.
   Value properties;
   for (const Value& expression : expressions.items()) {
-    properties = properties.With(fmt::format("p{}", properties.size()),
-        Yaml("{type: string, maxLength: 60}").With("x-kubernetes-validations",
-            Value::Array({Value::Object({{"rule", expression}, {"reason", "FieldValueForbidden"}})})));
+    properties = properties.With(
+        fmt::format("p{}", properties.size()),
+        Yaml("{type: string, maxLength: 60}")
+            .With("x-kubernetes-validations",
+                  Value::Array(
+                      {Value::Object({{"rule", expression}, {"reason", "FieldValueForbidden"}})})));
   }
   ExpectSameTalk([&](Talk& t) {
     const std::string group = "libraries.example";
@@ -191,11 +196,14 @@ void ExpectCrdsAccepted(const std::filesystem::path& folder) {
   ASSERT_FALSE(crds.empty());
   ExpectSameTalk([&](Talk& t) {
     for (const Value& crd : crds)
-      EXPECT_EQ(t("POST " + kCrds + "?dryRun=All", crd)["kind"], crd["kind"]) << ToJson(crd["metadata"]);
+      EXPECT_EQ(t("POST " + kCrds + "?dryRun=All", crd)["kind"], crd["kind"])
+          << ToJson(crd["metadata"]);
   });
 }
 
-TEST(CustomResources, TheCrdsOfTheBuiltinControllersAreAccepted) { ExpectCrdsAccepted("src/controllers"); }
+TEST(CustomResources, TheCrdsOfTheBuiltinControllersAreAccepted) {
+  ExpectCrdsAccepted("src/controllers");
+}
 
 TEST(CustomResources, TheCrdsOfOtherProjectsAreAccepted) {
   KSTAGE_NEEDS_CORPUS();

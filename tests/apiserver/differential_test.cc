@@ -28,7 +28,8 @@ void Exercise(Talk& t, const Value& specimen, uint64_t seed) {
   const Value stored = t("POST " + collection, specimen.WithPath({"metadata", "name"}, name));
   ASSERT_EQ(ObjectView(stored).name(), name) << ToJson(stored);
   if (kind.kind == "CustomResourceDefinition") {
-    t.Until("GET " + target, {}, [](const Value& crd) { return crd["status"]["conditions"].size() > 1; });
+    t.Until("GET " + target, {},
+            [](const Value& crd) { return crd["status"]["conditions"].size() > 1; });
   }
   const Value version = t.Quietly("GET " + target)["metadata"]["resourceVersion"];
   for (int round = 0; round < Rounds(); ++round) {
@@ -39,13 +40,13 @@ void Exercise(Talk& t, const Value& specimen, uint64_t seed) {
     // The change is named where a failure shows it.
     std::string query = "?dryRun=All&change=";
     AppendPercentEncoded(where, query);
-    t("POST " + collection + query, named ? changed : changed.WithPath({"metadata", "name"}, "other"));
+    t("POST " + collection + query,
+      named ? changed : changed.WithPath({"metadata", "name"}, "other"));
     if (round % 3 == 0) t("PATCH " + target + query, changed);
     if (round % 3 == 1)
       t("PATCH " + target + query + "&fieldManager=applier&force=true", changed, kApplyPatch);
     if (round % 3 == 2)
-      t("PUT " + target + query,
-        changed.WithPath({"metadata", "resourceVersion"}, version));
+      t("PUT " + target + query, changed.WithPath({"metadata", "resourceVersion"}, version));
   }
   t("DELETE " + target);
 }

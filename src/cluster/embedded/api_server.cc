@@ -481,8 +481,9 @@ ApiResult<Stored> ApiServer::CommitCrd(const Call& call, const Stored& crd) {
   if (!in_two_steps) return *std::move(defined);
   Value owners = crd.managed_fields;
   if (!owners.empty()) {
-    owners = InServersOrder(recorder_.Record(owners, {.name = "kube-apiserver", .subresource = "status"},
-                              first.object, crd.object, call.kind.type, call.attempt.now));
+    owners = InServersOrder(
+        recorder_.Record(owners, {.name = "kube-apiserver", .subresource = "status"}, first.object,
+                         crd.object, call.kind.type, call.attempt.now));
   }
   store_.Put(store_.crds(), ObjectKey::Of(crd.object), {crd.object, owners});
   return *std::move(defined);

@@ -83,21 +83,22 @@ FieldOwner OwnerOf(const Request& request, bool applies) {
 ApiResult<Stored> ProposeApply(const Call& call, bool timed) {
   const auto& [request, kind, key, old, attempt] = call;
   KSTAGE_TRY(CheckConfig(kind, request.body));
+  // On a served cluster, a signing request keeps the spec that it was created with.
+  const bool owns_spec = !timed || old.object.is_null() || !kind.Is("CertificateSigningRequest");
   Value owners = old.managed_fields;
   if (owners.is_null() && !old.object.is_null()) {
     owners = UpdateRecorder().Record(
         {}, {.name = "before-first-apply"},
-        WithOrWithout({}, "status", InitialStatus(kind, old.object, attempt.now)), old.object,
-        kind.type, timed ? std::optional(attempt.now) : std::nullopt);
+        WithOrWithout({}, "status", InitialStatus(kind, old.object, attempt.now)),
+        owns_spec ? old.object : old.object.Without("spec"), kind.type,
+        timed ? std::optional(attempt.now) : std::nullopt);
   }
   // kubectl may take over what it has applied from the client's side.
   const Value& last_applied = request.field_manager == "kubectl"
                                   ? ObjectView(old.object).annotations()[kLastApplied]
                                   : Value::Null();
-  Value config = WritablePart(kind, request, request.body);
-  // On a served cluster, a signing request keeps the spec that it was created with.
-  if (timed && kind.Is("CertificateSigningRequest") && !old.object.is_null())
-    config = config.Without("spec");
+  const Value config =
+      WritablePart(kind, request, owns_spec ? request.body : request.body.Without("spec"));
   FieldOwnership ownership(owners, kind.type);
   Result<FieldOwnership::Applied> applied = ownership.Apply(
       OwnerOf(request, true), old.object, config, request.force,

@@ -61,6 +61,13 @@ Value WithRuntimeClass(Value spec, const Value& runtime_class) {
   return WithDefaults(spec, {{"overhead", runtime_class["overhead"]["podFixed"]}});
 }
 
+constexpr std::string_view kOtherOverhead =
+    "pod rejected: its overhead is not that of its RuntimeClass";
+
+bool HasOtherOverhead(const Value& spec, const Value& runtime_class) {
+  return spec.has("overhead") && spec["overhead"] != runtime_class["overhead"]["podFixed"];
+}
+
 Value NotReady(const Value& node) {
   const Value taint =
       Value::Object({{"effect", "NoSchedule"}, {"key", "node.kubernetes.io/not-ready"}});
@@ -103,6 +110,17 @@ ApiResult<Value> AdmissionPlugins::Admit(const Call& call, const Value& object) 
   if (kind.Is("PersistentVolumeClaim"))
     return WithFinalizer(WithDefaultClass(object), "kubernetes.io/pvc-protection", true);
   return object;
+}
+
+ApiResult<void> AdmissionPlugins::Confirm(const Call& call, const Value& object) const {
+  if (!call.kind.Is("Pod") || !call.old.object.is_null()) return {};
+  const PodView pod(object);
+  if (pod.pod_spec().overhead().is_null()) return {};
+  const Value& runtime_class =
+      runtime_classes_.Find({"", pod.pod_spec().runtime_class().str()}).object;
+  if (HasOtherOverhead(pod.spec(), runtime_class))
+    return Forbidden(call.kind.resource, pod.name(), kOtherOverhead);
+  return {};
 }
 
 ApiResult<Value> AdmissionPlugins::AdmitPod(const Call& call, const Value& pod) {
@@ -154,8 +172,8 @@ Result<Value> AdmissionPlugins::CompleteSpec(std::string_view ns, const Value& g
   const Value& runtime_class = runtime_classes_.Find({"", runtime}).object;
   if (!runtime.empty() && runtime_class.is_null())
     return Fail("pod rejected: RuntimeClass {:?} not found", runtime);
-  if (spec.has("overhead") && spec["overhead"] != runtime_class["overhead"]["podFixed"])
-    return Fail("pod rejected: its overhead is not that of its RuntimeClass");
+  if (runtime_class.has("overhead") && HasOtherOverhead(spec, runtime_class))
+    return Fail("{}", kOtherOverhead);
   return runtime.empty() ? spec : WithRuntimeClass(spec, runtime_class);
 }
 

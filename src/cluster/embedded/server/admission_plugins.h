@@ -13,6 +13,8 @@ class AdmissionPlugins {
 
   // It may be given its own result, after a webhook has changed that.
   ApiResult<Value> Admit(const Call& call, const Value& object);
+  // For an object that has passed validation.
+  ApiResult<void> Confirm(const Call& call, const Value& object) const;
 
  private:
   ApiResult<Value> AdmitPod(const Call& call, const Value& pod);

@@ -58,26 +58,30 @@ Value WithPodLevelAmounts(const Value& spec) {
     for (const Value& container : spec[list].items()) {
       for (const Value& key : container["resources"]["limits"].keys()) {
         if (const std::string_view name = key.str(); is_pages(name) && !requests.has(name))
-          limits = WithDefaults(limits, {{name, validation::ContainersTotal(spec, "limits", name)}});
+          limits =
+              WithDefaults(limits, {{name, validation::ContainersTotal(spec, "limits", name)}});
       }
     }
   }
   if (limits.empty()) return spec;
   for (const char* name : {"cpu", "memory"}) {
-    requests = WithDefaults(requests, {{name, validation::ContainersTotal(spec, "requests", name)}});
+    requests =
+        WithDefaults(requests, {{name, validation::ContainersTotal(spec, "requests", name)}});
     requests = WithDefaults(requests, {{name, limits[name]}});
   }
   for (const auto& [name, limit] : limits.members()) {
     if (is_pages(name)) requests = WithDefaults(requests, {{name, limit}});
   }
-  return spec.With("resources", WithOrWithout(spec["resources"].With("limits", limits), "requests", requests));
+  return spec.With("resources",
+                   WithOrWithout(spec["resources"].With("limits", limits), "requests", requests));
 }
 
 }  // namespace
 
 bool HasPodSpec(std::string_view kind) {
-  constexpr std::string_view kKinds[] = {"Pod", "PodTemplate", "Deployment", "ReplicaSet", "StatefulSet",
-      "DaemonSet", "ReplicationController", "Job", "CronJob"};
+  constexpr std::string_view kKinds[] = {
+      "Pod",       "PodTemplate",           "Deployment", "ReplicaSet", "StatefulSet",
+      "DaemonSet", "ReplicationController", "Job",        "CronJob"};
   return std::ranges::contains(kKinds, kind);
 }
 
@@ -90,7 +94,8 @@ Value EditPodSpec(const Value& holder, Edit edit) {
 }
 
 Value WithDriverDefaults(const Value& holder) {
-  return EditMember(holder, "azureDisk", [](const Value& disk) { return WithDefaults(disk, {{"readOnly", false}}); });
+  return EditMember(holder, "azureDisk",
+                    [](const Value& disk) { return WithDefaults(disk, {{"readOnly", false}}); });
 }
 
 Value WithPolicyOfOddImages(const Value& holder) {
@@ -108,7 +113,8 @@ Value WithPolicyOfOddImages(const Value& holder) {
 
 Value MoreOfPods(const Value& holder) {
   return EditPodSpec(holder, [](const Value& spec) {
-    return EditItems(EditItems(spec, "volumes", MoreOfVolume), "ephemeralContainers", DefaultContainer);
+    return EditItems(EditItems(spec, "volumes", MoreOfVolume), "ephemeralContainers",
+                     DefaultContainer);
   });
 }
 

@@ -3,16 +3,17 @@
 #include <algorithm>
 
 #include "cluster/embedded/editing.h"
+#include "cluster/embedded/kind_rules.h"
 #include "cluster/embedded/server/pod_defaults.h"
 #include "kube/object.h"
-#include "cluster/embedded/kind_rules.h"
 
 namespace kstage::embedded {
 namespace {
 
 Value WithoutGatedParts(const Value& given, bool is_init) {
   Value container = given.Without("restartPolicyRules");
-  if (!is_init || given["restartPolicy"] != "Always") container = container.Without("restartPolicy");
+  if (!is_init || given["restartPolicy"] != "Always")
+    container = container.Without("restartPolicy");
   container = EditMember(container, "lifecycle", [](const Value& hooks) {
     return hooks.has("stopSignal") && hooks.size() == 1 ? Value() : hooks.Without("stopSignal");
   });
@@ -49,12 +50,14 @@ Value WithoutGatedFields(const Value& given) {
 // The selector of a term gets the pod's own values of the labels that the term names.
 Value WithOwnLabels(const Value& term, const Value& labels) {
   return EditMember(term, "labelSelector", [&](Value selector) {
-    for (const auto& [list, op] : {std::pair("matchLabelKeys", "In"), {"mismatchLabelKeys", "NotIn"}}) {
+    for (const auto& [list, op] :
+         {std::pair("matchLabelKeys", "In"), {"mismatchLabelKeys", "NotIn"}}) {
       for (const Value& key : term[list].items()) {
         if (!labels.has(key.str())) continue;
         const Value expression = Value::Object(
             {{"key", key}, {"operator", op}, {"values", Value::Array({labels[key.str()]})}});
-        selector = selector.With("matchExpressions", selector["matchExpressions"].Appended(expression));
+        selector =
+            selector.With("matchExpressions", selector["matchExpressions"].Appended(expression));
       }
     }
     return selector;
@@ -66,10 +69,10 @@ Value WithLabelKeysResolved(const Value& pod) {
     return WithOwnLabels(term, ObjectView(pod).labels());
   };
   const auto of_terms = [&](const Value& terms) {
-    return EditItems(
-        EditItems(terms, "requiredDuringSchedulingIgnoredDuringExecution", of_term),
-        "preferredDuringSchedulingIgnoredDuringExecution",
-        [&](const Value& weighted) { return EditMember(weighted, "podAffinityTerm", of_term); });
+    return EditItems(EditItems(terms, "requiredDuringSchedulingIgnoredDuringExecution", of_term),
+                     "preferredDuringSchedulingIgnoredDuringExecution", [&](const Value& weighted) {
+                       return EditMember(weighted, "podAffinityTerm", of_term);
+                     });
   };
   return EditMember(pod, "spec", [&](const Value& spec) {
     return EditMember(
@@ -110,7 +113,8 @@ Value PreparedSpec(std::string_view kind, const Value& old, const Value& spec) {
   if (kind == "Lease") return spec.Without("strategy").Without("preferredHolder");
   if (kind == "Node") return spec.Without("configSource");
   if (kind == "HorizontalPodAutoscaler")
-    return spec.WithoutPath({"behavior", "scaleUp", "tolerance"}).WithoutPath({"behavior", "scaleDown", "tolerance"});
+    return spec.WithoutPath({"behavior", "scaleUp", "tolerance"})
+        .WithoutPath({"behavior", "scaleDown", "tolerance"});
   if (kind == "StatefulSet")
     return spec.WithoutPath({"updateStrategy", "rollingUpdate", "maxUnavailable"});
   return spec;
@@ -122,7 +126,8 @@ Value Prepared(const schema::KindInfo& info, const Value& before, const Value& o
   const std::string_view kind = info.resource.kind;
   const bool is_new = before.is_null();
   if (kind == "EndpointSlice") {
-    return EditItems(object, "endpoints", [](const Value& endpoint) { return endpoint.Without("deprecatedTopology"); });
+    return EditItems(object, "endpoints",
+                     [](const Value& endpoint) { return endpoint.Without("deprecatedTopology"); });
   }
   if (!is_new && object["spec"] == before["spec"] && object["template"] == before["template"])
     return object;
@@ -137,10 +142,11 @@ Value Prepared(const schema::KindInfo& info, const Value& before, const Value& o
 Value WithoutRepeatedOwners(const Value& object) {
   if (object["metadata"]["ownerReferences"].size() < 2) return object;
   std::vector<Value> seen;
-  return object.With("metadata", DropItems(object["metadata"], "ownerReferences", [&](const Value& owner) {
-    seen.push_back(owner);
-    return std::ranges::count(seen, owner) > 1;
-  }));
+  return object.With("metadata",
+                     DropItems(object["metadata"], "ownerReferences", [&](const Value& owner) {
+                       seen.push_back(owner);
+                       return std::ranges::count(seen, owner) > 1;
+                     }));
 }
 
 }  // namespace kstage::embedded

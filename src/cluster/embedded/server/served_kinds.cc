@@ -5,12 +5,12 @@
 
 #include "cluster/embedded/editing.h"
 #include "cluster/embedded/pod_rules.h"
+#include "cluster/embedded/server/pod_defaults.h"
+#include "kube/condition.h"
 #include "kube/object.h"
 #include "schema/builtin_table.h"
 #include "schema/normalize.h"
 #include "value/yaml.h"
-#include "cluster/embedded/server/pod_defaults.h"
-#include "kube/condition.h"
 
 namespace kstage::embedded {
 namespace {
@@ -23,9 +23,19 @@ Value MoreOfStatefulSet(const Value& set) {
   });
 }
 
+// With the strategy OnDelete, the other amount has no default but is still written.
+Value MoreOfDaemonSet(const Value& set) {
+  const Value& rolling = set["spec"]["updateStrategy"]["rollingUpdate"];
+  if (rolling.is_null()) return MoreOfPods(set);
+  return MoreOfPods(set).WithPath({"spec", "updateStrategy", "rollingUpdate"},
+                                  WithDefaults(rolling, {{"maxSurge", 0}, {"maxUnavailable", 0}}));
+}
+
 Value MoreOfIngressClass(const Value& object) {
   return EditMember(object, "spec", [](const Value& spec) {
-    return EditMember(spec, "parameters", [](const Value& given) { return given["scope"].is_null() ? given.With("scope", "Cluster") : given; });
+    return EditMember(spec, "parameters", [](const Value& given) {
+      return given["scope"].is_null() ? given.With("scope", "Cluster") : given;
+    });
   });
 }
 
@@ -36,7 +46,8 @@ Value MoreOfLimitRange(const Value& range) {
     const Value requests = Overlay(Overlay(item["min"], limits), item["defaultRequest"]);
     return WithOrWithout(WithOrWithout(item, "default", limits), "defaultRequest", requests);
   };
-  return EditMember(range, "spec", [&](const Value& spec) { return EditItems(spec, "limits", of_item); });
+  return EditMember(range, "spec",
+                    [&](const Value& spec) { return EditItems(spec, "limits", of_item); });
 }
 
 Value SettleBalancer(const Value& /*before*/, const Value& service) {
@@ -218,15 +229,19 @@ Value MoreOfCsiDriver(const Value& driver) {
 
 Value MoreOfEndpoints(const Value& endpoints) {
   return EditItems(endpoints, "subsets", [](const Value& subset) {
-    return EditItems(subset, "ports", [](const Value& port) { return WithDefaults(port, {{"protocol", "TCP"}}); });
+    return EditItems(subset, "ports",
+                     [](const Value& port) { return WithDefaults(port, {{"protocol", "TCP"}}); });
   });
 }
 
 Value WithMatchDefaults(const Value& given) {
   Value match = given;
   for (const char* list : {"resourceRules", "excludeResourceRules"})
-    match = EditItems(match, list, [](const Value& rule) { return WithDefaults(rule, {{"scope", "*"}}); });
-  return WithDefaults(match, {{"matchPolicy", "Equivalent"}, {"namespaceSelector", Value::Object()}, {"objectSelector", Value::Object()}});
+    match = EditItems(match, list,
+                      [](const Value& rule) { return WithDefaults(rule, {{"scope", "*"}}); });
+  return WithDefaults(match, {{"matchPolicy", "Equivalent"},
+                              {"namespaceSelector", Value::Object()},
+                              {"objectSelector", Value::Object()}});
 }
 
 Value MoreOfAdmissionPolicy(const Value& policy) {
@@ -235,14 +250,17 @@ Value MoreOfAdmissionPolicy(const Value& policy) {
 }
 
 Value MoreOfPolicyBinding(const Value& binding) {
-  return EditMember(binding, "spec", [](const Value& spec) { return EditMember(spec, "matchResources", WithMatchDefaults); });
+  return EditMember(binding, "spec", [](const Value& spec) {
+    return EditMember(spec, "matchResources", WithMatchDefaults);
+  });
 }
 
 // Of a ResourceClaim, or the part of a template that is like one.
 Value MoreOfDeviceClaim(const Value& claim) {
   const auto counted = [](const Value& given) {
     const Value request = WithDefaults(given, {{"allocationMode", "ExactCount"}});
-    return request["allocationMode"] == "ExactCount" ? WithDefaults(request, {{"count", 1}}) : request;
+    return request["allocationMode"] == "ExactCount" ? WithDefaults(request, {{"count", 1}})
+                                                     : request;
   };
   const Value devices = EditItems(claim["spec"]["devices"], "requests", [&](const Value& request) {
     return EditItems(EditMember(request, "exactly", counted), "firstAvailable", counted);
@@ -251,13 +269,16 @@ Value MoreOfDeviceClaim(const Value& claim) {
 }
 
 Value MoreOfFlowSchema(const Value& flow) {
-  return flow["spec"]["matchingPrecedence"].integer() == 0 ? flow.WithPath({"spec", "matchingPrecedence"}, 1000) : flow;
+  return flow["spec"]["matchingPrecedence"].integer() == 0
+             ? flow.WithPath({"spec", "matchingPrecedence"}, 1000)
+             : flow;
 }
 
 Value MoreOfPriorityLevel(const Value& level) {
   const auto of_queues = [](const Value& given) {
     Value queues = given;
-    for (const auto& [key, usual] : {std::pair("handSize", 8), {"queues", 64}, {"queueLengthLimit", 50}}) {
+    for (const auto& [key, usual] :
+         {std::pair("handSize", 8), {"queues", 64}, {"queueLengthLimit", 50}}) {
       if (given[key].integer() == 0) queues = queues.With(key, usual);
     }
     return queues;
@@ -265,8 +286,11 @@ Value MoreOfPriorityLevel(const Value& level) {
   Value spec = level["spec"];
   for (const auto& [key, shares] : {std::pair("limited", 30), {"exempt", 0}}) {
     spec = EditMember(spec, key, [&](Value part) {
-      if (part["nominalConcurrencyShares"].is_null()) part = part.With("nominalConcurrencyShares", shares);
-      part = EditMember(part, "limitResponse", [&](const Value& response) { return EditMember(response, "queuing", of_queues); });
+      if (part["nominalConcurrencyShares"].is_null())
+        part = part.With("nominalConcurrencyShares", shares);
+      part = EditMember(part, "limitResponse", [&](const Value& response) {
+        return EditMember(response, "queuing", of_queues);
+      });
       return WithDefaults(part, {{"lendablePercent", 0}});
     });
   }
@@ -283,12 +307,13 @@ void Extend(std::string_view kind, KindRules& rules) {
   constexpr std::pair<std::string_view, Value (*)(const Value&)> kMoreDefaults[] = {
       {"Pod", MoreOfPod},
       {"LimitRange", MoreOfLimitRange},
-      {"PersistentVolume", [](const Value& volume) { return EditMember(volume, "spec", WithDriverDefaults); }},
+      {"PersistentVolume",
+       [](const Value& volume) { return EditMember(volume, "spec", WithDriverDefaults); }},
       {"Deployment", MoreOfPods},
       {"ReplicaSet", MoreOfPods},
       {"StatefulSet", MoreOfStatefulSet},
-{"IngressClass", MoreOfIngressClass},
-      {"DaemonSet", MoreOfPods},
+      {"IngressClass", MoreOfIngressClass},
+      {"DaemonSet", MoreOfDaemonSet},
       {"ReplicationController", MoreOfPods},
       {"CronJob", MoreOfPods},
       {"Job", MoreOfJob},
@@ -299,7 +324,8 @@ void Extend(std::string_view kind, KindRules& rules) {
       {"ValidatingAdmissionPolicy", MoreOfAdmissionPolicy},
       {"ValidatingAdmissionPolicyBinding", MoreOfPolicyBinding},
       {"ResourceClaim", MoreOfDeviceClaim},
-      {"ResourceClaimTemplate", [](const Value& object) { return EditMember(object, "spec", MoreOfDeviceClaim); }},
+      {"ResourceClaimTemplate",
+       [](const Value& object) { return EditMember(object, "spec", MoreOfDeviceClaim); }},
       {"FlowSchema", MoreOfFlowSchema},
       {"PriorityLevelConfiguration", MoreOfPriorityLevel},
       {"EndpointSlice", MoreOfSlice},
@@ -328,7 +354,9 @@ void Extend(std::string_view kind, KindRules& rules) {
   if (kind == "PodTemplate") rules.delete_returns_object = true;
   if (kind == "PriorityClass") {
     rules.has_generation = false;
-    rules.prepare_new = [](const Value& object) { return object.WithPath({"metadata", "generation"}, 1); };
+    rules.prepare_new = [](const Value& object) {
+      return object.WithPath({"metadata", "generation"}, 1);
+    };
   }
   if (kind == "HorizontalPodAutoscaler") rules.has_generation = false;
   if (kind == "ReplicaSet" || kind == "ReplicationController")

@@ -1,6 +1,5 @@
 #include "cluster/embedded/server/server_rules.h"
 
-#include <absl/strings/escaping.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
@@ -8,74 +7,21 @@
 #include "cluster/embedded/apply.h"
 #include "cluster/embedded/editing.h"
 #include "cluster/embedded/object_intake.h"
+#include "cluster/embedded/server/preparation.h"
+#include "cluster/embedded/server/raw_bodies.h"
 #include "cluster/embedded/server/served_kinds.h"
 #include "kube/pod.h"
 #include "schema/normalize.h"
 #include "schema/unknown_fields.h"
 #include "validation/metadata.h"
-#include "validation/validation.h"
-#include "cluster/embedded/server/preparation.h"
 #include "validation/pod_spec.h"
+#include "validation/validation.h"
 
 namespace kstage::embedded {
 namespace {
 
 const Value& SchemaOf(const schema::KindInfo& kind) {
   return kind.version["schema"]["openAPIV3Schema"];
-}
-
-bool IsBase64(const Value& text) {
-  std::string bytes;
-  return text.str().size() % 4 == 0 && absl::Base64Unescape(text.str(), &bytes);
-}
-
-bool HasOnlyBase64(const Kind& kind, const Value& object) {
-  const auto has_sound_bundle = [](const Value& hook) { return IsBase64(hook["clientConfig"]["caBundle"]); };
-  if (kind.Is("Secret")) return std::ranges::all_of(object["data"].values(), IsBase64);
-  if (kind.Is("ConfigMap")) return std::ranges::all_of(object["binaryData"].values(), IsBase64);
-  if (kind.Is("CertificateSigningRequest")) return IsBase64(object["spec"]["request"]);
-  if (kind.Is("APIService")) return IsBase64(object["spec"]["caBundle"]);
-  if (kind.Is("CustomResourceDefinition")) return has_sound_bundle(object["spec"]["conversion"]["webhook"]);
-  return !kind.builtin || std::ranges::all_of(object["webhooks"].items(), has_sound_bundle);
-}
-
-// The real server checks a set even inside a list that is applied as a whole.
-bool RepeatsItemOfSet(const Value& value, const schema::Type* type) {
-  if (type == nullptr) return false;
-  const std::span<const Value> items = value.items();
-  for (size_t i = 0; i < items.size(); ++i) {
-    const bool is_set = type->element != nullptr && !type->atomic && type->key_fields.empty();
-    if (is_set ? std::ranges::contains(items.first(i), items[i]) : RepeatsItemOfSet(items[i], type->element))
-      return true;
-  }
-  return std::ranges::any_of(value.keys(), [&](const Value& key) {
-    return RepeatsItemOfSet(value[key.str()], type->MemberType(key.str()));
-  });
-}
-
-// Decoding would turn such a null into a zero.
-bool HasNullItem(const Value& value, const Value& schema, const Value& before) {
-  if (value == before || !schema.is_object()) return false;
-  const Value& of_items = schema["items"];
-  for (const Value& item : value.items()) {
-    if (item.is_null() ? of_items.has("type") && !of_items["nullable"].boolean() && !of_items.has("default")
-                       : HasNullItem(item, of_items, {})) {
-      return true;
-    }
-  }
-  return std::ranges::any_of(value.keys(), [&](const Value& key) {
-    const Value& property = schema["properties"][key.str()];
-    return HasNullItem(value[key.str()], property.is_null() ? schema["additionalProperties"] : property, before[key.str()]);
-  });
-}
-
-// An empty list of scaling policies is a fault, though decoding takes it for none at all.
-Value WithEmptyPolicies(const Value& body, Value autoscaler) {
-  for (const char* direction : {"scaleUp", "scaleDown"}) {
-    if (body["spec"]["behavior"][direction]["policies"] == Value::Array())
-      autoscaler = autoscaler.WithPath({"spec", "behavior", direction, "policies"}, Value::Array());
-  }
-  return autoscaler;
 }
 
 // The managedFields that a client has put in place of the stored ones: [{}] clears them.
@@ -97,14 +43,16 @@ Value AsRecorded(const Call& call, const Value& body, Value object) {
   for (const auto& [key, value] : body.members()) {
     if (value.is_array() && value.empty() && object.has(key)) object = object.With(key, value);
   }
-  if (kind.Is("Namespace") && call.request.subresource.empty() && !body["spec"]["finalizers"].empty())
+  if (kind.Is("Namespace") && call.request.subresource.empty() &&
+      !body["spec"]["finalizers"].empty())
     return object.With("spec", body["spec"]);
   if (kind.Is("DaemonSet")) {
     constexpr std::string_view kGeneration = "deprecated.daemonset.template.generation";
     const Value& given = ObjectView(body).annotations()[kGeneration];
     return object.WithPath({"metadata", "annotations", kGeneration}, given.is_null() ? "0" : given);
   }
-  if (call.request.subresource.empty() && kind.resource.ref() == KindRef{"autoscaling/v1", "HorizontalPodAutoscaler"})
+  if (call.request.subresource.empty() &&
+      kind.resource.ref() == KindRef{"autoscaling/v1", "HorizontalPodAutoscaler"})
     return object.With("spec",
                        WithDefaults(object["spec"], {{"targetCPUUtilizationPercentage", 80}}));
   if (is_new && kind.Is("CertificateSigningRequest"))
@@ -168,7 +116,8 @@ Value ServerRules::Owners(const Call& call, const Value& body, const Value& obje
   if (owners.empty() && (!is_new || !track_fields_)) return {};
   // An item without its key has no path, and the real server then drops all records.
   if (kind.Is("ServiceAccount") &&
-      !std::ranges::all_of(object["secrets"].items(), [](const Value& secret) { return secret.has("name"); }))
+      !std::ranges::all_of(object["secrets"].items(),
+                           [](const Value& secret) { return secret.has("name"); }))
     return {};
   Value before = call.old.object;
   Value after = AsRecorded(call, body, object);
@@ -208,8 +157,10 @@ ApiResult<Value> ServerRules::Complete(const Call& call, const Value& admitted) 
   const Value& old = call.old.object;
   Value object = WithoutRepeatedOwners(kind.builtin ? Prepared(kind, old, admitted) : admitted);
   // What is dropped does not count as a change, except in an EndpointSlice.
-  if (!old.is_null() && object != admitted && !kind.Is("EndpointSlice"))
+  if (!old.is_null() && object != admitted && !kind.Is("EndpointSlice")) {
+    if (kind.Is("DaemonSet")) object = kind.rules->prepare_update(old, object);
     object = WithNextGeneration(kind, old, object);
+  }
   if (kind.Is("Service") && object["spec"] != old["spec"])
     return addresses_.Assign(old, object, call.attempt.random, call.dry_run());
   if (!old.is_null()) return object;
@@ -259,6 +210,7 @@ ApiResult<void> ServerRules::Validate(const Call& call, const Stored& stored) {
   }
   if (const validation::FieldErrors errors = Faults(call, object); !errors.empty())
     return Invalid(kind.resource.ref(), name, errors);
+  KSTAGE_TRY(plugins_.Confirm(call, object));
   if (kind.Is("CustomResourceDefinition") && call.old.object.is_null()) {
     const Table* table = store_.TableDefinedBy(object);
     const Kind* rival = table != nullptr ? store_.KindOf(*table) : nullptr;
@@ -289,7 +241,8 @@ ApiResult<Value> ServerRules::Review(const Call& call, const Value& before, cons
 validation::FieldErrors ObjectionsTo(const Value& object, const schema::KindInfo& kind,
                                      validation::SchemaChecker& schemas) {
   if (!kind.builtin) return schemas.Check(SchemaOf(kind), {}, object);
-  return validation::CheckBuiltin({}, WithoutRepeatedOwners(Prepared(kind, {}, ServedRulesFor(kind).WithDefaults(object))));
+  return validation::CheckBuiltin(
+      {}, WithoutRepeatedOwners(Prepared(kind, {}, ServedRulesFor(kind).WithDefaults(object))));
 }
 
 }  // namespace kstage::embedded

@@ -35,7 +35,8 @@ Value FirstFree(int count, Random& random, absl::FunctionRef<Value(int)> choice,
 // The first ones are left to those who ask for them, while there are others.
 Value FreeNodePort(Random& random, absl::FunctionRef<bool(const Value&)> is_free) {
   constexpr int kKept = 86;
-  Value port = FirstFree(kNodePorts - kKept, random, [](int n) { return Value(kFirstNodePort + kKept + n); }, is_free);
+  Value port = FirstFree(
+      kNodePorts - kKept, random, [](int n) { return Value(kFirstNodePort + kKept + n); }, is_free);
   if (!port.is_null()) return port;
   return FirstFree(kKept, random, [](int n) { return Value(kFirstNodePort + n); }, is_free);
 }
@@ -136,8 +137,8 @@ ServiceAddresses::ServiceAddresses(Store& store) {
   });
 }
 
-ApiResult<Value> ServiceAddresses::Assign(const Value& before, const Value& service,
-                                          Random& random, bool dry_run) const {
+ApiResult<Value> ServiceAddresses::Assign(const Value& before, const Value& service, Random& random,
+                                          bool dry_run) const {
   const Value& old = before["spec"];
   Value result = service.With("spec", WithBothAddressFields(old, service["spec"]));
   if (result["spec"]["type"] != "ExternalName") {
@@ -178,20 +179,22 @@ ApiResult<Value> ServiceAddresses::WithNodePorts(const Value& old, const Value& 
   Value spec = service["spec"];
   if (!HasNodePorts(spec)) return service;
   const std::vector<Value> own = HeldBy(old);
-  std::vector<Value> named = HeldBy(spec);
+  const std::vector<Value> asked = HeldBy(spec);
+  std::vector<Value> named = asked;
   const auto settle = [&](const Value& given, const Value& earlier,
                           std::string path) -> ApiResult<Value> {
     const auto is_free = [&](const Value& port) {
       return !taken_.contains(port) && !std::ranges::contains(named, port);
     };
     if (given.is_null()) {
-      const bool keeps = !earlier.is_null() && !std::ranges::contains(named, earlier);
+      const bool keeps = !earlier.is_null() && !std::ranges::contains(asked, earlier);
       named.push_back(keeps ? earlier : FreeNodePort(random, is_free));
       if (named.back().is_null())
         return ServerError("failed to allocate a nodePort: range is full");
       return named.back();
     }
-    if (!dry_run && (given.integer() < kFirstNodePort || given.integer() >= kFirstNodePort + kNodePorts))
+    if (!dry_run &&
+        (given.integer() < kFirstNodePort || given.integer() >= kFirstNodePort + kNodePorts))
       return Unavailable(service, std::move(path), given,
                          "provided port is not in the valid range, 30000-32767");
     if (taken_.contains(given) && !std::ranges::contains(own, given))
@@ -201,21 +204,30 @@ ApiResult<Value> ServiceAddresses::WithNodePorts(const Value& old, const Value& 
   std::vector<Value> ports(std::from_range, spec["ports"].items());
   for (size_t i = 0; i < ports.size(); ++i) {
     const Value earlier = FindBy(old["ports"].items(), "name", ports[i]["name"])["nodePort"];
-    if (spec["type"] == "LoadBalancer" && spec["allocateLoadBalancerNodePorts"] == false && !ports[i].has("nodePort"))
+    if (spec["type"] == "LoadBalancer" && spec["allocateLoadBalancerNodePorts"] == false &&
+        !ports[i].has("nodePort"))
       continue;
     // One port under two protocols gets one node port.
     const Value twin = FindBy(ports, "port", ports[i]["port"])["nodePort"];
     KSTAGE_ASSIGN(const Value number,
-                  settle(old.is_null() && !ports[i].has("nodePort") ? twin : ports[i]["nodePort"], earlier,
-                         fmt::format("spec.ports[{}].nodePort", i)));
+                  settle(old.is_null() && !ports[i].has("nodePort") ? twin : ports[i]["nodePort"],
+                         earlier, fmt::format("spec.ports[{}].nodePort", i)));
     ports[i] = ports[i].With("nodePort", number);
+    const auto clashes = [&](const Value& other) {
+      return other["nodePort"] == number && other["protocol"] == ports[i]["protocol"];
+    };
+    if (!old.is_null() && std::ranges::any_of(std::span(ports).first(i), clashes))
+      return ServerError(fmt::format("duplicate nodePort: {}", number.integer()));
   }
   if (!ports.empty()) spec = spec.With("ports", Value::Array(ports));
   if (HasHealthCheck(spec) && HasHealthCheck(old)) {
     spec = WithDefaults(spec, {{"healthCheckNodePort", old["healthCheckNodePort"]}});
   } else if (HasHealthCheck(spec)) {
-    const ApiResult<Value> number = settle(spec["healthCheckNodePort"], {}, "spec.healthCheckNodePort");
-    if (!number) return Because(Refuse(500, "InternalError", number.error().message), "", number.error().message);
+    const ApiResult<Value> number =
+        settle(spec["healthCheckNodePort"], {}, "spec.healthCheckNodePort");
+    if (!number)
+      return Because(Refuse(500, "InternalError", number.error().message), "",
+                     number.error().message);
     spec = spec.With("healthCheckNodePort", *number);
   }
   return service.With("spec", spec);

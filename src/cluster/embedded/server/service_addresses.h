@@ -16,11 +16,13 @@ class ServiceAddresses {
 
   // The Service with all that it needs, and what it had as `before` unless it asks for another.
   // As on a real server, a dry run does not hold a node port to its range.
-  ApiResult<Value> Assign(const Value& before, const Value& service, Random& random, bool dry_run = false) const;
+  ApiResult<Value> Assign(const Value& before, const Value& service, Random& random,
+                          bool dry_run = false) const;
 
  private:
   ApiResult<Value> WithClusterIp(const Value& old, const Value& service, Random& random) const;
-  ApiResult<Value> WithNodePorts(const Value& old, const Value& service, Random& random, bool dry_run) const;
+  ApiResult<Value> WithNodePorts(const Value& old, const Value& service, Random& random,
+                                 bool dry_run) const;
 
   // Addresses as text, and ports as numbers.
   absl::flat_hash_set<Value> taken_;

@@ -1,14 +1,15 @@
-#include <algorithm>
-
-#include "kube/label_selector.h"
-#include "kube/object.h"
-#include "lang/cel/arithmetic.h"
-#include "lang/cel/library.h"
 #include <absl/strings/ascii.h>
 #include <absl/strings/escaping.h>
 #include <absl/strings/str_split.h>
 #include <absl/strings/strip.h>
+
+#include <algorithm>
+
+#include "kube/label_selector.h"
 #include "kube/names.h"
+#include "kube/object.h"
+#include "lang/cel/arithmetic.h"
+#include "lang/cel/library.h"
 #include "lang/cel/timestamp.h"
 #include "lang/cel/to_text.h"
 #include "lang/text/number.h"
@@ -91,7 +92,8 @@ bool Fits(std::string_view text, std::string_view pattern) {
 
 // Nothing if there is no format of that name.
 std::optional<bool> HasFormat(std::string text, std::string_view name) {
-  if (name.starts_with("dns") && absl::ConsumeSuffix(&name, "Prefix") && text.size() > 1 && text.ends_with('-'))
+  if (name.starts_with("dns") && absl::ConsumeSuffix(&name, "Prefix") && text.size() > 1 &&
+      text.ends_with('-'))
     text.back() = 'a';
   if (name == "dns1123Label") return IsDnsLabel(text);
   if (name == "dns1123Subdomain") return IsDnsSubdomain(text);
@@ -99,7 +101,9 @@ std::optional<bool> HasFormat(std::string text, std::string_view name) {
   if (name == "qualifiedName") return IsQualifiedName(text);
   if (name == "labelValue") return IsLabelValue(text);
   if (name == "uri") {
-    return Fits(text, R"(^(/|[[:alpha:]][[:alnum:]+.-]*:(/?([^/]|$)|//([^/?# ]*@)?(\[[^]]*\]|[^:/?# ]*)(:\d*)?([/?#]|$))))") &&
+    return Fits(
+               text,
+               R"(^(/|[[:alpha:]][[:alnum:]+.-]*:(/?([^/]|$)|//([^/?# ]*@)?(\[[^]]*\]|[^:/?# ]*)(:\d*)?([/?#]|$))))") &&
            !Fits(text, R"([[:cntrl:]]|^[^?]*%[[:xdigit:]]?([^[:xdigit:]]|$))");
   }
   if (name == "uuid") return Fits(text, "^[[:xdigit:]]{8}(-?[[:xdigit:]]{4}){4}[[:xdigit:]]{8}$");
@@ -111,10 +115,13 @@ std::optional<bool> HasFormat(std::string text, std::string_view name) {
 }
 
 // A format is a map that holds its name.
-Datum FormatNamed(std::string_view name) { return Datum::Borrow(Value::Object({{"format", name}})); }
+Datum FormatNamed(std::string_view name) {
+  return Datum::Borrow(Value::Object({{"format", name}}));
+}
 
 Datum FindFormat(const Args& a) {
-  return HasFormat("", a[0].str()).has_value() ? Datum::Some(FormatNamed(a[0].str())) : Datum::None();
+  return HasFormat("", a[0].str()).has_value() ? Datum::Some(FormatNamed(a[0].str()))
+                                               : Datum::None();
 }
 
 Datum FaultsOfFormat(const Args& a) {
@@ -146,21 +153,26 @@ Datum ToVersion(const Args& a) {
           R"(^(0|[1-9]\d{0,17})\.(0|[1-9]\d{0,17})\.(0|[1-9]\d{0,17})(?:-([[:alnum:]-]+(?:\.[[:alnum:]-]+)*))?)"
           R"((?:\+[[:alnum:]-]+(?:\.[[:alnum:]-]+)*)?$)")
           .value();
-  const std::string text = a.size() > 1 && a[1].boolean() ? NormalVersion(a[0].str()) : std::string(a[0].str());
+  const std::string text =
+      a.size() > 1 && a[1].boolean() ? NormalVersion(a[0].str()) : std::string(a[0].str());
   Value version;
   kVersion.ForEachMatch(text, [&](lang::Regex::Groups parts) {
-    const auto number = [](std::string_view digits) { return lang::ParseInteger<int64_t>(digits).value_or(0); };
+    const auto number = [](std::string_view digits) {
+      return lang::ParseInteger<int64_t>(digits).value_or(0);
+    };
     std::vector<Value> words;
     for (const std::string_view word : absl::StrSplit(parts[4], '.', absl::SkipEmpty())) {
       const bool numeric = std::ranges::all_of(word, absl::ascii_isdigit);
       if (numeric && word.size() > 1 && word[0] == '0') return false;
       words.push_back(numeric ? Value(number(word)) : Value(word));
     }
-    version = Value::Object({{"numbers", Value::Array({number(parts[1]), number(parts[2]), number(parts[3])})},
-                             {"preRelease", Value::Array(words)}});
+    version = Value::Object(
+        {{"numbers", Value::Array({number(parts[1]), number(parts[2]), number(parts[3])})},
+         {"preRelease", Value::Array(words)}});
     return false;
   });
-  return version.is_null() ? Failed("{} is not a semantic version", Describe(a[0])) : Datum::Borrow(version);
+  return version.is_null() ? Failed("{} is not a semantic version", Describe(a[0]))
+                           : Datum::Borrow(version);
 }
 
 Datum IsVersion(const Args& a) { return Datum::Bool(!ToVersion(a).is_error()); }
@@ -181,7 +193,8 @@ Datum CompareVersions(const Args& a) {
     if (ours.empty() != theirs.empty()) return Sign(theirs.size() <=> ours.size());
     const auto [x, y] = std::ranges::mismatch(ours, theirs);
     if (x != ours.end() && y != theirs.end())
-      return Sign(x->is_int() && y->is_int() ? x->integer() <=> y->integer() : x->str() <=> y->str());
+      return Sign(x->is_int() && y->is_int() ? x->integer() <=> y->integer()
+                                             : x->str() <=> y->str());
     if (ours.size() != theirs.size()) return Sign(ours.size() <=> theirs.size());
   }
   return Datum::Int(0);
@@ -229,12 +242,16 @@ constexpr Function kFunctions[] = {
     {"validate", kMethod, "ms", FaultsOfFormat},
     {"format.named", kGlobal, "s", FindFormat},
     {"format.dns1123Label", kGlobal, "", [](const Args&) { return FormatNamed("dns1123Label"); }},
-    {"format.dns1123Subdomain", kGlobal, "", [](const Args&) { return FormatNamed("dns1123Subdomain"); }},
+    {"format.dns1123Subdomain", kGlobal, "",
+     [](const Args&) { return FormatNamed("dns1123Subdomain"); }},
     {"format.dns1035Label", kGlobal, "", [](const Args&) { return FormatNamed("dns1035Label"); }},
     {"format.qualifiedName", kGlobal, "", [](const Args&) { return FormatNamed("qualifiedName"); }},
-    {"format.dns1123LabelPrefix", kGlobal, "", [](const Args&) { return FormatNamed("dns1123LabelPrefix"); }},
-    {"format.dns1123SubdomainPrefix", kGlobal, "", [](const Args&) { return FormatNamed("dns1123SubdomainPrefix"); }},
-    {"format.dns1035LabelPrefix", kGlobal, "", [](const Args&) { return FormatNamed("dns1035LabelPrefix"); }},
+    {"format.dns1123LabelPrefix", kGlobal, "",
+     [](const Args&) { return FormatNamed("dns1123LabelPrefix"); }},
+    {"format.dns1123SubdomainPrefix", kGlobal, "",
+     [](const Args&) { return FormatNamed("dns1123SubdomainPrefix"); }},
+    {"format.dns1035LabelPrefix", kGlobal, "",
+     [](const Args&) { return FormatNamed("dns1035LabelPrefix"); }},
     {"format.labelValue", kGlobal, "", [](const Args&) { return FormatNamed("labelValue"); }},
     {"format.uri", kGlobal, "", [](const Args&) { return FormatNamed("uri"); }},
     {"format.uuid", kGlobal, "", [](const Args&) { return FormatNamed("uuid"); }},

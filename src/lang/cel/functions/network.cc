@@ -1,3 +1,5 @@
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_split.h>
 #include <arpa/inet.h>
 
 #include <algorithm>
@@ -5,8 +7,6 @@
 #include "lang/cel/library.h"
 #include "lang/cel/to_text.h"
 #include "lang/text/number.h"
-#include <absl/strings/ascii.h>
-#include <absl/strings/str_split.h>
 
 namespace kstage::cel {
 namespace {
@@ -109,7 +109,8 @@ std::optional<std::string> PercentDecoded(std::string_view text, bool plus_is_sp
       continue;
     }
     const std::string_view digits = text.substr(i + 1, 2);
-    if (digits.size() < 2 || !std::ranges::all_of(digits, absl::ascii_isxdigit)) return std::nullopt;
+    if (digits.size() < 2 || !std::ranges::all_of(digits, absl::ascii_isxdigit))
+      return std::nullopt;
     plain += static_cast<char>(lang::ParseInteger<uint8_t>(digits, 16).value_or(0));
     i += 2;
   }
