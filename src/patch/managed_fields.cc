@@ -13,6 +13,8 @@
 namespace kstage {
 namespace {
 
+constexpr size_t kMostRemembered = 4096;
+
 // Builds one node of a set of fields.
 class FieldNode {
  public:
@@ -140,6 +142,12 @@ UpdateRecorder::Difference UpdateRecorder::Compare(const Value* before, const Va
   }
   if (before == nullptr) return {.changed = Everything(*after, type)};
   if (after == nullptr) return {.removed = Everything(*before, type)};
+  if (type != nullptr && type->name == "PodSpec" && before->is_object() && after->is_object()) {
+    if (of_pod_specs_.size() == kMostRemembered) of_pod_specs_.clear();
+    const auto [known, is_new] = of_pod_specs_.try_emplace({*before, *after});
+    if (is_new) known->second = CompareParts(*before, *after, type, level);
+    return known->second;
+  }
   const bool had_parts = IsGranular(*before, type);
   const bool has_parts = IsGranular(*after, type);
   if ((had_parts || before->is_null()) && (has_parts || after->is_null()))
@@ -176,7 +184,6 @@ UpdateRecorder::Difference UpdateRecorder::CompareParts(const Value& before, con
 }
 
 Value UpdateRecorder::Everything(const Value& value, const schema::Type* type) {
-  constexpr size_t kMostRemembered = 4096;
   if (value.empty() || !IsGranular(value, type)) return Value::Object();
   if (const auto found = of_lists_.find(std::pair(value, type)); found != of_lists_.end())
     return found->second;

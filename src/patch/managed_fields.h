@@ -55,6 +55,8 @@ class UpdateRecorder {
   Value Everything(const Value& value, const schema::Type* type);
 
   absl::flat_hash_map<std::pair<Value, const schema::Type*>, Value> of_lists_;
+  // The pods of one template differ from a blank one in the same way.
+  absl::flat_hash_map<std::pair<Value, Value>, Difference> of_pod_specs_;
 };
 
 }  // namespace kstage

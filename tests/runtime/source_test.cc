@@ -94,7 +94,10 @@ class ScriptedServer : public ::testing::Test {
 
  private:
   HttpReply Answer(const HttpRequest& request) {
-    if (forbidden > 0 && forbidden-- > 0) return Refused(403);
+    if (forbidden > 0) {
+      --forbidden;
+      return Refused(403);
+    }
     if (request.path() == "/api/v1") {
       return HttpResponse{.body = ToJson(Yaml(R"({kind: APIResourceList, resources: [
           {name: configmaps, kind: ConfigMap, namespaced: true, verbs: [list, watch]}]})"))};
