@@ -14,6 +14,8 @@
 #include "apiserver/reviews.h"
 #include "apiserver/webhook_client.h"
 #include "cluster/embedded/server/first_objects.h"
+#include "apiserver/crowding.h"
+#include "base/log.h"
 
 namespace kstage::apiserver {
 namespace {
@@ -27,9 +29,9 @@ bool IsHealthCheck(const RequestInfo& info) {
 
 class Server::Parts {
  public:
-  Parts(EventLoop& loop, EmbeddedCluster& cluster, std::string token_secret)
-      : context_{loop, cluster.store(), cluster.server()},
-        tokens_(cluster.store(), std::move(token_secret)),
+  Parts(EventLoop& loop, EmbeddedCluster& cluster, const Settings& settings)
+      : loop_(loop), context_{loop, cluster.store(), cluster.server()},
+        tokens_(cluster.store(), settings.token_secret), caveats_(settings.caveats),
         webhooks_(loop, cluster.store(), neighbours) {
     context_.rules().CallWebhooksWith(&webhooks_);
   }
@@ -57,6 +59,7 @@ class Server::Parts {
     Inquiry inquiry{request, *std::move(info)};
     embedded::Authorizer& authorizer = context_.rules().authorizer();
     KSTAGE_ASSIGN(inquiry.user, Authenticate(request, tokens_, authorizer));
+    loop_.Linger(crowding_.PauseAfter(inquiry.user->name, loop_.SteadyNow()));
     KSTAGE_TRY(authorizer.Require(*inquiry.user, inquiry.info.access()));
     if (inquiry.info.is_resource()) return Route(inquiry);
     if (request.method != "GET" && request.method != "HEAD") return WrongMethod();
@@ -73,6 +76,7 @@ class Server::Parts {
     if (const embedded::Kind* kind = FindKind(context_.store, info.api_version, info.resource)) {
       if (kind->Is("ServiceAccount") && info.subresource == "token")
         return ServeReview(context_, inquiry, OfferOf(*kind, "token")->kind, tokens_);
+      if (info.verb == "create") AddWarnings(std::exchange(caveats_, {}), inquiry.reply_headers);
       return ServeResource(context_, inquiry, *kind);
     }
     if (info.api_version == kMetricsVersion && neighbours.kubelet)
@@ -102,15 +106,22 @@ class Server::Parts {
     return ServeResource(context_, inquiry, *context_.store.Find(kPod));
   }
 
+  EventLoop& loop_;
+  Crowding crowding_;
   Context context_;
   Tokens tokens_;
+  std::vector<std::string> caveats_;
   WebhookClient webhooks_;
 };
 
 Result<std::unique_ptr<Server>> Server::Listen(EventLoop& loop, EmbeddedCluster& cluster,
                                                Settings settings) {
   std::unique_ptr<Server> server(new Server());
-  server->parts_ = std::make_unique<Parts>(loop, cluster, std::move(settings.token_secret));
+  server->parts_ = std::make_unique<Parts>(loop, cluster, settings);
+  embedded::ServerRules& rules = *cluster.server().served();
+  if (!settings.service_range.empty()) KSTAGE_TRY(rules.addresses().UseRange(settings.service_range));
+  if (!settings.gives_pods_accounts) rules.plugins().LeaveOutAccounts();
+  for (const std::string& caveat : settings.caveats) Log(LogLevel::kWarning, "{}", caveat);
   KSTAGE_ASSIGN(
       server->http_,
       HttpServer::Listen(loop,
@@ -124,7 +135,7 @@ Result<std::unique_ptr<Server>> Server::Listen(EventLoop& loop, EmbeddedCluster&
                           .max_connections = 4096,
                           .max_sessions = 50'000},
                          std::bind_front(&Parts::Serve, &*server->parts_)));
-  for (const Value& object : embedded::FirstObjects(server->port())) {
+  for (const Value& object : embedded::FirstObjects(server->port(), rules.addresses())) {
     const ObjectView view(object);
     if (cluster.Get(KindRef::Of(object), view.ns().empty() ? "default" : view.ns(), view.name())
             .is_null())

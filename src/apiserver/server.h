@@ -9,6 +9,7 @@
 #include "base/result.h"
 #include "cluster/embedded/embedded_cluster.h"
 #include "net/http_server.h"
+#include <vector>
 
 namespace kstage::apiserver {
 
@@ -19,6 +20,12 @@ struct Settings {
   std::string client_authorities;
   // Signs the tokens of service accounts, which are good for as long as it stays the same.
   std::string token_secret;
+  // Where Services get their addresses; empty for the usual range.
+  std::string service_range;
+  // Whether a pod needs its ServiceAccount, and gets that one's token.
+  bool gives_pods_accounts = true;
+  // They are logged, and come as warnings with the reply to the first write.
+  std::vector<std::string> caveats;
 };
 
 // Where a webhook's URL names the engine in this process.

@@ -8,6 +8,7 @@
 
 #include "base/time.h"
 #include "value/value.h"
+#include <optional>
 
 namespace kstage::cli {
 
@@ -75,8 +76,12 @@ struct Command {
 ExitCode Dispatch(std::span<const Command> commands, std::string_view fallback,
                   std::vector<std::string> arguments);
 
+// Runs kstage as `etcd` or `kube-apiserver`, if it has been called by one of those names.
+std::optional<ExitCode> PlayForEnvtest(std::string_view called_as, std::span<const std::string> flags);
+
 // Each is in the file of its name.
 Command CheckCommand();
+Command EnvtestCommand();
 Command ExplainCommand();
 Command ManifestsCommand();
 Command PacksCommand();

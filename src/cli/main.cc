@@ -13,12 +13,14 @@ int main(int argc, char** argv) {
     prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
     mi_option_set(mi_option_minimal_purge_size, 64);  // KiB; the default is a huge page.
   }
+  const std::vector<std::string> arguments(argv + 1, argv + argc);
+  if (const auto code = cli::PlayForEnvtest(argv[0], arguments)) return *code;
   std::vector<cli::Command> commands{
-      cli::SimulateCommand(), cli::ServeCommand(),     cli::TestCommand(),
+      cli::SimulateCommand(), cli::ServeCommand(),     cli::EnvtestCommand(), cli::TestCommand(),
       cli::ExplainCommand(),  cli::CheckCommand(),     cli::RunCommand(),
       cli::PacksCommand(),    cli::ManifestsCommand(), cli::ProbeAgentCommand(),
   };
   commands.append_range(cli::ClusterCommands());
   commands.push_back(cli::CompletionCommand(commands));
-  return cli::Dispatch(commands, "run", std::vector<std::string>(argv + 1, argv + argc));
+  return cli::Dispatch(commands, "run", arguments);
 }

@@ -24,11 +24,7 @@ constexpr int kFirstFormat = 1;
 constexpr int kFormatWithRuntime = 2;
 
 Result<fs::path> ClustersFolder() {
-  std::string home = EnvironmentVariable("KSTAGE_HOME");
-  if (home.empty() && EnvironmentVariable("HOME").empty())
-    return Fail("neither KSTAGE_HOME nor HOME is set");
-  if (home.empty()) home = EnvironmentVariable("HOME") + "/.kstage";
-  return (fs::absolute(home) / "clusters").lexically_normal();
+  return StateFolder().transform([](const fs::path& home) { return home / "clusters"; });
 }
 
 Value ArrayOf(const auto& items) {
@@ -67,6 +63,14 @@ bool IsStillAt(const UniqueFd& folder, const fs::path& path) {
 }
 
 }  // namespace
+
+Result<fs::path> StateFolder() {
+  std::string home = EnvironmentVariable("KSTAGE_HOME");
+  if (home.empty() && EnvironmentVariable("HOME").empty())
+    return Fail("neither KSTAGE_HOME nor HOME is set");
+  if (home.empty()) home = EnvironmentVariable("HOME") + "/.kstage";
+  return fs::absolute(home).lexically_normal();
+}
 
 const Component* ClusterRecord::Find(std::string_view name) const {
   const auto found = std::ranges::find(components, name, &Component::name);

@@ -57,6 +57,9 @@ struct ClusterRecord {
   const Component* Find(std::string_view name) const;
 };
 
+// $KSTAGE_HOME, by default ~/.kstage. It need not exist.
+Result<std::filesystem::path> StateFolder();
+
 // $KSTAGE_HOME/clusters/NAME, which need not exist.
 class ClusterFolder {
  public:

@@ -25,7 +25,7 @@ Result<std::unique_ptr<ServedCluster>> ListenAsOrdered(EventLoop& loop, const Se
                                                        ServedOptions options) {
   options.server.port = order.port;
   options.track_fields = order.track_fields;
-  options.cleans_up = order.controller_manager == Filled::kByStandIns;
+  options.cleans_up = order.cleans_up || order.controller_manager == Filled::kByStandIns;
   return ServedCluster::Listen(loop, std::move(options));
 }
 
@@ -201,6 +201,23 @@ Result<> ServeClusterIn(const std::filesystem::path& folder, ServeOrder order) {
   ServeUntil(loop, order, [&] { return stopping; });
   KSTAGE_TRY(served->Stop());
   Log(LogLevel::kInfo, "stopped");
+  return {};
+}
+
+Result<> ServeAsApiServer(const apiserver::Settings& settings, ServeOrder order, ScratchOrder scratch) {
+  AllowManyConnections();
+  EventLoop loop;
+  bool stopping = false;
+  for (const int signal : kEndingSignals) loop.OnSignal(signal, [&] { stopping = true; });
+  order.port = settings.port;
+  KSTAGE_ASSIGN(const auto served, ListenAsOrdered(loop, order, {.server = settings}));
+  Diagnostics diagnostics;
+  LoadManifests(served->cluster(), std::move(scratch.objects), diagnostics);
+  KSTAGE_TRY(scratch.report(diagnostics));
+  LoadNodes(served->cluster(), scratch.nodes);
+  // Its own certificate will do as the authority that pods trust.
+  StartWork(*served, order, settings.identity.certificate);
+  ServeUntil(loop, order, [&] { return stopping; });
   return {};
 }
 

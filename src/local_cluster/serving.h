@@ -8,8 +8,9 @@
 
 #include "engine/configuration.h"
 #include "local_cluster/cluster_folder.h"
+#include "apiserver/server.h"
 
-// The life of a process that serves an embedded cluster. Both calls block until it is to end.
+// The life of a process that serves an embedded cluster. Each call blocks until it is to end.
 namespace kstage {
 
 // Who does the work of the scheduler, or of the controller manager.
@@ -21,6 +22,8 @@ struct ServeOrder {
   std::optional<Configuration> engine;
   Filled scheduler = Filled::kByStandIns;
   Filled controller_manager = Filled::kByStandIns;
+  // Whether garbage is collected and namespaces are emptied even where nobody manages controllers.
+  bool cleans_up = false;
   // Runs about once a second.
   std::function<void()> housekeeping;
 };
@@ -43,5 +46,9 @@ Result<int> ServeScratchCluster(ServeOrder order, ScratchOrder scratch);
 // The component kube-apiserver of the embedded cluster in that folder, until one of those signals.
 // The real programs are components of their own, and are not started here.
 Result<> ServeClusterIn(const std::filesystem::path& folder, ServeOrder order);
+
+// In the place of a kube-apiserver that someone else has started, until one of those signals. Of the
+// scratch order, it takes the objects, the nodes and the report.
+Result<> ServeAsApiServer(const apiserver::Settings& settings, ServeOrder order, ScratchOrder scratch);
 
 }  // namespace kstage

@@ -1,2 +1,2 @@
-kstage_library(embedded RECURSE PUBLIC kstage_cluster kstage_patch kstage_validation PRIVATE kstage_cel)
+kstage_library(embedded RECURSE PUBLIC kstage_cluster kstage_patch kstage_validation PRIVATE kstage_cel kstage_net)
 kstage_embed(kstage_embedded DefaultRoles server/default_roles.json)

@@ -145,7 +145,7 @@ ApiResult<Value> AdmissionPlugins::AdmitPod(const Call& call, const Value& pod) 
   return pod.With("spec", WithOrWithout(found->second, "nodeName", view.node_name()));
 }
 
-Result<Value> AdmissionPlugins::CompleteSpec(std::string_view ns, const Value& given) {
+Result<Value> AdmissionPlugins::WithAccount(std::string_view ns, const Value& given) const {
   Value spec = WithDefaultAccount(given);
   const std::string_view account_name = spec["serviceAccountName"].str();
   const Value& account = accounts_.Find({ns, account_name}).object;
@@ -155,8 +155,11 @@ Result<Value> AdmissionPlugins::CompleteSpec(std::string_view ns, const Value& g
   }
   constexpr std::string_view kMounts = "automountServiceAccountToken";
   if ((spec.has(kMounts) ? spec : account)[kMounts] != false) spec = WithToken(spec);
-  spec = WithDefaults(spec, {{"imagePullSecrets", account["imagePullSecrets"]}});
+  return WithDefaults(spec, {{"imagePullSecrets", account["imagePullSecrets"]}});
+}
 
+Result<Value> AdmissionPlugins::CompleteSpec(std::string_view ns, const Value& given) {
+  KSTAGE_ASSIGN(Value spec, gives_accounts_ ? WithAccount(ns, given) : given);
   const Value pod = Value::Object({{"spec", spec}});
   const Value priority_class = PriorityClassOf(store_, pod);
   if (priority_class.is_null() && spec.has("priorityClassName"))

@@ -16,9 +16,13 @@ class AdmissionPlugins {
   // For an object that has passed validation.
   ApiResult<void> Confirm(const Call& call, const Value& object) const;
 
+  // From now on a pod needs no ServiceAccount, and gets no token.
+  void LeaveOutAccounts() { gives_accounts_ = false; }
+
  private:
   ApiResult<Value> AdmitPod(const Call& call, const Value& pod);
   Result<Value> CompleteSpec(std::string_view ns, const Value& given);
+  Result<Value> WithAccount(std::string_view ns, const Value& given) const;
   Value WithDefaultClass(const Value& claim) const;
 
   Store& store_;
@@ -26,6 +30,7 @@ class AdmissionPlugins {
   const Table& runtime_classes_;
   const Table& storage_classes_;
   const Table& priority_classes_;
+  bool gives_accounts_ = true;
   // What recent pod specs became, by namespace and spec. Neither has its nodeName.
   absl::flat_hash_map<std::pair<Value, Value>, Value> specs_;
 };

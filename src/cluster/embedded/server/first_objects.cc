@@ -3,7 +3,6 @@
 #include <absl/strings/str_split.h>
 #include <fmt/format.h>
 
-#include "cluster/embedded/server/service_addresses.h"
 #include "value/json.h"
 #include "value/yaml.h"
 
@@ -18,7 +17,7 @@ constexpr const char* kOwnObjects = R"(
   - apiVersion: v1
     kind: Service
     metadata: {{name: kubernetes, labels: {{component: apiserver, provider: kubernetes}}}}
-    spec: {{clusterIP: 10.96.0.1, ports: [{{name: https, port: 443, targetPort: {}}}]}}
+    spec: {{clusterIP: {}, ports: [{{name: https, port: 443, targetPort: {}}}]}}
   - apiVersion: networking.k8s.io/v1
     kind: ServiceCIDR
     metadata: {{name: kubernetes}}
@@ -29,8 +28,8 @@ constexpr const char* kOwnObjects = R"(
 
 }  // namespace
 
-std::vector<Value> FirstObjects(int port) {
-  const Value own = ParseYaml(fmt::format(kOwnObjects, port, kServiceCidr)).value();
+std::vector<Value> FirstObjects(int port, const ServiceAddresses& addresses) {
+  const Value own = ParseYaml(fmt::format(kOwnObjects, addresses.AddressAt(1).str(), port, addresses.range())).value();
   std::vector<Value> objects(std::from_range, own.items());
   for (const std::string_view line :
        absl::StrSplit(embedded_files::DefaultRoles(), '\n', absl::SkipEmpty()))

@@ -35,7 +35,8 @@ class ServerRules {
 
   Converter& converter() { return converter_; }
   Authorizer& authorizer() { return authorizer_; }
-  const ServiceAddresses& addresses() const { return addresses_; }
+  ServiceAddresses& addresses() { return addresses_; }
+  AdmissionPlugins& plugins() { return plugins_; }
   // Without one, a request that needs a webhook fails.
   void CallWebhooksWith(WebhookCaller* caller) { caller_ = caller; }
   WebhookCaller* caller() const { return caller_; }

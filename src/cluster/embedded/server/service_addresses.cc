@@ -6,14 +6,22 @@
 #include "cluster/embedded/editing.h"
 #include "cluster/embedded/refusal.h"
 #include "validation/validation.h"
+#include <absl/strings/numbers.h>
+#include "net/big_endian.h"
+#include "net/url.h"
 
 namespace kstage::embedded {
 namespace {
 
 constexpr int kFirstNodePort = 30000;
 constexpr int kNodePorts = 2768;
-constexpr std::string_view kServicePrefix = "10.96.";
 constexpr std::string_view kOnlyIpv4 = "this cluster has only IPv4";
+
+// Nothing unless it is an IPv4 address.
+std::optional<uint32_t> NumberOf(std::string_view address) {
+  const std::string bytes = ParseIpAddress(std::string(address)).value_or("");
+  return bytes.size() == 4 ? std::optional<uint32_t>(FromBigEndian(bytes)) : std::nullopt;
+}
 
 std::vector<Value> HeldBy(const Value& spec) {
   std::vector<Value> held{spec["clusterIP"], spec["healthCheckNodePort"]};
@@ -129,12 +137,30 @@ ApiResult<Value> WithFamilies(const Value& old, const Value& service) {
 }  // namespace
 
 ServiceAddresses::ServiceAddresses(Store& store) {
+  UseRange("10.96.0.0/16").value();
   store.Listen([this, services = &store.TableOf("", "Service")](
                    const Table& table, const ObjectKey&, const Change& change) {
     if (&table != services) return;
     for (const Value& one : HeldBy(change.before.object["spec"])) taken_.erase(one);
     for (const Value& one : HeldBy(change.after.object["spec"])) taken_.insert(one);
   });
+}
+
+Result<> ServiceAddresses::UseRange(const std::string& cidr) {
+  const size_t slash = cidr.find('/');
+  const std::optional<uint32_t> address = NumberOf(cidr.substr(0, slash));
+  int length = 0;
+  if (!address || !absl::SimpleAtoi(cidr.substr(slash + 1), &length) || length < 8 || length > 27)
+    return Fail("the range of Services must be of IPv4, from /8 to /27, and not {:?}", cidr);
+  range_ = cidr;
+  size_ = 1U << (32 - length);
+  first_ = *address & ~(size_ - 1);
+  return {};
+}
+
+Value ServiceAddresses::AddressAt(uint32_t offset) const {
+  const uint32_t number = first_ + offset;
+  return fmt::format("{}.{}.{}.{}", number >> 24, number >> 16 & 255, number >> 8 & 255, number & 255);
 }
 
 ApiResult<Value> ServiceAddresses::Assign(const Value& before, const Value& service, Random& random,
@@ -157,16 +183,14 @@ ApiResult<Value> ServiceAddresses::WithClusterIp(const Value& old, const Value& 
   Value address = spec["clusterIP"];
   const auto is_free = [&](const Value& ip) { return !taken_.contains(ip); };
   if (address.is_null()) {
-    // The first 256 are left to those who ask for them.
-    const auto nth = [](int n) {
-      return Value(fmt::format("{}{}.{}", kServicePrefix, 1 + n / 254, 1 + n % 254));
-    };
-    address = FirstFree(255 * 254, random, nth, is_free);
+    // The first are left to those who ask for them, and the last is for broadcasts.
+    const int left = std::clamp<int>(size_ / 16, 16, 256) + 1;
+    address = FirstFree(size_ - left - 1, random, [&](int n) { return AddressAt(left + n); }, is_free);
     if (address.is_null()) return ServerError("failed to allocate a cluster IP: range is full");
   } else if (!old.has("clusterIP") && validation::kIpAddress.holds(address.str())) {
-    if (!address.str().starts_with(kServicePrefix))
+    if (NumberOf(address.str()).value_or(first_) - first_ - 1 >= size_ - 2)
       return Unavailable(service, "spec.clusterIPs", address,
-                         fmt::format("it is not in the valid range, {}", kServiceCidr));
+                         fmt::format("it is not in the valid range, {}", range_));
     if (!is_free(address))
       return Unavailable(service, "spec.clusterIPs", address, "provided IP is already allocated");
   }

@@ -7,12 +7,16 @@
 
 namespace kstage::embedded {
 
-inline constexpr std::string_view kServiceCidr = "10.96.0.0/16";
-
 // Gives Services their cluster IPs and node ports. What is in use is what stored Services have.
 class ServiceAddresses {
  public:
   explicit ServiceAddresses(Store& store);
+
+  // An IPv4 range, before there is any Service.
+  Result<> UseRange(const std::string& cidr);
+  const std::string& range() const { return range_; }
+  // The address that lies this far into it.
+  Value AddressAt(uint32_t offset) const;
 
   // The Service with all that it needs, and what it had as `before` unless it asks for another.
   // As on a real server, a dry run does not hold a node port to its range.
@@ -24,6 +28,9 @@ class ServiceAddresses {
   ApiResult<Value> WithNodePorts(const Value& old, const Value& service, Random& random,
                                  bool dry_run) const;
 
+  std::string range_;
+  uint32_t first_ = 0;
+  uint32_t size_ = 0;
   // Addresses as text, and ports as numbers.
   absl::flat_hash_set<Value> taken_;
 };
