@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "validation/kind_checks.h"
+#include "validation/metadata.h"
 
 namespace kstage::validation {
 namespace {
@@ -39,7 +40,7 @@ void CheckStrictEvent(const Change& change) {
       field.Invalid("needs to be unset");
   }
   if (!change.is_new()) return;
-  event["metadata"]["name"].MayBe(kDnsSubdomain);
+  CheckMetadata(event["metadata"], {}, kDnsSubdomain, true);
   event["eventTime"].Needed();
   if (!event["type"].IsAmong({"Normal", "Warning"}))
     event["type"].Invalid("must be Normal or Warning");

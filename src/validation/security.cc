@@ -116,7 +116,7 @@ void CheckContainerContext(const Field& container, bool host_users) {
 }
 
 void CheckHostProcesses(const Field& spec, std::span<const Field> containers) {
-  const Value of_pod = spec.value()["securityContext"]["windowsOptions"]["hostProcess"];
+  const Value& of_pod = spec.value()["securityContext"]["windowsOptions"]["hostProcess"];
   size_t count = 0;
   for (const Field& container : containers) {
     const Field own = container["securityContext"]["windowsOptions"]["hostProcess"];

@@ -28,7 +28,10 @@ void CheckNode(const Change& change) {
     taint["effect"].IsNeededOneOf({"NoSchedule", "PreferNoSchedule", "NoExecute"});
     taint.Holding(Value::Array({taint["key"].value(), taint["effect"].value()})).IsNewIn(seen);
   }
-  for (const Field& cidr : spec["podCIDRs"].items()) cidr.Is(kCidr);
+  for (const Field& cidr : spec["podCIDRs"].items()) {
+    if (!cidr.Is(kCidr) && spec["podCIDRs"].value().size() > 1)
+      spec["podCIDRs"].Report("InternalError", "Internal error: the IP families are unknown");
+  }
   CheckOnePerFamily(spec["podCIDRs"]);
   if (!change.is_new() && spec["externalID"].value() != change.before["spec"]["externalID"]) {
     spec["externalID"].Forbidden("may not be updated");

@@ -29,7 +29,7 @@ void Exercise(Talk& t, const Value& specimen, uint64_t seed) {
   ASSERT_EQ(ObjectView(stored).name(), name) << ToJson(stored);
   if (kind.kind == "CustomResourceDefinition") {
     t.Until("GET " + target, {},
-            [](const Value& crd) { return crd["status"]["conditions"].size() > 1; });
+            [](const Value& crd) { return FindBy(crd["status"]["conditions"].items(), "type", "Established")["status"] == "True"; });
   }
   const Value version = t.Quietly("GET " + target)["metadata"]["resourceVersion"];
   for (int round = 0; round < Rounds(); ++round) {

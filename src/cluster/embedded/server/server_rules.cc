@@ -156,11 +156,13 @@ ApiResult<Value> ServerRules::Complete(const Call& call, const Value& admitted) 
   const Kind& kind = call.kind;
   const Value& old = call.old.object;
   Value object = WithoutRepeatedOwners(kind.builtin ? Prepared(kind, old, admitted) : admitted);
-  // What is dropped does not count as a change, except in an EndpointSlice.
+  // What is dropped does not count as a change, except in an EndpointSlice, whose labels count too.
   if (!old.is_null() && object != admitted && !kind.Is("EndpointSlice")) {
     if (kind.Is("DaemonSet")) object = kind.rules->prepare_update(old, object);
     object = WithNextGeneration(kind, old, object);
   }
+  if (!old.is_null() && kind.Is("EndpointSlice") && ObjectView(object).labels() != ObjectView(old).labels())
+    return object.WithPath({"metadata", "generation"}, old["metadata"]["generation"].integer() + 1);
   if (kind.Is("Service") && object["spec"] != old["spec"])
     return addresses_.Assign(old, object, call.attempt.random, call.dry_run());
   if (!old.is_null()) return object;
