@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include "validation/kind_checks.h"
-#include "validation/metadata.h"
 
 namespace kstage::validation {
 namespace {
@@ -40,7 +39,7 @@ void CheckStrictEvent(const Change& change) {
       field.Invalid("needs to be unset");
   }
   if (!change.is_new()) return;
-  CheckMetadata(event["metadata"], {}, kDnsSubdomain, true);
+  event["metadata"]["name"].MayBe(kDnsSubdomain);
   event["eventTime"].Needed();
   if (!event["type"].IsAmong({"Normal", "Warning"}))
     event["type"].Invalid("must be Normal or Warning");

@@ -73,7 +73,8 @@ FieldErrors CheckBuiltin(const Value& before, const Value& after, std::string_vi
   FieldErrors errors;
   const Change change{before, Field(after, "", errors), subresource};
   const KindEntry& entry = EntryFor(after["kind"].str());
-  CheckMetadata(change.object["metadata"], before["metadata"], *entry.name, entry.core);
+  CheckMetadata(change.object["metadata"], before["metadata"], *entry.name,
+                entry.core || after["apiVersion"].str() == "events.k8s.io/v1");
   if (entry.check != nullptr) entry.check(change);
   return errors;
 }

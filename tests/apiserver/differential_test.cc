@@ -12,7 +12,7 @@ namespace {
 // KSTAGE_DIFFERENTIAL_ROUNDS makes a longer run.
 int Rounds() {
   const std::string given = EnvironmentVariable("KSTAGE_DIFFERENTIAL_ROUNDS");
-  return given.empty() ? 25 : std::stoi(given);
+  return given.empty() ? 50 : std::stoi(given);
 }
 
 // Creates changed copies of an object, and changes a stored one in every way that there is.
@@ -28,8 +28,9 @@ void Exercise(Talk& t, const Value& specimen, uint64_t seed) {
   const Value stored = t("POST " + collection, specimen.WithPath({"metadata", "name"}, name));
   ASSERT_EQ(ObjectView(stored).name(), name) << ToJson(stored);
   if (kind.kind == "CustomResourceDefinition") {
-    t.Until("GET " + target, {},
-            [](const Value& crd) { return FindBy(crd["status"]["conditions"].items(), "type", "Established")["status"] == "True"; });
+    t.Until("GET " + target, {}, [](const Value& crd) {
+      return FindBy(crd["status"]["conditions"].items(), "type", "Established")["status"] == "True";
+    });
   }
   const Value version = t.Quietly("GET " + target)["metadata"]["resourceVersion"];
   for (int round = 0; round < Rounds(); ++round) {

@@ -161,7 +161,8 @@ ApiResult<Value> ServerRules::Complete(const Call& call, const Value& admitted) 
     if (kind.Is("DaemonSet")) object = kind.rules->prepare_update(old, object);
     object = WithNextGeneration(kind, old, object);
   }
-  if (!old.is_null() && kind.Is("EndpointSlice") && ObjectView(object).labels() != ObjectView(old).labels())
+  if (!old.is_null() && kind.Is("EndpointSlice") &&
+      ObjectView(object).labels() != ObjectView(old).labels())
     return object.WithPath({"metadata", "generation"}, old["metadata"]["generation"].integer() + 1);
   if (kind.Is("Service") && object["spec"] != old["spec"])
     return addresses_.Assign(old, object, call.attempt.random, call.dry_run());
