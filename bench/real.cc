@@ -7,7 +7,6 @@
 namespace kstage::bench {
 namespace {
 
-
 double Seconds(Duration duration) { return std::chrono::duration<double>(duration).count(); }
 double Mib(pid_t pid, const std::string& field = "VmRSS") { return MemoryKib(pid, field) / 1024; }
 

@@ -68,8 +68,7 @@ double CostOfAnEvent(const Form& form, int trios) {
           "selector: {{matchExtraResources: [{{resourceRef: {{kind: {}}}, selector: {}}}]}}",
           form.related, selector)));
   world.RunFor(1s);
-  const auto pods =
-      std::make_shared<const Resource>(*world.cluster().catalog().FindResource(kPod));
+  const auto pods = std::make_shared<const Resource>(*world.cluster().catalog().FindResource(kPod));
   const double start = CpuSeconds(getpid());
   for (int i = 0; i < kEvents; ++i) {
     const std::string name = fmt::format("x{}", i * 7919 % trios);

@@ -9,7 +9,6 @@
 namespace kstage::bench {
 namespace {
 
-
 // KWOK takes none of its defaults once it is given a configuration.
 constexpr std::string_view kOptions = R"(
 apiVersion: config.kwok.x-k8s.io/v1alpha1

@@ -8,8 +8,9 @@
 
 namespace kstage::apiserver {
 
-// Tells whether several users are busy at once. Waking for each of their requests then costs as much
-// as answering it, so the server takes them in batches. A client on its own is never kept waiting.
+// Tells whether several users are busy at once. Waking for each of their requests then costs as
+// much as answering it, so the server takes them in batches. A client on its own is never kept
+// waiting.
 class Crowding {
  public:
   // How long to let requests gather after this one.

@@ -5,6 +5,7 @@
 
 #include "apiserver/authentication.h"
 #include "apiserver/context.h"
+#include "apiserver/crowding.h"
 #include "apiserver/discovery.h"
 #include "apiserver/node_metrics.h"
 #include "apiserver/offers.h"
@@ -13,9 +14,8 @@
 #include "apiserver/resources.h"
 #include "apiserver/reviews.h"
 #include "apiserver/webhook_client.h"
-#include "cluster/embedded/server/first_objects.h"
-#include "apiserver/crowding.h"
 #include "base/log.h"
+#include "cluster/embedded/server/first_objects.h"
 
 namespace kstage::apiserver {
 namespace {
@@ -30,8 +30,10 @@ bool IsHealthCheck(const RequestInfo& info) {
 class Server::Parts {
  public:
   Parts(EventLoop& loop, EmbeddedCluster& cluster, const Settings& settings)
-      : loop_(loop), context_{loop, cluster.store(), cluster.server()},
-        tokens_(cluster.store(), settings.token_secret), caveats_(settings.caveats),
+      : loop_(loop),
+        context_{loop, cluster.store(), cluster.server()},
+        tokens_(cluster.store(), settings.token_secret),
+        caveats_(settings.caveats),
         webhooks_(loop, cluster.store(), neighbours) {
     context_.rules().CallWebhooksWith(&webhooks_);
   }
@@ -119,7 +121,8 @@ Result<std::unique_ptr<Server>> Server::Listen(EventLoop& loop, EmbeddedCluster&
   std::unique_ptr<Server> server(new Server());
   server->parts_ = std::make_unique<Parts>(loop, cluster, settings);
   embedded::ServerRules& rules = *cluster.server().served();
-  if (!settings.service_range.empty()) KSTAGE_TRY(rules.addresses().UseRange(settings.service_range));
+  if (!settings.service_range.empty())
+    KSTAGE_TRY(rules.addresses().UseRange(settings.service_range));
   if (!settings.gives_pods_accounts) rules.plugins().LeaveOutAccounts();
   for (const std::string& caveat : settings.caveats) Log(LogLevel::kWarning, "{}", caveat);
   KSTAGE_ASSIGN(

@@ -5,11 +5,11 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/result.h"
 #include "cluster/embedded/embedded_cluster.h"
 #include "net/http_server.h"
-#include <vector>
 
 namespace kstage::apiserver {
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -8,7 +9,6 @@
 
 #include "base/time.h"
 #include "value/value.h"
-#include <optional>
 
 namespace kstage::cli {
 
@@ -77,7 +77,8 @@ ExitCode Dispatch(std::span<const Command> commands, std::string_view fallback,
                   std::vector<std::string> arguments);
 
 // Runs kstage as `etcd` or `kube-apiserver`, if it has been called by one of those names.
-std::optional<ExitCode> PlayForEnvtest(std::string_view called_as, std::span<const std::string> flags);
+std::optional<ExitCode> PlayForEnvtest(std::string_view called_as,
+                                       std::span<const std::string> flags);
 
 // Each is in the file of its name.
 Command CheckCommand();

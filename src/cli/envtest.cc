@@ -26,7 +26,8 @@ ExitCode Ending(const Result<>& result) {
 Result<Value> WithAbsolutePaths(const Arguments& arguments) {
   Value paths;
   for (const std::string& path : arguments.list("config")) {
-    if (path == "-") return Fail("-c must name a file or a folder, as each test suite reads it again");
+    if (path == "-")
+      return Fail("-c must name a file or a folder, as each test suite reads it again");
     paths = paths.Appended(std::filesystem::absolute(path).string());
   }
   return paths.is_null() ? arguments.all() : arguments.all().With("config", paths);
@@ -40,10 +41,11 @@ Result<> PrintVariables(const Arguments& arguments) {
   KSTAGE_TRY(Report(diagnostics));
   KSTAGE_ASSIGN(const std::filesystem::path folder, LinkForEnvtest());
   std::string text;
-  for (const auto& [name, value] : {std::pair<std::string_view, std::string>("TEST_ASSET_ETCD", folder / kEtcd),
-                                    {"TEST_ASSET_KUBE_APISERVER", folder / kApiServer},
-                                    {"KUBEBUILDER_ASSETS", folder},
-                                    {kEnvtestVariable, flags.empty() ? "{}" : ToJson(flags)}}) {
+  for (const auto& [name, value] :
+       {std::pair<std::string_view, std::string>("TEST_ASSET_ETCD", folder / kEtcd),
+        {"TEST_ASSET_KUBE_APISERVER", folder / kApiServer},
+        {"KUBEBUILDER_ASSETS", folder},
+        {kEnvtestVariable, flags.empty() ? "{}" : ToJson(flags)}}) {
     text += fmt::format("export {}={}\n", name, ShellWords({&value, 1}));
   }
   return Show(text);
@@ -52,7 +54,8 @@ Result<> PrintVariables(const Arguments& arguments) {
 ExitCode Envtest(const Arguments& arguments) {
   for (const std::string& name : arguments.list("enable")) {
     if (name == kCollector || name == kScheduler || name == kControllerManager) continue;
-    PrintError(fmt::format("--enable: \"{}\" is not {}, {} or {}", name, kCollector, kScheduler, kControllerManager));
+    PrintError(fmt::format("--enable: \"{}\" is not {}, {} or {}", name, kCollector, kScheduler,
+                           kControllerManager));
     return kBadUsage;
   }
   return Ending(PrintVariables(arguments));
@@ -64,10 +67,13 @@ Result<> PlayApiServer(std::span<const std::string> flags) {
   const Result<Value> given = ParseJson(variable.empty() ? "{}" : variable);
   if (!given) return Fail("{} is not as `kstage envtest` prints it", kEnvtestVariable);
   const Arguments arguments(*given);
-  const auto enabled = [&](std::string_view name) { return std::ranges::contains(arguments["enable"].items(), Value(name)); };
-  ServeOrder order{.scheduler = enabled(kScheduler) ? Filled::kByStandIns : Filled::kByNobody,
-                   .controller_manager = enabled(kControllerManager) ? Filled::kByStandIns : Filled::kByNobody,
-                   .cleans_up = enabled(kCollector)};
+  const auto enabled = [&](std::string_view name) {
+    return std::ranges::contains(arguments["enable"].items(), Value(name));
+  };
+  ServeOrder order{
+      .scheduler = enabled(kScheduler) ? Filled::kByStandIns : Filled::kByNobody,
+      .controller_manager = enabled(kControllerManager) ? Filled::kByStandIns : Filled::kByNobody,
+      .cleans_up = enabled(kCollector)};
   ScratchOrder scratch{.nodes = static_cast<int>(arguments["nodes"].integer()), .report = Report};
   if (!given->Without("enable").Without("v").empty()) {
     Diagnostics diagnostics;
@@ -82,11 +88,13 @@ Result<> PlayApiServer(std::span<const std::string> flags) {
 
 }  // namespace
 
-std::optional<ExitCode> PlayForEnvtest(std::string_view called_as, std::span<const std::string> flags) {
+std::optional<ExitCode> PlayForEnvtest(std::string_view called_as,
+                                       std::span<const std::string> flags) {
   const std::string name = std::filesystem::path(called_as).filename();
   if (name != kEtcd && name != kApiServer) return std::nullopt;
   if (std::ranges::contains(flags, "--help"))
-    return Print(fmt::format("This is kstage in the place of {}; see \"kstage envtest --help\".\n", name));
+    return Print(
+        fmt::format("This is kstage in the place of {}; see \"kstage envtest --help\".\n", name));
   return Ending(name == kEtcd ? PlayEtcd(flags) : PlayApiServer(flags));
 }
 
@@ -94,15 +102,18 @@ Command EnvtestCommand() {
   using enum Flag::Type;
   std::vector<Flag> flags{
       {"--nodes", "nodes", kCount, "N", "Add this many nodes, and a kubelet for them"},
-      {"--enable", "enable", kList, "NAME", "Add garbage-collector, or the stand-ins for kube-scheduler or kube-controller-manager"},
+      {"--enable", "enable", kList, "NAME",
+       "Add garbage-collector, or the stand-ins for kube-scheduler or kube-controller-manager"},
   };
   flags.append_range(StageFlags());
-  return {.name = "envtest",
-          .summary = "Print the variables that make controller-runtime's envtest run on kstage",
-          .example = "eval \"$(kstage envtest)\" && go test ./...\n"
-                     "eval \"$(kstage envtest --nodes 3 --enable kube-scheduler,kube-controller-manager)\"",
-          .flags = std::move(flags),
-          .run = Envtest};
+  return {
+      .name = "envtest",
+      .summary = "Print the variables that make controller-runtime's envtest run on kstage",
+      .example =
+          "eval \"$(kstage envtest)\" && go test ./...\n"
+          "eval \"$(kstage envtest --nodes 3 --enable kube-scheduler,kube-controller-manager)\"",
+      .flags = std::move(flags),
+      .run = Envtest};
 }
 
 }  // namespace kstage::cli

@@ -16,8 +16,8 @@ Result<std::filesystem::path> LinkForEnvtest();
 // Answers for health at --listen-client-urls until it is told to end, and stores nothing.
 Result<> PlayEtcd(std::span<const std::string> flags);
 
-// From the flags of a kube-apiserver. It reads the files that they name. A flag that is not honoured
-// becomes a caveat.
+// From the flags of a kube-apiserver. It reads the files that they name. A flag that is not
+// honoured becomes a caveat.
 Result<apiserver::Settings> SettingsFromFlags(std::span<const std::string> flags);
 
 }  // namespace kstage

@@ -204,7 +204,8 @@ Result<> ServeClusterIn(const std::filesystem::path& folder, ServeOrder order) {
   return {};
 }
 
-Result<> ServeAsApiServer(const apiserver::Settings& settings, ServeOrder order, ScratchOrder scratch) {
+Result<> ServeAsApiServer(const apiserver::Settings& settings, ServeOrder order,
+                          ScratchOrder scratch) {
   AllowManyConnections();
   EventLoop loop;
   bool stopping = false;

@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
+#include "apiserver/server.h"
 #include "engine/configuration.h"
 #include "local_cluster/cluster_folder.h"
-#include "apiserver/server.h"
 
 // The life of a process that serves an embedded cluster. Each call blocks until it is to end.
 namespace kstage {
@@ -47,8 +47,9 @@ Result<int> ServeScratchCluster(ServeOrder order, ScratchOrder scratch);
 // The real programs are components of their own, and are not started here.
 Result<> ServeClusterIn(const std::filesystem::path& folder, ServeOrder order);
 
-// In the place of a kube-apiserver that someone else has started, until one of those signals. Of the
-// scratch order, it takes the objects, the nodes and the report.
-Result<> ServeAsApiServer(const apiserver::Settings& settings, ServeOrder order, ScratchOrder scratch);
+// In the place of a kube-apiserver that someone else has started, until one of those signals. Of
+// the scratch order, it takes the objects, the nodes and the report.
+Result<> ServeAsApiServer(const apiserver::Settings& settings, ServeOrder order,
+                          ScratchOrder scratch);
 
 }  // namespace kstage

@@ -17,11 +17,14 @@ namespace {
 // The variables that a shell has after it has evaluated what the command prints.
 std::map<std::string, std::string> Variables(const ScratchFolder& home, Words flags) {
   flags.insert(flags.begin(), "envtest");
-  const Finished printed = Kstage(flags, {.environment = {{"KSTAGE_HOME", home.path()}}, .folder = home.path()});
+  const Finished printed =
+      Kstage(flags, {.environment = {{"KSTAGE_HOME", home.path()}}, .folder = home.path()});
   if (printed.exit_code != 0) throw std::runtime_error(printed.err);
   std::map<std::string, std::string> variables;
-  for (const char* name : {"TEST_ASSET_ETCD", "TEST_ASSET_KUBE_APISERVER", "KUBEBUILDER_ASSETS", "KSTAGE_ENVTEST"})
-    variables[name] = Subprocess::Run({"sh", "-c", fmt::format("{}printf %s \"${}\"", printed.out, name)}).out;
+  for (const char* name :
+       {"TEST_ASSET_ETCD", "TEST_ASSET_KUBE_APISERVER", "KUBEBUILDER_ASSETS", "KSTAGE_ENVTEST"})
+    variables[name] =
+        Subprocess::Run({"sh", "-c", fmt::format("{}printf %s \"${}\"", printed.out, name)}).out;
   return variables;
 }
 
@@ -40,16 +43,23 @@ class TestEnvironment {
     write("apiserver.key", server.key);
     const std::string trusted = write("ca.crt", authority.certificate());
     kubectl_ = {"kubectl", "--server=" + port_.https_url(), "--certificate-authority=" + trusted,
-                "--client-certificate=" + write("admin.crt", admin.certificate), "--client-key=" + write("admin.key", admin.key)};
+                "--client-certificate=" + write("admin.crt", admin.certificate),
+                "--client-key=" + write("admin.key", admin.key)};
     const std::map<std::string, std::string> variables = Variables(home, std::move(flags));
     Words command{variables.at("TEST_ASSET_KUBE_APISERVER"),
-                  "--allow-privileged=true", "--authorization-mode=RBAC", "--bind-address=127.0.0.1",
-                  "--cert-dir=" + certificates_.path().string(), "--client-ca-file=" + trusted,
-                  "--disable-admission-plugins=ServiceAccount", "--etcd-servers=http://127.0.0.1:1",
-                  fmt::format("--secure-port={}", port_.number()), "--service-cluster-ip-range=10.0.0.0/24"};
+                  "--allow-privileged=true",
+                  "--authorization-mode=RBAC",
+                  "--bind-address=127.0.0.1",
+                  "--cert-dir=" + certificates_.path().string(),
+                  "--client-ca-file=" + trusted,
+                  "--disable-admission-plugins=ServiceAccount",
+                  "--etcd-servers=http://127.0.0.1:1",
+                  fmt::format("--secure-port={}", port_.number()),
+                  "--service-cluster-ip-range=10.0.0.0/24"};
     command.append_range(server_flags);
     process_.emplace(command, SubprocessOptions{.environment = variables});
-    if (!Eventually([&] { return Try({"get", "--raw=/healthz"}).out == "ok"; })) throw std::runtime_error(process_->err());
+    if (!Eventually([&] { return Try({"get", "--raw=/healthz"}).out == "ok"; }))
+      throw std::runtime_error(process_->err());
   }
 
   Finished Try(const Words& arguments, std::string input = "") const {
@@ -57,7 +67,9 @@ class TestEnvironment {
     command.append_range(arguments);
     return Subprocess::Run(command, {.input = std::move(input)});
   }
-  std::string Get(const std::string& what, const std::string& path) const { return Try({"get", what, "-o=jsonpath=" + path}).out; }
+  std::string Get(const std::string& what, const std::string& path) const {
+    return Try({"get", what, "-o=jsonpath=" + path}).out;
+  }
   Subprocess& process() { return *process_; }
 
  private:
@@ -75,8 +87,12 @@ TEST(Envtest, EtcdAnswersForHealthAndEndsWhenTold) {
   EXPECT_EQ(variables.at("KUBEBUILDER_ASSETS") + "/etcd", variables.at("TEST_ASSET_ETCD"));
   const ReservedPort port = Must(ReservedPort::Reserve());
   const std::string url = "http://" + port.address();
-  Subprocess etcd({variables.at("TEST_ASSET_ETCD"), "--data-dir=absent", "--listen-client-urls=" + url});
-  EXPECT_TRUE(Eventually([&] { return Subprocess::Run({"kubectl", "--server=" + url, "get", "--raw=/health"}).out.contains("true"); }));
+  Subprocess etcd(
+      {variables.at("TEST_ASSET_ETCD"), "--data-dir=absent", "--listen-client-urls=" + url});
+  EXPECT_TRUE(Eventually([&] {
+    return Subprocess::Run({"kubectl", "--server=" + url, "get", "--raw=/health"})
+        .out.contains("true");
+  }));
   etcd.Signal(SIGTERM);
   EXPECT_EQ(etcd.Wait(), 0);
 }
@@ -86,7 +102,8 @@ TEST(Envtest, PlainItIsABareApiServer) {
   TestEnvironment cluster(home, {});
   const Finished pod = cluster.Try({"run", "a", "--image=a"});
   EXPECT_EQ(pod.out + pod.err, "pod/a created\n");
-  EXPECT_EQ(cluster.Get("pod/a", "{.status.phase}{.spec.serviceAccountName}{.spec.volumes}"), "Pending");
+  EXPECT_EQ(cluster.Get("pod/a", "{.status.phase}{.spec.serviceAccountName}{.spec.volumes}"),
+            "Pending");
   EXPECT_EQ(cluster.Get("service/kubernetes", "{.spec.clusterIP}"), "10.0.0.1");
   cluster.Try({"create", "service", "clusterip", "a", "--tcp=80"});
   EXPECT_TRUE(cluster.Get("service/a", "{.spec.clusterIP}").starts_with("10.0.0."));
@@ -102,7 +119,8 @@ TEST(Envtest, TheGarbageCollectorComesAlone) {
   const ScratchFolder home;
   const TestEnvironment cluster(home, {"--enable=garbage-collector"});
   cluster.Try({"create", "namespace", "a"});
-  EXPECT_EQ(cluster.Try({"create", "--namespace=a", "-f-"}, std::string(kWebDeployment)).exit_code, 0);
+  EXPECT_EQ(cluster.Try({"create", "--namespace=a", "-f-"}, std::string(kWebDeployment)).exit_code,
+            0);
   EXPECT_EQ(cluster.Try({"get", "replicasets", "-A", "-o=name"}).out, "");
   EXPECT_EQ(cluster.Try({"delete", "namespace", "a"}).exit_code, 0);
   EXPECT_EQ(cluster.Try({"get", "deployments", "-A", "-o=name"}).out, "");
@@ -111,15 +129,20 @@ TEST(Envtest, TheGarbageCollectorComesAlone) {
 TEST(Envtest, WithNodesAndStandInsPodsRunByTheUsersStages) {
   const ScratchFolder home;
   Must(WriteFile(home.path() / "my stages.yaml", Kstage({"packs", "fast"}).out));
-  const TestEnvironment cluster(home, {"--nodes=2", "--enable=kube-scheduler,kube-controller-manager", "-c", "my stages.yaml"});
+  const TestEnvironment cluster(
+      home,
+      {"--nodes=2", "--enable=kube-scheduler,kube-controller-manager", "-c", "my stages.yaml"});
   cluster.Try({"create", "-f-"}, std::string(kWebDeployment));
   EXPECT_EQ(cluster.Try({"rollout", "status", "deployment/web"}).exit_code, 0);
 }
 
 TEST(Envtest, AFlagThatIsNotHonouredIsNamedToTheClient) {
   const ScratchFolder home;
-  TestEnvironment cluster(home, {}, {"--feature-gates=ImageVolume=true", "--disable-admission-plugins=Priority", "--v=4"});
-  for (const std::string& said : {cluster.Try({"create", "configmap", "a"}).err, cluster.process().err()}) {
+  TestEnvironment cluster(
+      home, {},
+      {"--feature-gates=ImageVolume=true", "--disable-admission-plugins=Priority", "--v=4"});
+  for (const std::string& said :
+       {cluster.Try({"create", "configmap", "a"}).err, cluster.process().err()}) {
     EXPECT_TRUE(said.contains("does not honour --feature-gates=ImageVolume=true")) << said;
     EXPECT_TRUE(said.contains("does not honour --disable-admission-plugins=Priority")) << said;
     EXPECT_FALSE(said.contains("--v=")) << said;
@@ -128,13 +151,15 @@ TEST(Envtest, AFlagThatIsNotHonouredIsNamedToTheClient) {
 
 TEST(Envtest, MistakesAreReportedBeforeAnyVariableIsPrinted) {
   const ScratchFolder home;
-  for (const char* flag : {"--enable=kubelet", "--pack=absent", "--config=absent.yaml", "--config=-"}) {
+  for (const char* flag :
+       {"--enable=kubelet", "--pack=absent", "--config=absent.yaml", "--config=-"}) {
     const Finished run = Kstage({"envtest", flag}, {.environment = {{"KSTAGE_HOME", home.path()}}});
     EXPECT_NE(run.exit_code, 0) << flag;
     EXPECT_EQ(run.out, "") << flag;
     EXPECT_TRUE(run.err.contains("error")) << flag;
   }
-  const Finished exposed = Subprocess::Run({Variables(home, {}).at("TEST_ASSET_KUBE_APISERVER"), "--secure-port=1", "--bind-address=0.0.0.0"});
+  const Finished exposed = Subprocess::Run({Variables(home, {}).at("TEST_ASSET_KUBE_APISERVER"),
+                                            "--secure-port=1", "--bind-address=0.0.0.0"});
   EXPECT_EQ(exposed.exit_code, 1);
   EXPECT_TRUE(exposed.err.contains("only on 127.0.0.1")) << exposed.err;
 }

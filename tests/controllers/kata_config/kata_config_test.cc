@@ -173,8 +173,9 @@ TEST(KataConfig, UpstreamsSamplesWorkUnderItsCrds) {
     w.ApplyFile(Corpus("kata/samples/example-fedora.yaml"));
     w.Delete(kConfigKind, "example-kataconfig");
     w.RunFor(1min);
-    EXPECT_EQ(kata::ConfigView(w.Get(kConfigKind, "example-kataconfig")).in_progress().value()["reason"],
-              "BlockedByExistingKataPods");
+    EXPECT_EQ(
+        kata::ConfigView(w.Get(kConfigKind, "example-kataconfig")).in_progress().value()["reason"],
+        "BlockedByExistingKataPods");
   }
 }
 

@@ -29,7 +29,9 @@ constexpr const char* kOwnObjects = R"(
 }  // namespace
 
 std::vector<Value> FirstObjects(int port, const ServiceAddresses& addresses) {
-  const Value own = ParseYaml(fmt::format(kOwnObjects, addresses.AddressAt(1).str(), port, addresses.range())).value();
+  const Value own =
+      ParseYaml(fmt::format(kOwnObjects, addresses.AddressAt(1).str(), port, addresses.range()))
+          .value();
   std::vector<Value> objects(std::from_range, own.items());
   for (const std::string_view line :
        absl::StrSplit(embedded_files::DefaultRoles(), '\n', absl::SkipEmpty()))

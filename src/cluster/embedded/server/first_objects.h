@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "value/value.h"
 #include "cluster/embedded/server/service_addresses.h"
+#include "value/value.h"
 
 namespace kstage::embedded {
 

@@ -1,14 +1,15 @@
 #include "cluster/embedded/server/service_addresses.h"
 
+#include <absl/strings/numbers.h>
+
 #include <algorithm>
 #include <vector>
 
 #include "cluster/embedded/editing.h"
 #include "cluster/embedded/refusal.h"
-#include "validation/validation.h"
-#include <absl/strings/numbers.h>
 #include "net/big_endian.h"
 #include "net/url.h"
+#include "validation/validation.h"
 
 namespace kstage::embedded {
 namespace {
@@ -160,7 +161,8 @@ Result<> ServiceAddresses::UseRange(const std::string& cidr) {
 
 Value ServiceAddresses::AddressAt(uint32_t offset) const {
   const uint32_t number = first_ + offset;
-  return fmt::format("{}.{}.{}.{}", number >> 24, number >> 16 & 255, number >> 8 & 255, number & 255);
+  return fmt::format("{}.{}.{}.{}", number >> 24, number >> 16 & 255, number >> 8 & 255,
+                     number & 255);
 }
 
 ApiResult<Value> ServiceAddresses::Assign(const Value& before, const Value& service, Random& random,
@@ -185,7 +187,8 @@ ApiResult<Value> ServiceAddresses::WithClusterIp(const Value& old, const Value& 
   if (address.is_null()) {
     // The first are left to those who ask for them, and the last is for broadcasts.
     const int left = std::clamp<int>(size_ / 16, 16, 256) + 1;
-    address = FirstFree(size_ - left - 1, random, [&](int n) { return AddressAt(left + n); }, is_free);
+    address =
+        FirstFree(size_ - left - 1, random, [&](int n) { return AddressAt(left + n); }, is_free);
     if (address.is_null()) return ServerError("failed to allocate a cluster IP: range is full");
   } else if (!old.has("clusterIP") && validation::kIpAddress.holds(address.str())) {
     if (NumberOf(address.str()).value_or(first_) - first_ - 1 >= size_ - 2)
