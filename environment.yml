@@ -24,7 +24,7 @@ dependencies:
   - mimalloc=3.2
   - simdutf=8.2
   - libutf8proc=2.11
-  - libsqlite=3.54
+  - libsqlite=3.54.1=*_100  # The build without ICU, which would double the size of the package.
   - tzdata
   - gtest=1.17
   - rapidcheck=2023.4
