@@ -187,6 +187,9 @@ TEST(Surface, WatchesStartWithWhatIsThereOrFromAVersion) {
     ExpectSameTalk([&](Talk& t) {
       const Value made = t("POST " + kMaps, "{metadata: {name: a}}");
       t("PATCH " + kMaps + "/a", "{data: {a: b}}");
+      // The real server starts such a watch from its cache, which may be behind.
+      t.Until("GET " + kMaps + "/a?resourceVersion=0", {},
+              [](const Value& map) { return map.has("data"); });
       t.Watch("GET " + kMaps + "?watch=true", 1, Accept(type));
       t.Watch("GET /api/v1/watch/namespaces/NS/configmaps/a", 1, Accept(type));
       t("DELETE " + kMaps + "/a");

@@ -7,7 +7,9 @@
 #include <set>
 
 #include "base/virtual_executor.h"
+#include "cluster/embedded/api_server.h"
 #include "cluster/embedded/server/first_objects.h"
+#include "cluster/embedded/server/server_rules.h"
 #include "controllers/stand_ins/stand_ins.h"
 #include "kube/workload.h"
 #include "patch/patch.h"
@@ -43,7 +45,9 @@ class Served : public ::testing::Test {
   void StartEmbedded(StandInRoles roles = {.served = true, .root_authority = "PEM"}) {
     executor_ = &clock_;
     cluster_ = std::make_unique<EmbeddedCluster>(clock_, EmbeddedOptions{.served = true});
-    for (const Value& object : embedded::FirstObjects(443)) Must(cluster_->Load(object));
+    for (const Value& object :
+         embedded::FirstObjects(443, cluster_->server().served()->addresses()))
+      Must(cluster_->Load(object));
     connection_ = cluster_->ConnectAs("stand-ins");
     stand_ins_ = std::make_unique<StandIns>(clock_, *connection_, 1, std::move(roles));
     user_ = std::make_unique<Session>(clock_, cluster_->ConnectAs("user"));
