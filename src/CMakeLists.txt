@@ -5,7 +5,7 @@ add_compile_definitions($<$<CONFIG:Release>:NDEBUG>)
 kstage_precompile(product)
 
 # A layer may link only to those before it.
-foreach(layer base value kube schema patch net lang validation cluster apiserver runtime stage kubelet
-              endpoint controllers engine explain results scenario served snapshot local_cluster cli)
+foreach(layer base value kube schema patch net lang validation cluster apiserver gateway runtime stage kubelet
+              endpoint controllers engine explain results served scenario snapshot local_cluster cli)
   add_subdirectory(${layer})
 endforeach()

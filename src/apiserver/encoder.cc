@@ -14,16 +14,18 @@
 
 namespace kstage::apiserver {
 
+const schema::Message& MessageFor(const KindRef& kind) {
+  const schema::Type* type = schema::Catalog::Builtin().FindType(kind);
+  if (type == nullptr) type = schema::BuiltinTable::Get().FindBody(kind);
+  const schema::Message* message = schema::MessageOf(type);
+  // That leaves PartialObjectMetadata, whose one field lies where a ConfigMap has it.
+  return *(message != nullptr ? message
+                              : schema::MessageOf(schema::Catalog::Builtin().FindType(kConfigMap)));
+}
+
 void Encoder::AppendMessage(const Value& object, std::string& out) {
   const auto [known, is_new] = by_kind_.try_emplace({object["apiVersion"], object["kind"]});
-  if (is_new) {
-    const KindRef kind = KindRef::Of(object);
-    const schema::Type* type = schema::Catalog::Builtin().FindType(kind);
-    if (type == nullptr) type = schema::BuiltinTable::Get().FindBody(kind);
-    // That leaves PartialObjectMetadata, whose one field lies where a ConfigMap has it.
-    known->second =
-        schema::MessageOf(type != nullptr ? type : schema::Catalog::Builtin().FindType(kConfigMap));
-  }
+  if (is_new) known->second = &MessageFor(KindRef::Of(object));
   messages_.Append(object, *known->second, out);
 }
 

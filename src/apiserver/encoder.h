@@ -37,6 +37,9 @@ class Encoder {
   std::string scratch_;
 };
 
+// How a built-in kind, or an object that has only metadata, is laid out in protobuf.
+const schema::Message& MessageFor(const KindRef& kind);
+
 Value StatusOf(const ApiError& error);
 // In JSON, which every client can read.
 HttpResponse ResponseFor(const ApiError& error);

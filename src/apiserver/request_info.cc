@@ -61,6 +61,11 @@ Result<RequestInfo> RequestInfo::Parse(std::string_view method, std::string_view
   return info;
 }
 
+bool RequestInfo::is_health_check() const {
+  const std::vector<std::string>& parts = target.segments;
+  return !parts.empty() && (parts[0] == "healthz" || parts[0] == "livez" || parts[0] == "readyz");
+}
+
 bool RequestInfo::flag(std::string_view name) const {
   const auto given = std::ranges::find(target.query, name, [](const auto& p) { return p.first; });
   return given != target.query.end() && given->second != "0" &&

@@ -14,6 +14,7 @@ struct RequestInfo {
   static Result<RequestInfo> Parse(std::string_view method, std::string_view target);
 
   bool is_resource() const { return !resource.empty(); }
+  bool is_health_check() const;
   // Whether a query parameter such as `watch` is on.
   bool flag(std::string_view name) const;
   // It borrows from this.

@@ -18,14 +18,6 @@
 #include "cluster/embedded/server/first_objects.h"
 
 namespace kstage::apiserver {
-namespace {
-
-bool IsHealthCheck(const RequestInfo& info) {
-  const std::vector<std::string>& path = info.target.segments;
-  return !path.empty() && (path[0] == "healthz" || path[0] == "livez" || path[0] == "readyz");
-}
-
-}  // namespace
 
 class Server::Parts {
  public:
@@ -57,7 +49,7 @@ class Server::Parts {
   ApiResult<HttpReply> Admit(const ServerRequest& request) {
     Result<RequestInfo> info = RequestInfo::Parse(request.method, request.target);
     if (!info) return embedded::BadRequest(info.error().message);
-    if (IsHealthCheck(*info)) return HttpResponse::Text(200, "ok");
+    if (info->is_health_check()) return HttpResponse::Text(200, "ok");
     Inquiry inquiry{request, *std::move(info)};
     embedded::Authorizer& authorizer = context_.rules().authorizer();
     KSTAGE_ASSIGN(inquiry.user, Authenticate(request, tokens_, authorizer));
@@ -125,6 +117,8 @@ Result<std::unique_ptr<Server>> Server::Listen(EventLoop& loop, EmbeddedCluster&
     KSTAGE_TRY(rules.addresses().UseRange(settings.service_range));
   if (!settings.gives_pods_accounts) rules.plugins().LeaveOutAccounts();
   for (const std::string& caveat : settings.caveats) Log(LogLevel::kWarning, "{}", caveat);
+  HttpServer::Handler handler = std::bind_front(&Parts::Serve, &*server->parts_);
+  if (settings.interpose) handler = settings.interpose(std::move(handler));
   KSTAGE_ASSIGN(
       server->http_,
       HttpServer::Listen(loop,
@@ -137,7 +131,7 @@ Result<std::unique_ptr<Server>> Server::Listen(EventLoop& loop, EmbeddedCluster&
                           .max_buffered_size = size_t{64} << 20,
                           .max_connections = 4096,
                           .max_sessions = 50'000},
-                         std::bind_front(&Parts::Serve, &*server->parts_)));
+                         std::move(handler)));
   for (const Value& object : embedded::FirstObjects(server->port(), rules.addresses())) {
     const ObjectView view(object);
     if (cluster.Get(KindRef::Of(object), view.ns().empty() ? "default" : view.ns(), view.name())

@@ -26,6 +26,8 @@ struct Settings {
   bool gives_pods_accounts = true;
   // They are logged, and come as warnings with the reply to the first write.
   std::vector<std::string> caveats;
+  // May be empty. It is given what answers requests, and gives what answers them instead.
+  std::function<HttpServer::Handler(HttpServer::Handler)> interpose;
 };
 
 // Where a webhook's URL names the engine in this process.

@@ -84,6 +84,7 @@ std::optional<ExitCode> PlayForEnvtest(std::string_view called_as,
 Command CheckCommand();
 Command EnvtestCommand();
 Command ExplainCommand();
+Command FaultsCommand();
 Command ManifestsCommand();
 Command PacksCommand();
 Command ProbeAgentCommand();

@@ -16,11 +16,23 @@ std::vector<Flag> ConnectionFlags() {
   };
 }
 
+Result<> RefuseEmptyConnectionFlags(const Arguments& arguments) {
+  for (const std::string_view flag : {"kubeconfig", "context", "master"}) {
+    if (arguments[flag].is_string() && arguments.text(flag).empty())
+      return Fail("--{} is empty", flag);
+  }
+  return {};
+}
+
+Result<ClientConfig> ClientConfigOf(const Arguments& arguments) {
+  return LoadClientConfig({.kubeconfig = arguments.text("kubeconfig"),
+                           .context = arguments.text("context"),
+                           .master = arguments.text("master")});
+}
+
 Result<std::unique_ptr<RemoteCluster>> Connect(EventLoop& loop, const Arguments& arguments,
                                                const std::function<bool()>& cancelled) {
-  KSTAGE_ASSIGN(ClientConfig config, LoadClientConfig({.kubeconfig = arguments.text("kubeconfig"),
-                                                       .context = arguments.text("context"),
-                                                       .master = arguments.text("master")}));
+  KSTAGE_ASSIGN(ClientConfig config, ClientConfigOf(arguments));
   auto cluster = std::make_unique<RemoteCluster>(loop, std::move(config));
   KSTAGE_TRY(AwaitServer(loop, *cluster, cluster->server(),
                          arguments.duration("startupTimeout", 15s), cancelled));

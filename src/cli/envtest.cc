@@ -6,6 +6,7 @@
 #include "base/environment.h"
 #include "cli/cluster_commands.h"
 #include "cli/engine_flags.h"
+#include "cli/fault_flags.h"
 #include "cli/output.h"
 #include "local_cluster/serving.h"
 #include "value/json.h"
@@ -33,6 +34,21 @@ Result<Value> WithAbsolutePaths(const Arguments& arguments) {
   return paths.is_null() ? arguments.all() : arguments.all().With("config", paths);
 }
 
+// Nothing unless some flag asks for faults.
+Result<std::optional<gateway::Odds>> EnvtestOdds(const Arguments& arguments) {
+  const auto given = [&](const Flag& flag) { return arguments.all().has(flag.key); };
+  if (std::ranges::none_of(FaultFlags(), given)) return std::nullopt;
+  KSTAGE_ASSIGN(gateway::Odds odds, ReadOdds(arguments));
+  if (odds.kinds.contains(gateway::FaultKind::kCrash))
+    return Fail(
+        "--faults: under envtest there is no program to crash; use \"kstage test\" or \"kstage "
+        "faults\"");
+  // envtest itself needs these to start, and does not try again.
+  odds.spared.insert({"customresourcedefinitions", "namespaces", "mutatingwebhookconfigurations",
+                      "validatingwebhookconfigurations"});
+  return odds;
+}
+
 Result<> PrintVariables(const Arguments& arguments) {
   KSTAGE_ASSIGN(const Value flags, WithAbsolutePaths(arguments));
   // Now is when the user sees mistakes: envtest hides what its programs print.
@@ -58,6 +74,10 @@ ExitCode Envtest(const Arguments& arguments) {
                            kControllerManager));
     return kBadUsage;
   }
+  if (const auto odds = EnvtestOdds(arguments); !odds) {
+    PrintError(odds.error().message);
+    return kBadUsage;
+  }
   return Ending(PrintVariables(arguments));
 }
 
@@ -75,7 +95,10 @@ Result<> PlayApiServer(std::span<const std::string> flags) {
       .controller_manager = enabled(kControllerManager) ? Filled::kByStandIns : Filled::kByNobody,
       .cleans_up = enabled(kCollector)};
   ScratchOrder scratch{.nodes = static_cast<int>(arguments["nodes"].integer()), .report = Report};
-  if (!given->Without("enable").Without("v").empty()) {
+  const auto asks_for_engine = [&](const Flag& flag) {
+    return flag.key != "v" && given->has(flag.key);
+  };
+  if (given->has("nodes") || std::ranges::any_of(StageFlags(), asks_for_engine)) {
     Diagnostics diagnostics;
     auto [objects, configuration] = ReadClusterInput(arguments, diagnostics);
     KSTAGE_TRY(Report(diagnostics));
@@ -83,7 +106,8 @@ Result<> PlayApiServer(std::span<const std::string> flags) {
     order.engine = std::move(configuration);
     scratch.objects = std::move(objects);
   }
-  return ServeAsApiServer(settings, std::move(order), std::move(scratch));
+  KSTAGE_ASSIGN(const auto odds, EnvtestOdds(arguments));
+  return ServeAsApiServer(settings, std::move(order), std::move(scratch), odds);
 }
 
 }  // namespace
@@ -106,6 +130,7 @@ Command EnvtestCommand() {
        "Add garbage-collector, or the stand-ins for kube-scheduler or kube-controller-manager"},
   };
   flags.append_range(StageFlags());
+  flags.append_range(FaultFlags());
   return {
       .name = "envtest",
       .summary = "Print the variables that make controller-runtime's envtest run on kstage",

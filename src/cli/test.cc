@@ -2,42 +2,44 @@
 #include <csignal>
 #include <cstdlib>
 #include <optional>
-#include <set>
 
-#include "base/file.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/connection.h"
 #include "cli/engine_flags.h"
+#include "cli/fault_flags.h"
 #include "cli/output.h"
+#include "cli/suite.h"
 #include "engine/document_loader.h"
-#include "results/timeline.h"
-#include "scenario/junit.h"
 #include "scenario/runner.h"
 #include "scenario/scenario_files.h"
 
 namespace kstage::cli {
 namespace {
 
-using enum TestCase::Verdict;
-
 bool NamesRealCluster(const Arguments& arguments) {
   return arguments.all().has("kubeconfig") || arguments.all().has("context") ||
          arguments.all().has("master");
 }
 
-std::string MisuseOf(const Arguments& arguments) {
-  // An unset shell variable must not stand for the user's current cluster.
-  for (const std::string_view flag : {"kubeconfig", "context", "master"}) {
-    if (arguments[flag].is_string() && arguments.text(flag).empty())
-      return fmt::format("--{} is empty", flag);
-  }
-  if (arguments["repeat"] == 0) return "--repeat must be at least 1";
-  if (arguments["faults"].boolean() && NamesRealCluster(arguments)) {
-    return "--faults needs the embedded cluster, so it cannot go with --kubeconfig";
-  }
-  return "";
+Result<gateway::Odds> CheckTestFlags(const Arguments& arguments) {
+  KSTAGE_TRY(RefuseEmptyConnectionFlags(arguments));
+  if (arguments["repeat"] == 0) return Fail("--repeat must be at least 1");
+  const bool faults = arguments["faults"].boolean();
+  const bool crash_points = arguments["crashPoints"].boolean();
+  const bool plan = arguments.all().has("faultPlan");
+  if ((faults && crash_points) || ((faults || crash_points) && plan))
+    return Fail("give only one of --faults, --crash-points and --fault-plan");
+  if (plan && arguments.text("faultPlan").empty()) return Fail("--fault-plan is empty");
+  if (plan && arguments.all().has("seed"))
+    return Fail("--seed cannot go with --fault-plan, which has its own");
+  if (crash_points && arguments.all().has("repeat"))
+    return Fail("--repeat cannot go with --crash-points");
+  if (arguments.all().has("faultRate") && !faults) return Fail("--fault-rate needs --faults");
+  if (arguments.all().has("only") && !faults && !crash_points)
+    return Fail("--only needs --faults or --crash-points");
+  return ReadOdds(Arguments(arguments.all().Without("faults")));
 }
 
 std::vector<Document> ChosenScenarios(const Arguments& arguments, Diagnostics& diagnostics) {
@@ -59,124 +61,36 @@ std::vector<Document> ChosenScenarios(const Arguments& arguments, Diagnostics& d
   return documents;
 }
 
-// Runs Scenarios one by one, and prints how each went.
-class Suite {
- public:
-  // Without a runner, they run on the embedded cluster.
-  Suite(const Arguments& arguments, ConfigurationSources shared, RealRunner* real = nullptr,
-        std::vector<KindRef> served = {})
-      : arguments_(arguments),
-        shared_(std::move(shared)),
-        real_(real),
-        served_(std::move(served)),
-        venue_(real != nullptr                 ? Venue::kReal
-               : arguments["faults"].boolean() ? Venue::kUnderFaults
-                                               : Venue::kEmbedded) {}
-
-  // Returns whether it ran and failed.
-  bool Add(const Document& document) {
-    const auto start = std::chrono::steady_clock::now();
-    TestCase& test =
-        cases_.emplace_back(std::string(document.name()), std::string(document.file_name()));
-    const std::optional<Scenario> scenario = Read(document, test);
-    if (scenario) test.message = WhyNotAt(venue_, document);
-    if (!scenario) {
-      Show("FAIL", test, "it is not valid");
-    } else if (!test.message.empty()) {
-      test.verdict = kSkipped;
-      Show("skip", test, test.message);
-    } else {
-      Repeat(*scenario, test);
+// A plan is for one Scenario, so the others are left out.
+std::optional<gateway::PlanFile> ReadPlan(const std::string& path, std::vector<Document>& scenarios,
+                                          Diagnostics& diagnostics) {
+  const std::vector<Document> documents = LoadDocuments({&path, 1}, diagnostics);
+  if (HasErrors(diagnostics)) return std::nullopt;
+  if (documents.size() != 1) {
+    diagnostics.push_back({.location = {path}, .message = "this must hold exactly one FaultPlan"});
+    return std::nullopt;
+  }
+  std::optional<gateway::PlanFile> plan = gateway::PlanFile::Read(documents[0], diagnostics);
+  if (!plan) return plan;
+  const Cursor root(documents[0], diagnostics);
+  std::erase_if(scenarios,
+                [&](const Document& scenario) { return scenario.name() != plan->scenario; });
+  if (scenarios.empty()) root["metadata"]["name"].Error("none of the Scenarios has this name,");
+  for (const Document& scenario : scenarios) {
+    const auto programs = scenario.value()["spec"]["programs"].items();
+    for (const Cursor& fault : root["spec"]["faults"].items()) {
+      if (std::ranges::any_of(programs, [&](const Value& program) {
+            return program["name"] == fault["program"].value();
+          }))
+        continue;
+      fault["program"].Error("the Scenario has no such program,");
     }
-    test.time = std::chrono::steady_clock::now() - start;
-    return test.verdict == kFailed;
   }
-
-  ExitCode Conclude() const {
-    const auto count = [&](auto verdict) {
-      return std::ranges::count(cases_, verdict, &TestCase::verdict);
-    };
-    const auto failed = count(kFailed) + count(kInvalid);
-    ExitCode code =
-        Print(fmt::format("{} passed, {} failed{}\n", count(kPassed), failed,
-                          count(kSkipped) > 0 ? fmt::format(", {} skipped", count(kSkipped)) : ""));
-    if (arguments_["junit"].is_string()) {
-      const Result<> written = WriteFile(arguments_.text("junit"), JunitXml(cases_));
-      if (!written) code = PrintError(written.error().message);
-    }
-    if (failed > 0) return kFailure;
-    return count(kPassed) > 0 ? code : PrintError("every Scenario was skipped");
-  }
-
- private:
-  std::optional<Scenario> Read(const Document& document, TestCase& test) {
-    Diagnostics diagnostics;
-    std::optional<Scenario> scenario = ReadScenario(document, diagnostics, shared_, served_);
-    for (const Diagnostic& diagnostic : Readable(diagnostics)) {
-      PrintOnce(diagnostic);
-      if (diagnostic.severity != Diagnostic::Severity::kError) continue;
-      if (std::exchange(test.verdict, kInvalid) != kInvalid) test.message = diagnostic.Summary();
-      test.details += diagnostic.Render();
-    }
-    return scenario;
-  }
-
-  // Scenarios share files.
-  void PrintOnce(const Diagnostic& diagnostic) {
-    if (printed_.insert(diagnostic.Render()).second) PrintDiagnostics({diagnostic});
-  }
-
-  Outcome RunOnce(const Scenario& scenario, uint64_t seed) {
-    if (real_ != nullptr) return real_->Run(scenario, seed);
-    if (venue_ == Venue::kEmbedded) return RunEmbedded(scenario, {.seed = seed});
-    return RunEmbedded(scenario, {.seed = seed, .faults = DrawFaults(seed, scenario.kinds)});
-  }
-
-  void Repeat(const Scenario& scenario, TestCase& test) {
-    const uint64_t first = arguments_["seed"].integer();
-    const uint64_t runs = std::max<int64_t>(arguments_["repeat"].integer(), 1);
-    Outcome outcome;
-    int relaxed = 0;
-    uint64_t seed = first;
-    for (;; ++seed) {
-      outcome = RunOnce(scenario, seed);
-      if (seed == first) {
-        for (const Diagnostic& warning : outcome.warnings) PrintOnce(warning);
-      }
-      relaxed = std::max(relaxed, outcome.relaxed);
-      if (!outcome.passed() || seed + 1 == first + runs) break;
-    }
-    const std::string elapsed =
-        FormatElapsed(outcome.elapsed) + (real_ != nullptr ? "" : " virtual");
-    if (outcome.passed()) {
-      return Show("ok", test,
-                  fmt::format("{}{}", runs > 1 ? fmt::format("{} seeds", runs) : elapsed,
-                              relaxed > 0 ? fmt::format(", checks relaxed: {}", relaxed) : ""));
-    }
-    test.verdict = kFailed;
-    test.message = outcome.failure;
-    test.details =
-        fmt::format("{}  To run it again: --run {} --seed {}{}\n", outcome.report,
-                    Printable(test.name), seed, venue_ == Venue::kUnderFaults ? " --faults" : "");
-    Show("FAIL", test, fmt::format("{}, seed {}", elapsed, seed));
-    Print(test.details);
-  }
-
-  static void Show(std::string_view verdict, const TestCase& test, std::string_view note) {
-    Print(fmt::format("{:<4}  {} ({})\n", verdict, Printable(test.name), note));
-  }
-
-  const Arguments& arguments_;
-  ConfigurationSources shared_;
-  RealRunner* real_;
-  std::vector<KindRef> served_;
-  Venue venue_;
-  std::vector<TestCase> cases_;
-  std::set<std::string> printed_;
-};
+  return plan;
+}
 
 ExitCode TestOnRealCluster(const Arguments& arguments, const std::vector<Document>& scenarios,
-                           ConfigurationSources shared) {
+                           Suite::Setting setting) {
   EventLoop loop;
   bool interrupted = false;
   for (const int signal : {SIGTERM, SIGINT}) {
@@ -189,7 +103,13 @@ ExitCode TestOnRealCluster(const Arguments& arguments, const std::vector<Documen
   RealRunner runner(loop, **cluster, [&] { return interrupted; });
   Result<std::vector<KindRef>> served = runner.ServedKinds();
   if (!served) return PrintError(served.error().message);
-  Suite suite(arguments, std::move(shared), &runner, *std::move(served));
+  Result<ClientConfig> config = ClientConfigOf(arguments);
+  if (!config) return PrintError(config.error().message);
+  runner.AdmitPrograms(loop, *std::move(config));
+  setting.real = &runner;
+  setting.served = *std::move(served);
+  setting.interrupted = [&] { return interrupted; };
+  Suite suite(arguments, std::move(setting));
   const bool keep = arguments["keep"].boolean();
   for (const Document& scenario : scenarios) {
     const bool failed = suite.Add(scenario);
@@ -202,8 +122,9 @@ ExitCode TestOnRealCluster(const Arguments& arguments, const std::vector<Documen
 }
 
 ExitCode Test(const Arguments& arguments) {
-  if (const std::string misuse = MisuseOf(arguments); !misuse.empty()) {
-    PrintError(misuse);
+  const Result<gateway::Odds> odds = CheckTestFlags(arguments);
+  if (!odds) {
+    PrintError(odds.error().message);
     return kBadUsage;
   }
   LogWithoutTimes();
@@ -212,14 +133,28 @@ ExitCode Test(const Arguments& arguments) {
   // The engine warns of each fault that it meets.
   if (arguments["faults"].boolean()) SetLogLevel(LogLevel::kError);
   ApplyLogLevel(arguments.text("v"), diagnostics);
-  const std::vector<Document> scenarios = ChosenScenarios(arguments, diagnostics);
-  ConfigurationSources shared{.documents = LoadDocuments(arguments.list("config"), diagnostics),
-                              .packs = arguments.list("pack"),
-                              .controllers = arguments.list("controller")};
+  std::vector<Document> scenarios = ChosenScenarios(arguments, diagnostics);
+  const auto has_programs = [](const Document& scenario) {
+    return !scenario.value()["spec"]["programs"].empty();
+  };
+  if (arguments["faults"].boolean() && NamesRealCluster(arguments) &&
+      std::ranges::none_of(scenarios, has_programs)) {
+    PrintError(
+        "--faults needs the embedded cluster, so it cannot go with --kubeconfig unless a Scenario "
+        "has programs");
+    return kBadUsage;
+  }
+  Suite::Setting setting{
+      .shared = {.documents = LoadDocuments(arguments.list("config"), diagnostics),
+                 .packs = arguments.list("pack"),
+                 .controllers = arguments.list("controller")},
+      .odds = *odds};
+  if (arguments.all().has("faultPlan"))
+    setting.plan = ReadPlan(arguments.text("faultPlan"), scenarios, diagnostics);
   if (!PrintDiagnostics(diagnostics)) return kFailure;
   if (NamesRealCluster(arguments))
-    return TestOnRealCluster(arguments, scenarios, std::move(shared));
-  Suite suite(arguments, std::move(shared));
+    return TestOnRealCluster(arguments, scenarios, std::move(setting));
+  Suite suite(arguments, std::move(setting));
   for (const Document& scenario : scenarios) suite.Add(scenario);
   return suite.Conclude();
 }
@@ -233,11 +168,17 @@ Command TestCommand() {
       {"--run", "run", kList, "NAME", "Run only the Scenarios of this name"},
       {"--seed", "seed", kCount, "N", "The seed of the first run (default 0)"},
       {"--repeat", "repeat", kCount, "N", "Run each Scenario with this many seeds (default 1)"},
-      {"--faults", "faults", kSwitch, "", "Let the engine's requests lag and fail, and crash it"},
+      {"--faults", "faults", kSwitch, "",
+       "Let the requests of the programs, or else the engine, lag and fail; and crash them"},
+      {"--crash-points", "crashPoints", kSwitch, "",
+       "Run once for each write of a program, and kill the program just after it"},
+      {"--fault-plan", "faultPlan", kText, "FILE",
+       "Play the faults that an earlier failure has saved"},
       {"--junit", "junit", kText, "FILE", "Also write the results as JUnit XML"},
       {"--keep", "keep", kSwitch, "",
        "On a real cluster, stop at the first failure and leave the last Scenario's objects"},
   };
+  flags.append_range(FaultSteeringFlags("0.05 to 0.4, by seed"));
   flags.append_range(ConnectionFlags());
   flags.append_range(StageFlags());
   return {.name = "test",

@@ -14,6 +14,7 @@
 #include "local_cluster/components.h"
 #include "net/loopback_gate.h"
 #include "served/registration.h"
+#include "served/served_cluster.h"
 
 namespace kstage {
 namespace {

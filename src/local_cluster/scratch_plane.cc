@@ -2,10 +2,8 @@
 
 #include <sys/stat.h>
 
-#include "base/environment.h"
 #include "base/file.h"
 #include "base/log.h"
-#include "base/random.h"
 #include "local_cluster/control_plane.h"
 #include "local_cluster/credentials.h"
 #include "local_cluster/readiness.h"
@@ -15,41 +13,17 @@
 namespace kstage {
 
 Result<std::unique_ptr<ScratchPlane>> ScratchPlane::Create(const std::string& user_kubeconfig) {
-  const std::string temporary = EnvironmentVariable("TMPDIR");
-  const std::filesystem::path folder =
-      std::filesystem::absolute(temporary.empty() ? "/tmp" : temporary) /
-      fmt::format("kstage-serve-{:012x}", Random::SeedFromSystem() >> 16);
-  KSTAGE_ASSIGN(CertificateAuthority authority, CertificateAuthority::Create("kstage"));
-  std::unique_ptr<ScratchPlane> plane(
-      new ScratchPlane(folder, user_kubeconfig, std::move(authority)));
-  KSTAGE_ASSIGN(plane->janitor_, Janitor::Hire([&] { plane->CleanUp(); }));
-  if (mkdir(folder.c_str(), 0700) == 0) return plane;
-  const std::string cause = SystemMessage();
-  plane->janitor_->Dismiss();
-  return Fail("cannot create {}: {}", folder.string(), cause);
-}
-
-// It runs in a copy of this process as it was in Create, so it learns the rest from the folder.
-void ScratchPlane::CleanUp() const {
-  const Value ours = ReadFile(kubeconfig()).and_then(ParseYaml).value_or(Value());
-  if (!user_kubeconfig_.empty() && !ours.is_null()) {
+  const auto remove_context = [&](const std::filesystem::path& folder) {
+    const Value ours = ReadFile(folder / "kubeconfig").and_then(ParseYaml).value_or(Value());
+    if (user_kubeconfig.empty() || ours.is_null()) return;
     const std::string server(ours["clusters"].at(0)["cluster"]["server"].str());
-    const Result<> removed = RemoveFromKubeconfig(user_kubeconfig_, context(), server);
+    const Result<> removed = RemoveFromKubeconfig(user_kubeconfig, folder.filename(), server);
     if (!removed) Log(LogLevel::kWarning, "{}", removed.error().message);
-  }
-  std::error_code error;
-  std::filesystem::remove_all(folder_, error);
-  if (error)
-    Log(LogLevel::kWarning, "cannot remove {}: {}", folder_.string(), SystemMessage(error.value()));
-}
-
-Result<apiserver::Settings> ScratchPlane::IssueServerSettings() const {
-  std::vector<std::string> hosts{"127.0.0.1", "localhost"};
-  hosts.append_range(InClusterHosts());
-  apiserver::Settings settings{.client_authorities = authority_.certificate()};
-  KSTAGE_ASSIGN(settings.identity, authority_.IssueServer(hosts));
-  KSTAGE_ASSIGN(settings.token_secret, NewPrivateKey());
-  return settings;
+  };
+  KSTAGE_ASSIGN(CertificateAuthority authority, CertificateAuthority::Create("kstage"));
+  KSTAGE_ASSIGN(PrivateFolder folder, PrivateFolder::Create("kstage-serve", remove_context));
+  return std::unique_ptr<ScratchPlane>(
+      new ScratchPlane(std::move(folder), user_kubeconfig, std::move(authority)));
 }
 
 Result<> ScratchPlane::WriteKubeconfig(const std::string& server) {
@@ -69,7 +43,7 @@ Result<> ScratchPlane::AddContext() const {
 }
 
 std::string ScratchPlane::LogOf(PlaneComponent component) const {
-  return folder_ / fmt::format("{}.log", ProgramOf(component));
+  return folder_.path() / fmt::format("{}.log", ProgramOf(component));
 }
 
 Result<> ScratchPlane::Launch(const std::map<PlaneComponent, std::string>& programs) {
@@ -77,12 +51,12 @@ Result<> ScratchPlane::Launch(const std::map<PlaneComponent, std::string>& progr
   KSTAGE_ASSIGN(ports_.scheduler, ReservedPort::Reserve());
   KSTAGE_ASSIGN(Files files, PlaneCredentials(authority_, admin_, server_));
   AddIdentity(files, "ca", authority_.identity());
-  mkdir((folder_ / "pki").c_str(), 0700);
-  KSTAGE_TRY(WritePrivately(folder_, files));
+  mkdir((folder_.path() / "pki").c_str(), 0700);
+  KSTAGE_TRY(WritePrivately(folder_.path(), files));
   for (const auto& [component, program] : programs) {
     // In a session of its own, it outlasts a Ctrl-C for as long as the user's command does.
     ProcessOptions process{
-        .command = CommandOf(component, ports_), .folder = folder_, .own_session = true};
+        .command = CommandOf(component, ports_), .folder = folder_.path(), .own_session = true};
     process.command[0] = program;
     if (component == PlaneComponent::kControllerManager)
       process.command.append_range(SigningFlags());

@@ -9,6 +9,7 @@
 
 #include "base/file.h"
 #include "base/log.h"
+#include "gateway/injector.h"
 #include "kube/node.h"
 #include "local_cluster/binaries.h"
 #include "local_cluster/credentials.h"
@@ -101,7 +102,7 @@ class ScratchService {
 
  private:
   Result<> Assemble() {
-    KSTAGE_ASSIGN(const apiserver::Settings settings, plane_.IssueServerSettings());
+    KSTAGE_ASSIGN(const apiserver::Settings settings, ServerSettingsFrom(plane_.authority()));
     KSTAGE_ASSIGN(served_, ListenAsOrdered(loop_, order_, {.server = settings}));
     EmbeddedCluster& cluster = served_->cluster();
     if (order_.controller_manager == Filled::kByNobody) KSTAGE_TRY(cluster.Load(DefaultAccount()));
@@ -204,13 +205,20 @@ Result<> ServeClusterIn(const std::filesystem::path& folder, ServeOrder order) {
   return {};
 }
 
-Result<> ServeAsApiServer(const apiserver::Settings& settings, ServeOrder order,
-                          ScratchOrder scratch) {
+Result<> ServeAsApiServer(apiserver::Settings settings, ServeOrder order, ScratchOrder scratch,
+                          const std::optional<gateway::Odds>& faults) {
   AllowManyConnections();
   EventLoop loop;
   bool stopping = false;
   for (const int signal : kEndingSignals) loop.OnSignal(signal, [&] { stopping = true; });
   order.port = settings.port;
+  if (faults) {
+    settings.interpose = [&](HttpServer::Handler server) {
+      const auto injector = std::make_shared<gateway::Injector>(
+          loop, *faults, std::move(server), gateway::Hooks{.on_fault = gateway::LogFault});
+      return [injector](const ServerRequest& request) { return injector->Serve(request, ""); };
+    };
+  }
   KSTAGE_ASSIGN(const auto served, ListenAsOrdered(loop, order, {.server = settings}));
   Diagnostics diagnostics;
   LoadManifests(served->cluster(), std::move(scratch.objects), diagnostics);

@@ -8,6 +8,7 @@
 
 #include "apiserver/server.h"
 #include "engine/configuration.h"
+#include "gateway/dealer.h"
 #include "local_cluster/cluster_folder.h"
 
 // The life of a process that serves an embedded cluster. Each call blocks until it is to end.
@@ -49,7 +50,7 @@ Result<> ServeClusterIn(const std::filesystem::path& folder, ServeOrder order);
 
 // In the place of a kube-apiserver that someone else has started, until one of those signals. Of
 // the scratch order, it takes the objects, the nodes and the report.
-Result<> ServeAsApiServer(const apiserver::Settings& settings, ServeOrder order,
-                          ScratchOrder scratch);
+Result<> ServeAsApiServer(apiserver::Settings settings, ServeOrder order, ScratchOrder scratch,
+                          const std::optional<gateway::Odds>& faults);
 
 }  // namespace kstage

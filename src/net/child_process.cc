@@ -74,7 +74,9 @@ bool TakeStreams(const ProcessOptions& options) {
 }
 
 bool LeadSession() {
-  return setsid() >= 0 && (isatty(STDIN_FILENO) == 0 || ioctl(STDIN_FILENO, TIOCSCTTY, 0) == 0);
+  if (setsid() < 0) return false;
+  ioctl(STDIN_FILENO, TIOCSCTTY, 0);
+  return true;
 }
 
 bool ChangeUser(const ProcessOptions& options) {
@@ -111,6 +113,11 @@ std::optional<std::string> FindProgram(const std::string& name, const std::strin
       return std::filesystem::absolute(file);
   }
   return std::nullopt;
+}
+
+void CloseFilesFrom(int first) {
+  if (syscall(kCloseRange, first, ~0U, 0) == 0) return;
+  for (int fd = first; fd < 1024; ++fd) close(fd);
 }
 
 Result<std::pair<UniqueFd, UniqueFd>> SocketPair() {

@@ -29,7 +29,7 @@ struct ProcessOptions {
   int input = -1;
   int output = -1;
   int errors = -1;
-  // Whether it leads a session. If its input is a terminal, that becomes the session's.
+  // Whether it leads a session. If its input is a terminal that no session has, it takes that.
   bool own_session = false;
   std::optional<uid_t> user;
   std::optional<gid_t> group;
@@ -74,6 +74,9 @@ Error ReplaceProcess(const ProcessOptions& options);
 
 // The absolute path of a program in one of `folders`, which are written as in $PATH.
 std::optional<std::string> FindProgram(const std::string& name, const std::string& folders);
+
+// For a copy of this process: closes every descriptor from this one up.
+void CloseFilesFrom(int first);
 
 // Two connected sockets, which no program inherits unless it is given one.
 Result<std::pair<UniqueFd, UniqueFd>> SocketPair();

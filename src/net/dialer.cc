@@ -40,7 +40,7 @@ void Dialer::StartLayer() {
                                                                : route_.tls_server_name;
     std::unique_ptr<TlsStream> tls = TlsStream::Connect(
         loop_, std::move(stream_), (to_server ? route_.tls : route_.proxy_tls).value(), name,
-        /*offer_http2=*/to_server);
+        to_server && route_.offers_http2);
     tls_ = tls.get();
     stream_ = std::move(tls);
   }

@@ -8,15 +8,8 @@ namespace {
 
 class Http1Connection final : public HttpConnection {
  public:
-  Http1Connection(Pool& pool, std::unique_ptr<ByteStream> stream, const Route& route)
-      : pool_(pool), stream_(std::move(stream)) {
-    AppendHeaders({{"host", route.authority()}}, fixed_headers_);
-    if (route.forwarded()) {
-      origin_ = "http://" + route.server.authority();
-      if (const std::string& credentials = route.proxy->credentials; !credentials.empty()) {
-        AppendHeaders({{"proxy-authorization", BasicAuthorization(credentials)}}, fixed_headers_);
-      }
-    }
+  Http1Connection(Pool& pool, std::unique_ptr<ByteStream> stream, Route route)
+      : pool_(pool), stream_(std::move(stream)), route_(std::move(route)) {
     stream_->Listen([this] { OnChange(); });
   }
 
@@ -35,14 +28,7 @@ class Http1Connection final : public HttpConnection {
     // HTTP/1.1 can abandon a request only by closing.
     exchange_->OnAbort([this] { Close(); });
     AwaitResponse();
-    const HttpRequest& request = exchange_->request();
-    std::string text = fmt::format("{} {}{} HTTP/1.1\r\n{}", request.method, origin_,
-                                   request.target, fixed_headers_);
-    AppendHeaders(request.headers, text);
-    if (request.method != "GET" || !request.body.empty()) {
-      text += fmt::format("content-length: {}\r\n", request.body.size());
-    }
-    stream_->Write(text.append("\r\n").append(request.body));
+    stream_->Write(Http1Text(exchange_->request(), route_));
   }
 
   void Retire() override {
@@ -106,8 +92,7 @@ class Http1Connection final : public HttpConnection {
 
   Pool& pool_;
   std::unique_ptr<ByteStream> stream_;
-  std::string origin_;  // Goes before each target, if the peer is a proxy.
-  std::string fixed_headers_;
+  Route route_;
   HttpExchangePtr exchange_;
   std::optional<Http1Parser> parser_;
   bool head_delivered_ = false;
@@ -116,6 +101,19 @@ class Http1Connection final : public HttpConnection {
 };
 
 }  // namespace
+
+std::string Http1Text(const HttpRequest& request, const Route& route) {
+  std::string text = fmt::format("{} {}{} HTTP/1.1\r\nhost: {}\r\n", request.method,
+                                 route.forwarded() ? "http://" + route.server.authority() : "",
+                                 request.target, route.authority());
+  if (route.forwarded() && !route.proxy->credentials.empty())
+    AppendHeaders({{"proxy-authorization", BasicAuthorization(route.proxy->credentials)}}, text);
+  AppendHeaders(request.headers, text);
+  if (request.method != "GET" || !request.body.empty())
+    text += fmt::format("content-length: {}\r\n", request.body.size());
+  text.append("\r\n").append(request.body);
+  return text;
+}
 
 std::unique_ptr<HttpConnection> NewHttp1Connection(HttpConnection::Pool& pool,
                                                    std::unique_ptr<ByteStream> stream,

@@ -4,8 +4,6 @@
 
 #include <algorithm>
 
-#include "net/dialer.h"
-
 namespace kstage {
 namespace {
 
@@ -38,6 +36,22 @@ std::unique_ptr<HttpStream> HttpClient::Stream(HttpRequest request, Duration lif
                                                HttpExchange::OnEnd on_end) {
   return std::make_unique<HttpStream>(Enqueue(
       std::move(request), lifetime, lifetime_.Guard(std::move(on_data)), std::move(on_end)));
+}
+
+std::unique_ptr<Dialer> HttpClient::Upgrade(HttpRequest request, Dialer::Done done) {
+  request.target.insert(0, route_.server.path);
+  Route route = route_;
+  route.offers_http2 = false;
+  auto send = [route, request = std::move(request),
+               done = std::move(done)](Result<Dialed> dialed) mutable {
+    if (!dialed) return done(Fail("cannot reach {}: {}", route.ToString(), dialed.error().message));
+    if (const Result<> valid = CheckRequest(request, route); !valid)
+      return done(std::unexpected(valid.error()));
+    dialed->stream->Write(Http1Text(request, route));
+    done(std::move(dialed));
+  };
+  return std::make_unique<Dialer>(loop_, std::move(route), limits_.connect_timeout,
+                                  std::move(send));
 }
 
 HttpExchangePtr HttpClient::Enqueue(HttpRequest request, Duration lifetime,

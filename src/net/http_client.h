@@ -5,6 +5,7 @@
 #include <memory>
 #include <vector>
 
+#include "net/dialer.h"
 #include "net/event_loop.h"
 #include "net/http_connection.h"
 #include "net/http_exchange.h"
@@ -12,8 +13,6 @@
 #include "net/route.h"
 
 namespace kstage {
-
-class Dialer;
 
 struct HttpLimits {
   // For DNS, TCP, the proxy and TLS together.
@@ -34,6 +33,8 @@ class HttpStream {
   HttpStream(const HttpStream&) = delete;
   HttpStream& operator=(const HttpStream&) = delete;
   ~HttpStream() { exchange_->Cancel(); }
+
+  void TellOfHead(HttpExchange::OnHead on_head) { exchange_->TellOfHead(std::move(on_head)); }
 
  private:
   HttpExchangePtr exchange_;
@@ -57,6 +58,10 @@ class HttpClient : HttpConnection::Pool {
   // That of any other response goes to `on_end`.
   std::unique_ptr<HttpStream> Stream(HttpRequest request, Duration lifetime,
                                      HttpExchange::OnData on_data, HttpExchange::OnEnd on_end);
+
+  // Sends the request on an HTTP/1.1 connection of its own, and hands that over with the answer
+  // unread. Dropping the result abandons it.
+  std::unique_ptr<Dialer> Upgrade(HttpRequest request, Dialer::Done done);
 
   // Later requests use new connections, with these settings.
   void ChangeTls(TlsContext tls);

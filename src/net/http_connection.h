@@ -38,6 +38,9 @@ class HttpConnection {
   virtual void Retire() = 0;
 };
 
+// A whole request, as it goes along that route.
+std::string Http1Text(const HttpRequest& request, const Route& route);
+
 std::unique_ptr<HttpConnection> NewHttp1Connection(HttpConnection::Pool& pool,
                                                    std::unique_ptr<ByteStream> stream,
                                                    const Route& route);

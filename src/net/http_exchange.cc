@@ -40,7 +40,12 @@ void HttpExchange::ReceiveHead(int status, HttpHeaders headers) {
   answered_ = true;
   response_.status = status;
   response_.headers = std::move(headers);
-  if (streaming() && response_.ok()) deadline_.After(lifetime_, [this] { Expire(lifetime_); });
+  if (!streaming() || !response_.ok()) return;
+  deadline_.After(lifetime_, [this] { Expire(lifetime_); });
+  if (!on_head_) return;
+  executor_.Post([self = shared_from_this()] {
+    if (!self->cancelled_) self->on_head_(self->response_);
+  });
 }
 
 void HttpExchange::ReceiveBody(std::string_view bytes) {

@@ -14,6 +14,7 @@ namespace kstage {
 // callbacks run as tasks of their own, so no connection is ever re-entered from them.
 class HttpExchange : public std::enable_shared_from_this<HttpExchange> {
  public:
+  using OnHead = std::move_only_function<void(const HttpResponse&)>;
   using OnData = std::move_only_function<void(std::string_view)>;
   using OnEnd = std::move_only_function<void(Result<HttpResponse>)>;
 
@@ -27,6 +28,8 @@ class HttpExchange : public std::enable_shared_from_this<HttpExchange> {
 
   // Fails the exchange unless it ends within `timeout`. A stream's head grants it `lifetime` more.
   void LimitTime(Duration timeout, Duration lifetime);
+  // It hears the status and the headers of a successful stream, before its first data.
+  void TellOfHead(OnHead on_head) { on_head_ = std::move(on_head); }
   // No callback runs after this, and the connection is told.
   void Cancel();
 
@@ -54,6 +57,7 @@ class HttpExchange : public std::enable_shared_from_this<HttpExchange> {
   Executor& executor_;
   HttpRequest request_;
   HttpResponse response_;
+  OnHead on_head_;
   OnData on_data_;
   OnEnd on_end_;
   Task abort_;

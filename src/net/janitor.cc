@@ -6,14 +6,16 @@
 
 namespace kstage {
 
-Result<std::unique_ptr<Janitor>> Janitor::Hire(const std::function<void()>& clean_up) {
+Result<std::unique_ptr<Janitor>> Janitor::Hire(const std::function<void()>& clean_up, Files files) {
   KSTAGE_ASSIGN(auto ends, SocketPair());
   auto& [watched, lifeline] = ends;
   const auto stand_by = [&] {
     for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGPIPE}) std::signal(signal, SIG_IGN);
     setsid();
     close(lifeline.get());
-    if (char dismissal = 0; TEMP_FAILURE_RETRY(read(watched.get(), &dismissal, 1)) != 1) clean_up();
+    dup2(watched.get(), STDIN_FILENO);
+    if (files == Files::kOnlyOutput) CloseFilesFrom(3);
+    if (char dismissal = 0; TEMP_FAILURE_RETRY(read(STDIN_FILENO, &dismissal, 1)) != 1) clean_up();
   };
   KSTAGE_ASSIGN(std::unique_ptr<ChildProcess> copy, ChildProcess::Fork(stand_by));
   return std::make_unique<Janitor>(std::move(copy), std::move(lifeline));

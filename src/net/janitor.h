@@ -11,10 +11,16 @@ namespace kstage {
 
 // A copy of this process that waits to clean up after it. Unless dismissed, it does so when this
 // object is destroyed, which waits for it, or when this process ends in any way, even by SIGKILL.
-// It shares the file locks that we held when it was hired, and keeps them until it is done.
 class Janitor {
  public:
-  static Result<std::unique_ptr<Janitor>> Hire(const std::function<void()>& clean_up);
+  enum class Files {
+    // It keeps the locks that we held until it is done, but also our connections open.
+    kShared,
+    kOnlyOutput,
+  };
+
+  static Result<std::unique_ptr<Janitor>> Hire(const std::function<void()>& clean_up,
+                                               Files files = Files::kShared);
   Janitor(std::unique_ptr<ChildProcess> copy, UniqueFd lifeline)
       : copy_(std::move(copy)), lifeline_(std::move(lifeline)) {}
   Janitor(const Janitor&) = delete;

@@ -18,6 +18,7 @@ struct Route {
   std::string host_header;              // Empty means the server's authority.
   // If given, the server is there instead, and speaks HTTP/2 without being asked.
   std::string unix_socket;
+  bool offers_http2 = true;
 
   std::string authority() const { return host_header.empty() ? server.authority() : host_header; }
 

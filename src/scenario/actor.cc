@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "cluster/client/crd.h"
+#include "scenario/fence.h"
 #include "scenario/ledger.h"
 #include "scenario/pattern.h"
 
@@ -57,6 +58,35 @@ Result<std::vector<Value>> Actor::Perform(const Scenario::Step& step) {
   // The answer to a delete may not be a version of its own.
   if (step.action == Action::kDelete) objects.clear();
   return objects;
+}
+
+Result<> Actor::CatchUp(const std::set<KindRef>& kinds) {
+  prepared_.clear();
+  for (const KindRef& kind : kinds) history_.Follow(kind);
+  executor_.RunUntil([&] { return history_.ready(); }, executor_.Now() + kLongestAction);
+  for (const KindRef& kind : kinds) {
+    if (!history_.ProblemWith(kind).empty()) continue;
+    absl::flat_hash_map<Value, Value> gone;
+    for (const auto& [key, versions] : history_.Of(kind)) {
+      const Value& object = versions.back().object;
+      if (!object.is_null()) gone[ObjectView(object).uid()] = object;
+    }
+    const ApiResult<std::vector<Value>> there = client_.List(kind);
+    // The kind may have been removed.
+    if (!there && there.error().code != 404) return Fail("{}", there.error().message);
+    for (const Value& object : there.value_or(std::vector<Value>())) {
+      gone.erase(ObjectView(object).uid());
+      if (VersionNumber(object) > 0) KSTAGE_TRY(AwaitHistory(object, false));
+    }
+    const auto knows = [&](const auto& entry) {
+      return history_.Latest(kind, entry.second).is_null();
+    };
+    gone.erase(Value());
+    if (!executor_.RunUntil([&] { return std::ranges::all_of(gone, knows); },
+                            executor_.Now() + kLongestAction))
+      return Fail("objects of the kind {} were removed, but no watch tells of it", kind.kind);
+  }
+  return {};
 }
 
 Result<std::vector<Value>> Select(Session& session, const ObjectQuery& objects) {

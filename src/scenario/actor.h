@@ -27,6 +27,9 @@ class Actor {
   // history has them, so that no later step sees the state from before.
   Result<std::vector<Value>> Perform(const Scenario::Step& step);
 
+  // After someone else has changed the cluster: waits until the history has all that is there now.
+  Result<> CatchUp(const std::set<KindRef>& kinds);
+
  private:
   Result<Value> Apply(Value manifest);
   Result<> PrepareNamespace(const std::string& name);

@@ -72,6 +72,12 @@ Player::Player(const Scenario& scenario, Executor& executor, Cluster& cluster,
       if (!ns.empty()) ledger.UseNamespace(ns);
     }
   }
+  if (options_.programs && scenario.has_commands()) {
+    programs_.emplace(scenario, *options_.programs, ledger, history_,
+                      [this](const std::function<bool()>& done, Duration patience) {
+                        return Await(done, patience, true);
+                      });
+  }
   // As in `kstage run`: a real control plane takes a node without a Lease for dead.
   if (options_.venue == Venue::kReal && configuration_.has_base_pack &&
       !configuration_.options.has("nodeLeaseDurationSeconds")) {
@@ -94,6 +100,17 @@ Outcome Player::Play() {
                   .relaxed = relaxed_,
                   .crashes = crashes_,
                   .warnings = warnings_};
+  if (programs_) {
+    outcome.faults = programs_->faults();
+    outcome.landed = programs_->landed();
+    for (const std::string& name : result ? programs_->Silent() : std::vector<std::string>()) {
+      outcome.warnings.push_back(
+          {.severity = Diagnostic::Severity::kWarning,
+           .location = scenario_.document.Locate({.path = {"spec", "programs"}}),
+           .message = fmt::format("the program {} made no request", name),
+           .hint = "does it read $KUBECONFIG?"});
+    }
+  }
   if (result) return outcome;
   failure.message += result.error().message;
   outcome.failure = failure.Summary();
@@ -101,17 +118,20 @@ Outcome Player::Play() {
   if (engine_ && step_ < scenario_.steps.size()) {
     outcome.report += Printable(Details(scenario_.steps[step_].objects.kind), true);
   }
+  if (programs_) outcome.report += programs_->Report();
   return outcome;
 }
 
 Result<> Player::Begin() {
+  if (scenario_.has_commands() && !programs_)
+    return Fail("this cluster cannot be reached by programs");
   for (const KindRef& kind : scenario_.kinds) history_.Follow(kind);
   for (const KindRef& kind : OffspringKinds()) history_.Follow(kind);
   KSTAGE_ASSIGN(const bool listed, Await([&] { return history_.ready(); }, kPatience));
   if (!listed) return Fail("the cluster's objects cannot be listed");
   StartEngine();
   KSTAGE_ASSIGN(const bool started, Await([&] { return engine_->started(); }, kAllowanceForFaults));
-  if (started) return {};
+  if (started) return programs_ ? programs_->Begin() : Result<>();
   return Fail("the engine does not start: {}", fmt::join(engine_->health().failing, "; "));
 }
 
@@ -128,7 +148,8 @@ void Player::RestartEngine(Cluster& connection) {
   StartEngine();
 }
 
-void Player::StopEngine() {
+void Player::Stop() {
+  if (programs_) programs_->End();
   engine_fence_.Release();
   if (engine_) engine_->Stop(executor_.Now() + 10s);
   engine_.reset();
@@ -148,7 +169,10 @@ void Player::OnProblem(const stage::Problem& problem) {
 
 Result<bool> Player::Await(const std::function<bool()>& done, Duration patience, bool tick) {
   const auto interrupted = [this] { return options_.interrupted && options_.interrupted(); };
-  const auto over = [&] { return !problem_.empty() || interrupted() || done(); };
+  const auto over = [&] {
+    if (programs_ && problem_.empty()) problem_ = programs_->Poll();
+    return !problem_.empty() || interrupted() || done();
+  };
   const Time deadline = SaturatingAdd(executor_.Now(), patience);
   bool ended = false;
   do {
@@ -164,13 +188,14 @@ Result<> Player::Take(const Step& step) {
                        step.action != Action::kRemember;
   Result<> result;
   if (step.action == Action::kExpect) {
-    result = options_.venue == Venue::kUnderFaults
+    result = options_.venue == Venue::kUnderFaults || (programs_ && programs_->under_faults())
                  ? ExpectUnderFaults(step.objects, step.expectation)
                  : Expect(step.objects, step.expectation);
   } else {
     engine_fence_.Release();
     KSTAGE_TRY(Await([] { return false; }, step.wait));
     if (changes) changed_at_ = history_.serial();
+    if (changes && programs_) programs_->OnChangingStep();
     if (step.action != Action::kWait) result = Act(step);
   }
   just_changed_ = changes;
@@ -181,6 +206,10 @@ Result<> Player::Take(const Step& step) {
 
 Result<> Player::Act(const Step& step) {
   if (step.action == Action::kRemember) return Remember(step.objects);
+  if (step.action == Action::kRun) return Run(step);
+  if (!step.program.empty())
+    return step.action == Action::kStop ? programs_->Stop(step.program)
+                                        : programs_->Start(step.program);
   if (step.action == Action::kStop || step.action == Action::kStart) return Switch(step);
   // The engine learns of a step when it is complete, so it never acts on half of one.
   engine_fence_.Hold();
@@ -221,6 +250,11 @@ Result<> Player::Switch(const Step& step) {
   return {};
 }
 
+Result<> Player::Run(const Step& step) {
+  KSTAGE_TRY(programs_->Run(step.command));
+  return actor_.CatchUp(scenario_.kinds);
+}
+
 Result<> Player::Remember(const ObjectQuery& objects) {
   Session session(executor_, onlooker_);
   KSTAGE_ASSIGN(const std::vector<Value> found, Select(session, objects));
@@ -232,12 +266,13 @@ Result<> Player::Expect(const ObjectQuery& objects, const Expectation& expectati
   // The engine has not heard of the last step yet, so its whole answer to that can be counted.
   const bool counts_answer = expectation.writes && just_changed_ && Check(objects, expectation);
   if (!counts_answer) KSTAGE_TRY(AwaitTruth(objects, expectation));
-  return expectation.holds > 0s ? Hold(objects, expectation) : Result<>();
+  return expectation.holds > 0s ? Hold(objects, expectation, counts_answer) : Result<>();
 }
 
-// An engine that lags or crashes repeats writes, and rightly skips states.
+// A controller that lags or crashes repeats writes, and rightly skips states.
 Result<> Player::ExpectUnderFaults(const ObjectQuery& objects, Expectation expectation) {
-  expectation.within = std::min(expectation.within, Duration::max() / 2) + kAllowanceForFaults;
+  if (!programs_)
+    expectation.within = std::min(expectation.within, Duration::max() / 2) + kAllowanceForFaults;
   if (std::exchange(expectation.writes, std::nullopt)) ++relaxed_;
   Result<> awaited = AwaitTruth(objects, expectation);
   if (!awaited && problem_.empty() && expectation.seen.size() > 1) {
@@ -257,14 +292,24 @@ Result<> Player::AwaitTruth(const ObjectQuery& objects, const Expectation& expec
     // Writes that finish what was awaited are not among those to count.
     return assessment_.passed && (!expectation.writes || engine_->runtime().idle());
   };
-  KSTAGE_TRY(Await(is_true, expectation.within, ReadsClock(expectation)));
+  // The time counts from when the programs have got over their last fault.
+  for (Duration patience = expectation.within; true;) {
+    KSTAGE_TRY(Await(is_true, patience, ReadsClock(expectation)));
+    if (assessment_.passed || !programs_ || programs_->faults().empty()) break;
+    patience = SaturatingAdd(programs_->calm_at(), expectation.within) - executor_.Now();
+    if (patience <= 0s) break;
+  }
   if (assessment_.passed) return {};
   return Fail("this was not true within {}", FormatDuration(expectation.within));
 }
 
-Result<> Player::Hold(const ObjectQuery& objects, const Expectation& expectation) {
+Result<> Player::Hold(const ObjectQuery& objects, const Expectation& expectation,
+                      bool counts_answer) {
   const Time start = executor_.Now();
   const int64_t writes_before = engine_fence_.writes(objects.kind);
+  size_t programs_before = 0;
+  if (programs_)
+    programs_before = counts_answer ? programs_->writes_before_step() : programs_->writes_sent();
   const auto broken = [&] {
     return !assessment_.passed || (ReadsClock(expectation) && !Check(objects, expectation));
   };
@@ -279,7 +324,12 @@ Result<> Player::Hold(const ObjectQuery& objects, const Expectation& expectation
     return Fail("this held for {}, not for {}", FormatElapsed(executor_.Now() - start),
                 FormatDuration(expectation.holds));
   }
-  const int64_t writes = engine_fence_.writes(objects.kind) - writes_before;
+  int64_t writes = engine_fence_.writes(objects.kind) - writes_before;
+  if (programs_ && expectation.writes) {
+    KSTAGE_ASSIGN(const ResourcePtr resource,
+                  AsResult(Session(executor_, onlooker_).Resolve(objects.kind)));
+    writes += programs_->WritesTo(*resource, programs_before);
+  }
   if (writes == expectation.writes.value_or(writes)) return {};
   for (const auto& [key, versions] : history_.Of(objects.kind)) {
     const bool changed = history_.elapsed() - versions.back().time <= executor_.Now() - start;

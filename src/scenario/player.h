@@ -10,6 +10,7 @@
 #include "scenario/actor.h"
 #include "scenario/assessment.h"
 #include "scenario/fence.h"
+#include "scenario/programs.h"
 #include "scenario/scenario.h"
 
 namespace kstage {
@@ -26,13 +27,17 @@ struct Outcome {
   int relaxed = 0;
   // How many times the engine crashed.
   int crashes = 0;
-  // Of what was applied although a real server would refuse it.
+  // Of what was applied although a real server would refuse it, and of programs that never called.
   Diagnostics warnings;
+  // What befell the programs, and which of their writes landed.
+  std::vector<gateway::Fault> faults;
+  std::vector<gateway::Occasion> landed;
 
   bool passed() const { return failure.empty(); }
 };
 
-// Takes an engine through the steps of one Scenario, on a cluster that has its CRDs.
+// Takes an engine and any programs through the steps of one Scenario, on a cluster that has its
+// CRDs.
 class Player final : private stage::Observer {
  public:
   struct Options {
@@ -42,6 +47,8 @@ class Player final : private stage::Observer {
     std::function<bool()> interrupted;
     // May be empty. Says why a real server would have refused an object that a step has applied.
     std::function<std::string(const Value& stored)> objections;
+    // Needed if the Scenario has commands.
+    std::optional<ProgramSetting> programs;
   };
 
   // The engine works through `engine_connection`, and all else through `cluster`.
@@ -53,8 +60,9 @@ class Player final : private stage::Observer {
 
   // Plays a crash: a new engine takes over, on this connection. It may be called from a task.
   void RestartEngine(Cluster& connection);
-  // Waits for the engine's writes, so that the ledger has all that it made.
-  void StopEngine();
+  // Stops the programs and the engine, and waits for their writes, so that the ledger has all that
+  // they made.
+  void Stop();
 
  private:
   using Step = Scenario::Step;
@@ -68,11 +76,13 @@ class Player final : private stage::Observer {
   Result<> Act(const Step& step);
   void NoteObjections(const Step& step, const Value& manifest, const Value& stored);
   Result<> Switch(const Step& step);
+  Result<> Run(const Step& step);
   Result<> Remember(const ObjectQuery& objects);
   Result<> Expect(const ObjectQuery& objects, const Expectation& expectation);
   Result<> ExpectUnderFaults(const ObjectQuery& objects, Expectation expectation);
   Result<> AwaitTruth(const ObjectQuery& objects, const Expectation& expectation);
-  Result<> Hold(const ObjectQuery& objects, const Expectation& expectation);
+  Result<> Hold(const ObjectQuery& objects, const Expectation& expectation,
+                bool counts_answer = false);
   bool Check(const ObjectQuery& objects, const Expectation& expectation);
   // False if the time runs out, and an error if the run cannot go on.
   Result<bool> Await(const std::function<bool()>& done, Duration patience, bool tick = false);
@@ -92,6 +102,7 @@ class Player final : private stage::Observer {
   History history_;
   Actor actor_;
   std::unique_ptr<Engine> engine_;
+  std::optional<Programs> programs_;
 
   size_t step_ = 0;
   // The serial of the history at the start of the last step that changed anything.

@@ -1,12 +1,14 @@
 #include "scenario/runner.h"
 
 #include <algorithm>
+#include <csignal>
 #include <utility>
 
 #include "cluster/client/crd.h"
 #include "cluster/client/resource_finder.h"
 #include "scenario/simulation.h"
 #include "scenario/sweeper.h"
+#include "served/served_cluster.h"
 
 namespace kstage {
 namespace {
@@ -47,6 +49,21 @@ class Connections {
   size_t crashes_ = 0;
 };
 
+Result<Outcome> TryServed(const Scenario& scenario, uint64_t seed, const gateway::Orders& orders) {
+  KSTAGE_ASSIGN(const CertificateAuthority authority, CertificateAuthority::Create("kstage"));
+  KSTAGE_ASSIGN(const apiserver::Settings settings, ServerSettingsFrom(authority));
+  EventLoop loop;
+  KSTAGE_ASSIGN(const auto served, ServedCluster::Listen(loop, {.server = settings}));
+  served->StartStandIns({.root_authority = authority.certificate()});
+  ClientConfig admin{.origin = "the served cluster", .trust = {authority.certificate()}};
+  KSTAGE_ASSIGN(admin.server, Url::Parse(served->url()));
+  KSTAGE_ASSIGN(admin.credential.identity, authority.IssueClient("kwok-admin", {"system:masters"}));
+  const std::unique_ptr<Cluster> connection = served->cluster().ConnectAs("kstage");
+  RealRunner runner(loop, *connection);
+  runner.AdmitPrograms(loop, std::move(admin));
+  return runner.Run(scenario, seed, orders);
+}
+
 }  // namespace
 
 Outcome RunEmbedded(const Scenario& scenario, const EmbeddedRun& run) {
@@ -69,17 +86,30 @@ Outcome RunEmbedded(const Scenario& scenario, const EmbeddedRun& run) {
   return player.Play();
 }
 
-Outcome RealRunner::Run(const Scenario& scenario, uint64_t seed) {
+Outcome RunServed(const Scenario& scenario, uint64_t seed, const gateway::Orders& orders) {
+  Result<Outcome> outcome = TryServed(scenario, seed, orders);
+  return outcome ? *std::move(outcome) : FailedToStart(scenario, outcome.error());
+}
+
+void RealRunner::AdmitPrograms(EventLoop& loop, ClientConfig cluster) {
+  programs_ = {&loop, std::move(cluster)};
+  // So that the end of a command is noticed at once.
+  loop.OnSignal(SIGCHLD, [] {});
+}
+
+Outcome RealRunner::Run(const Scenario& scenario, uint64_t seed, const gateway::Orders& orders) {
   if (const Result<> cleaned = CleanUp(); !cleaned) {
     return FailedToStart(scenario,
                          {"the run before this one has left objects: " + cleaned.error().message});
   }
   const Result<> installed = InstallCrds(scenario.configuration.crds);
   if (!installed) return FailedToStart(scenario, installed.error());
-  Player player(scenario, executor_, cluster_, cluster_, ledger_.emplace(departed_),
-                {.venue = Venue::kReal, .seed = seed, .interrupted = interrupted_});
+  if (programs_) programs_->orders = orders;
+  Player player(
+      scenario, executor_, cluster_, cluster_, ledger_.emplace(departed_),
+      {.venue = Venue::kReal, .seed = seed, .interrupted = interrupted_, .programs = programs_});
   Outcome outcome = player.Play();
-  player.StopEngine();
+  player.Stop();
   return outcome;
 }
 

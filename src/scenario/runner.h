@@ -20,6 +20,9 @@ struct EmbeddedRun {
 // On a new embedded cluster with stand-ins, on virtual time. The same input gives the same outcome.
 Outcome RunEmbedded(const Scenario& scenario, const EmbeddedRun& run = {});
 
+// For a Scenario that has commands: on a new served cluster with stand-ins, on the real clock.
+Outcome RunServed(const Scenario& scenario, uint64_t seed = 0, const gateway::Orders& orders = {});
+
 // Runs Scenarios on a real cluster, one after the other. It changes only what they make.
 class RealRunner {
  public:
@@ -27,8 +30,11 @@ class RealRunner {
   RealRunner(Executor& executor, Cluster& cluster, std::function<bool()> interrupted = {})
       : executor_(executor), cluster_(cluster), interrupted_(std::move(interrupted)) {}
 
+  // Scenarios that have commands need this first. The loop must be the runner's executor.
+  void AdmitPrograms(EventLoop& loop, ClientConfig cluster);
+
   // Cleans up after the last run first. What this one makes stays until the next, or until Finish.
-  Outcome Run(const Scenario& scenario, uint64_t seed = 0);
+  Outcome Run(const Scenario& scenario, uint64_t seed = 0, const gateway::Orders& orders = {});
 
   // Removes the objects of the last run. The CRDs of its configuration stay, as the next may want
   // them too, and a server is slow to accept the first objects of a new CRD.
@@ -50,6 +56,7 @@ class RealRunner {
   Executor& executor_;
   Cluster& cluster_;
   std::function<bool()> interrupted_;
+  std::optional<ProgramSetting> programs_;
   std::optional<Ledger> ledger_;
   absl::flat_hash_set<Value> departed_;
   std::map<std::string, InstalledCrd> crds_;

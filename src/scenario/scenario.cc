@@ -94,8 +94,11 @@ class ScenarioReader {
       if (steps[i]["apply"].present()) ReadApply(steps[i]["apply"], scenario_.steps[i]);
     }
     ReadConfiguration(shared);
+    for (const Cursor& program : spec_["programs"].items()) ReadProgram(program);
     for (size_t i = 0; i < steps.size(); ++i) ReadStep(steps[i], scenario_.steps[i]);
-    if (std::ranges::none_of(steps, [](auto& step) { return step.value().has("expect"); })) {
+    if (std::ranges::none_of(steps, [](auto& step) {
+          return step.value().has("expect") || step.value().has("run");
+        })) {
       spec_["steps"].ErrorAtKey("no step is an expect, so nothing is checked,");
     }
     ReadRulesFromCluster();
@@ -172,6 +175,15 @@ class ScenarioReader {
     }
   }
 
+  void ReadProgram(const Cursor& at) {
+    const UserCommand& program =
+        scenario_.programs.emplace_back(UserCommand::Read(at, scenario_.document.file_name()));
+    if (program.name.empty()) at["name"].Error("a program needs a name");
+    if (!parts_.try_emplace(program.name, std::vector{"program/" + program.name}).second)
+      at["name"].Error(
+          fmt::format("another program, controller, pack or Stage is named \"{}\"", program.name));
+  }
+
   // Stages and rules that steps apply reach the engine as they would in use: through the cluster.
   void ReadRulesFromCluster() {
     Configuration& configuration = scenario_.configuration;
@@ -233,7 +245,7 @@ class ScenarioReader {
     if (at.value().size() > 1 || at.value().empty()) {
       return at.Error(
           "a step needs exactly one of apply, patch, delete, wait, expect, remember, "
-          "stop and start",
+          "run, stop and start",
           "start each step with \"- \"");
     }
     const std::string_view verb = at.value().keys()[0].str();
@@ -259,6 +271,9 @@ class ScenarioReader {
       step.expectation = ReadExpectation(body, step.objects, environment_);
     } else if (verb == "remember") {
       ReadRemember(body, step);
+    } else if (verb == "run") {
+      step = {.action = Action::kRun,
+              .command = UserCommand::Read(body, scenario_.document.file_name())};
     } else if (verb == "stop" || verb == "start") {
       ReadSwitch(body, verb == "stop" ? Action::kStop : Action::kStart, step);
     }
@@ -298,9 +313,12 @@ class ScenarioReader {
       std::vector<std::string_view> names;
       names.reserve(parts_.size());
       for (const auto& [name, stages] : parts_) names.push_back(name);
-      return at.Error(fmt::format("no controller, pack or Stage \"{}\" is loaded", at.text()),
+      return at.Error(fmt::format("no {}controller, pack or Stage \"{}\" is loaded",
+                                  scenario_.programs.empty() ? "" : "program, ", at.text()),
                       DidYouMean(at.text(), names));
     }
+    if (std::ranges::contains(scenario_.programs, at.text(), &UserCommand::name))
+      step.program = at.text();
     bool changes = false;
     for (const std::string& name : part->second) {
       changes |= action == Action::kStop ? stopped_.insert(name).second : stopped_.erase(name) > 0;
@@ -388,6 +406,27 @@ Location Scenario::Step::Origin::Locate(std::string_view field) const {
 
 Location Scenario::LocateStep(size_t index) const {
   return document.Locate({.path = {"spec", "steps", index}});
+}
+
+bool Scenario::has_commands() const {
+  return !programs.empty() || std::ranges::contains(steps, Action::kRun, &Step::action);
+}
+
+void Scenario::FindCommands(Diagnostics& diagnostics) const {
+  const Cursor spec = Cursor(document, diagnostics)["spec"];
+  const auto find = [](const UserCommand& command, const Cursor& at) {
+    if (const std::string why = command.WhyMissing(); !why.empty())
+      at["command"].items()[0].Error(why + ",");
+  };
+  for (const auto& [program, at] : std::views::zip(programs, spec["programs"].items()))
+    find(program, at);
+  bool has_run = false;
+  for (const auto& [step, at] : std::views::zip(steps, spec["steps"].items())) {
+    if (step.action != Action::kRun) continue;
+    // An earlier command may build it.
+    if (!std::exchange(has_run, true) || !step.command.name.contains('/'))
+      find(step.command, at["run"]);
+  }
 }
 
 std::string WhyNotAt(Venue venue, const Document& document) {

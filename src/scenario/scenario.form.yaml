@@ -4,7 +4,10 @@ parts:
   - &texts {type: array, items: *text}
   - &count {type: integer, minimum: 0}
   - &duration {type: string, description: 'A duration, such as 1m30s.'}
-  - &part {type: string, description: 'The name of a controller, a pack or a Stage.'}
+  - &part {type: string, description: 'The name of a program, a controller, a pack or a Stage.'}
+  - &command
+    command: {<<: *texts, description: 'A program and its arguments. It runs in the folder of this file, without a shell.'}
+    env: {type: object, additionalProperties: *text}
   - &object
     kind: *text
     apiVersion: {type: string, description: Needed only where the kind alone is ambiguous.}
@@ -14,7 +17,7 @@ parts:
     <<: *object
     selector: {type: string, description: 'A label selector, as for kubectl -l.'}
 schema:
-  description: A test of Stages, which "kstage test" runs.
+  description: A test of Stages or of programs, which "kstage test" runs.
   type: object
   required: [apiVersion, kind, metadata, spec]
   properties:
@@ -34,6 +37,16 @@ schema:
         packs: {<<: *texts, description: Built-in Stages to load.}
         config: {<<: *texts, description: 'Stages, rules and CRDs to load, relative to this file.'}
         controllers: {<<: *texts, description: Built-in controllers to start.}
+        programs:
+          description: Your own controllers. They run beside the steps, with KUBECONFIG set.
+          type: array
+          items:
+            type: object
+            required: [name, command]
+            properties:
+              <<: *command
+              name: *text
+              restart: {type: boolean, description: 'Start it again if it exits, rather than fail.'}
         cluster:
           description: The only kind of cluster to run on. Without it, both.
           type: string
@@ -66,6 +79,13 @@ schema:
                 type: object
                 required: [kind]
                 properties: *objects
+              run:
+                description: Runs a command with KUBECONFIG set, and fails unless that exits with 0.
+                type: object
+                required: [command]
+                properties:
+                  <<: *command
+                  within: {<<: *duration, description: How long it may take. The default is 10m.}
               wait: *duration
               expect:
                 description: Waits for something to be true, and fails if it is not.

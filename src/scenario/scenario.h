@@ -8,6 +8,7 @@
 
 #include "engine/configuration.h"
 #include "patch/patch_type.h"
+#include "scenario/command.h"
 #include "scenario/expectation.h"
 #include "value/document.h"
 #include "value/form.h"
@@ -17,10 +18,10 @@ namespace kstage {
 // Where a Scenario runs. Faults are on the embedded cluster.
 enum class Venue { kEmbedded, kUnderFaults, kReal };
 
-// A test of Stages, checked and compiled, with every file that it names already read.
+// A test of Stages or programs, checked and compiled, with every file that it names already read.
 struct Scenario {
   struct Step {
-    enum class Action { kApply, kPatch, kDelete, kWait, kExpect, kRemember, kStop, kStart };
+    enum class Action { kApply, kPatch, kDelete, kWait, kExpect, kRemember, kStop, kStart, kRun };
     // Where a manifest is written.
     struct Origin {
       // Of a field such as "spec.containers[0].name", or of as much of that path as is there.
@@ -46,16 +47,25 @@ struct Scenario {
     // What runs after a stop or a start.
     std::vector<stage::StagePtr> stages;
     std::vector<const ControllerDefinition*> controllers;
+    // What a stop or a start is about, if that is one of the programs.
+    std::string program;
+    // Of a run.
+    UserCommand command;
   };
 
   Document document;
   Configuration configuration;
+  std::vector<UserCommand> programs;
   std::vector<Step> steps;
   // Those that its steps and its Stages name.
   std::set<KindRef> kinds;
 
   std::string_view name() const { return document.name(); }
   Location LocateStep(size_t index) const;
+  // Whether it has programs or `run` steps, which need a server and the real clock.
+  bool has_commands() const;
+  // Reports those of them that cannot be started.
+  void FindCommands(Diagnostics& diagnostics) const;
 };
 
 // The field that keeps a Scenario from running there, or nothing.

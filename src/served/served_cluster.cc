@@ -11,6 +11,19 @@
 
 namespace kstage {
 
+std::vector<std::string> InClusterHosts() {
+  return {"kubernetes", "kubernetes.default", "kubernetes.default.svc"};
+}
+
+Result<apiserver::Settings> ServerSettingsFrom(const CertificateAuthority& authority) {
+  std::vector<std::string> hosts{"127.0.0.1", "localhost"};
+  hosts.append_range(InClusterHosts());
+  apiserver::Settings settings{.client_authorities = authority.certificate()};
+  KSTAGE_ASSIGN(settings.identity, authority.IssueServer(hosts));
+  KSTAGE_ASSIGN(settings.token_secret, NewPrivateKey());
+  return settings;
+}
+
 ServedCluster::ServedCluster(EventLoop& loop, const ServedOptions& options)
     : loop_(loop),
       cluster_(loop, {.seed = Random::SeedFromSystem(),

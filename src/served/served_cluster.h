@@ -8,6 +8,7 @@
 #include "cluster/embedded/embedded_cluster.h"
 #include "controllers/stand_ins/stand_ins.h"
 #include "engine/engine.h"
+#include "net/certificate_authority.h"
 
 namespace kstage {
 
@@ -24,6 +25,12 @@ struct ServedOptions {
   // Whether it collects garbage and empties namespaces, which is a controller manager's work.
   bool cleans_up = true;
 };
+
+// The names by which pods know the API server.
+std::vector<std::string> InClusterHosts();
+
+// New keys for a server that believes the clients of this authority.
+Result<apiserver::Settings> ServerSettingsFrom(const CertificateAuthority& authority);
 
 // An embedded cluster over HTTPS on the real clock, and what works on it in this process. It
 // answers while the loop runs, so what is loaded or started before that is there for the first

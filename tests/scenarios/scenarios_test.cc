@@ -152,7 +152,8 @@ std::string FolderOf(const Document& document) {
 
 void RegisterAt(Venue venue, const std::string& suite, const Document& document,
                 const std::vector<std::string>& config, RealPlane& plane) {
-  if (!WhyNotAt(venue, document).empty()) return;
+  // Its programs may need a compiler. `make test-clients` runs it.
+  if (!WhyNotAt(venue, document).empty() || document.value()["spec"].has("programs")) return;
   Register(suite + "/" + FolderOf(document), std::string(document.name()), document.Locate(),
            [=, &plane] { ReadAndRun(document, config, venue, plane); });
 }

@@ -16,6 +16,11 @@ struct ApiClient::Call {
   std::unique_ptr<HttpStream> stream;
   int credential_generation = 0;
   bool repeated = false;
+  // Of one that is relayed.
+  Reply<HttpResponse> verbatim;
+  HttpExchange::OnHead on_head;
+  Reply<std::unique_ptr<ByteStream>> upgraded;
+  std::unique_ptr<Dialer> dialer;
 };
 
 namespace {
@@ -23,11 +28,11 @@ namespace {
 constexpr size_t kMostWarnings = 200;
 constexpr Duration kTimeToReadRoles = 10s;
 
-// Makes a callback that is given the call. A stream belongs to its caller, who may have dropped it
-// by then; any other call belongs to the callback.
+// Makes a callback that is given the call. A stream or an upgrade belongs to its caller, who may
+// have dropped it by then; any other call belongs to the callback.
 template <typename F>
 auto WithCall(const std::shared_ptr<ApiClient::Call>& call, F callback) {
-  return [weak = std::weak_ptr(call), owned = call->on_data ? nullptr : call,
+  return [weak = std::weak_ptr(call), owned = call->on_data || call->upgraded ? nullptr : call,
           callback = std::move(callback)](auto&&... args) mutable {
     if (const auto alive = weak.lock()) callback(alive, std::forward<decltype(args)>(args)...);
   };
@@ -89,6 +94,30 @@ std::shared_ptr<ApiClient::Call> ApiClient::Stream(ApiResult<HttpRequest> reques
   return call;
 }
 
+std::shared_ptr<ApiClient::Call> ApiClient::Relay(HttpRequest request, Reply<HttpResponse> reply,
+                                                  HttpExchange::OnHead on_head,
+                                                  HttpExchange::OnData on_data) {
+  auto call = std::make_shared<Call>(Call{.on_data = std::move(on_data),
+                                          .lifetime = Duration::max(),
+                                          .verbatim = std::move(reply),
+                                          .on_head = std::move(on_head)});
+  call->reply = [&to = call->verbatim](const ApiResult<std::string>& failure) {
+    to(std::unexpected(failure.error()));
+  };
+  Begin(call, std::move(request));
+  return call;
+}
+
+std::shared_ptr<ApiClient::Call> ApiClient::Upgrade(HttpRequest request,
+                                                    Reply<std::unique_ptr<ByteStream>> reply) {
+  auto call = std::make_shared<Call>(Call{.upgraded = std::move(reply)});
+  call->reply = [&to = call->upgraded](const ApiResult<std::string>& failure) {
+    to(std::unexpected(failure.error()));
+  };
+  Begin(call, std::move(request));
+  return call;
+}
+
 void ApiClient::Begin(const CallPtr& call, ApiResult<HttpRequest> request) {
   if (!http_) request = std::unexpected(NoCredential(http_.error()));
   if (!request) {
@@ -100,8 +129,10 @@ void ApiClient::Begin(const CallPtr& call, ApiResult<HttpRequest> request) {
   call->request = *std::move(request);
   HttpHeaders& headers = call->request.headers;
   if (FindHeader(headers, "impersonate-user").empty()) headers.append_range(config_.impersonation);
-  headers.emplace_back("accept", "application/json");
-  headers.emplace_back("user-agent", user_agent_);
+  if (!call->verbatim && !call->upgraded) {
+    headers.emplace_back("accept", "application/json");
+    headers.emplace_back("user-agent", user_agent_);
+  }
   if (credentials_.fresh()) return Transmit(call);
   credentials_.Renew(WithCall(call, [this](const CallPtr& waiting, const Result<>& renewed) {
     if (renewed) return Transmit(waiting);
@@ -115,6 +146,15 @@ void ApiClient::Transmit(const CallPtr& call) {
     request.headers.emplace_back("authorization", credentials_.authorization());
   }
   call->credential_generation = credentials_.generation();
+  if (call->upgraded) {
+    call->dialer = (*http_)->Upgrade(
+        std::move(request), WithCall(call, [](const CallPtr& open, Result<Dialed> dialed) {
+          if (!dialed)
+            return open->reply(std::unexpected(ApiError{.message = dialed.error().message}));
+          open->upgraded(std::move(dialed->stream));
+        }));
+    return;
+  }
   auto on_end = WithCall(call, std::bind_front(&ApiClient::OnResponse, this));
   if (!call->on_data) return (*http_)->Send(std::move(request), std::move(on_end));
   call->stream = (*http_)->Stream(std::move(request), call->lifetime,
@@ -124,6 +164,9 @@ void ApiClient::Transmit(const CallPtr& call) {
                                              open->on_data(bytes);
                                            }),
                                   std::move(on_end));
+  if (!call->on_head) return;
+  call->stream->TellOfHead(
+      WithCall(call, [](const CallPtr& open, const HttpResponse& head) { open->on_head(head); }));
 }
 
 void ApiClient::NoteAnswer(bool answered) {
@@ -135,6 +178,7 @@ void ApiClient::NoteAnswer(bool answered) {
 void ApiClient::OnResponse(const CallPtr& call, Result<HttpResponse> response) {
   NoteAnswer(response.has_value());
   if (!response) return call->reply(std::unexpected(ApiError{.message = response.error().message}));
+  if (call->verbatim && response->status != 401) return call->verbatim(*std::move(response));
   LogWarnings(response->headers);
   if (response->ok()) return call->reply(std::move(response->body));
   ApiError error = ErrorOfResponse(*response, server_);

@@ -35,6 +35,13 @@ class ApiClient {
   std::shared_ptr<Call> Stream(ApiResult<HttpRequest> request, Duration lifetime,
                                HttpExchange::OnData on_data, Reply<std::string> on_end);
 
+  // For a go-between: the request gets nothing but our credentials, and any answer other than 401
+  // is given as it came. With `on_data`, a success is streamed for as long as it lasts.
+  std::shared_ptr<Call> Relay(HttpRequest request, Reply<HttpResponse> reply,
+                              HttpExchange::OnHead on_head = {}, HttpExchange::OnData on_data = {});
+  // Likewise for a request to change protocols. It gives the connection, with the answer unread.
+  std::shared_ptr<Call> Upgrade(HttpRequest request, Reply<std::unique_ptr<ByteStream>> reply);
+
  private:
   using CallPtr = std::shared_ptr<Call>;
 
