@@ -4,7 +4,7 @@ SEEDS ?= 150
 PREFIX ?= $(HOME)/.local
 FUZZ_SECONDS ?= 120
 
-.PHONY: build demo install package image test soak test-node test-jvm test-sanitize fuzz bench lint format clean configure
+.PHONY: build demo install package image test soak test-node test-jvm test-clients test-sanitize fuzz bench lint format clean configure
 
 build: configure
 	$(IN_ENV) cmake --build --preset release --parallel $(JOBS) --target kstage
@@ -32,6 +32,10 @@ test-node: image
 test-jvm: configure
 	$(IN_ENV) cmake --build --preset release --parallel $(JOBS) --target jvm_test
 	$(IN_ENV) scripts/with-jvm.sh build/tests/jvm/jvm_test
+
+test-clients: configure
+	$(IN_ENV) cmake --build --preset release --parallel $(JOBS) --target clients_test
+	$(IN_ENV) scripts/with-go.sh tests/clients/run.sh
 
 test-sanitize:
 	JOBS=$(JOBS) $(IN_ENV) tests/fuzz/run.sh test

@@ -15,7 +15,7 @@ const (
 	// The finalizer is added after the catalog entry that it guards. If the Report is deleted in
 	// between, the entry stays for ever.
 	LateFinalizer Bug = "late-finalizer"
-	// A 409 on the status is ignored, although the change that caused it wakes nobody.
+	// A 409 is ignored, although the change that caused it wakes nobody.
 	SwallowedConflict Bug = "swallowed-conflict"
 	// The Report fails for good because the cache does not have its source yet.
 	StaleCache Bug = "stale-cache"

@@ -36,25 +36,30 @@ func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 		Complete(r)
 }
 
+// An error brings another turn.
 func (r *Reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
-	// Changes of the status wake nobody, so a turn must not act on an old one.
-	var report Report
-	if err := r.Server.Get(ctx, request.NamespacedName, &report); err != nil {
-		return ctrl.Result{}, client.IgnoreNotFound(err)
-	}
-	if !report.DeletionTimestamp.IsZero() {
-		return ctrl.Result{}, r.withdraw(ctx, &report)
-	}
-	status, err := r.advance(ctx, &report)
-	if err != nil || status == report.Status {
-		return ctrl.Result{}, err
-	}
-	report.Status = status
-	err = r.Status().Update(ctx, &report)
+	err := r.reconcile(ctx, request.NamespacedName)
 	if r.Bug == SwallowedConflict && errors.IsConflict(err) {
 		err = nil
 	}
 	return ctrl.Result{}, err
+}
+
+func (r *Reconciler) reconcile(ctx context.Context, key client.ObjectKey) error {
+	// Changes of the status wake nobody, so a turn must not act on an old one.
+	var report Report
+	if err := r.Server.Get(ctx, key, &report); err != nil {
+		return client.IgnoreNotFound(err)
+	}
+	if !report.DeletionTimestamp.IsZero() {
+		return r.withdraw(ctx, &report)
+	}
+	status, err := r.advance(ctx, &report)
+	if err != nil || status == report.Status {
+		return err
+	}
+	report.Status = status
+	return r.Status().Update(ctx, &report)
 }
 
 // advance does what is still to be done, and gives the status that the Report should have.
@@ -71,7 +76,11 @@ func (r *Reconciler) advance(ctx context.Context, report *Report) (ReportStatus,
 			return status, err
 		}
 		pod, err := r.createPod(ctx, report)
-		return ReportStatus{Phase: Pending, Pod: pod}, err
+		if err != nil {
+			return status, err
+		}
+		// An earlier turn may have made the pod, and it may never change again. So look at it now.
+		status = ReportStatus{Phase: Pending, Pod: pod}
 	}
 	var pod corev1.Pod
 	if err := r.Get(ctx, client.ObjectKey{Namespace: report.Namespace, Name: status.Pod}, &pod); err != nil {

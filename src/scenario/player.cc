@@ -356,6 +356,8 @@ std::string Player::Details(const KindRef& kind) {
       text += Indented(Printable(line), 2);
     const Value& object = versions.back().object;
     if (object.is_null() || engine_->stages().FindScheduler(kind) == nullptr) continue;
+    // An object too many is the programs' doing.
+    if (programs_ && suspect.differences.empty()) continue;
     text += "    Stages:\n" + Indented(ExplanationText(Explain(*engine_, object)), 3);
   }
   if (suspects.size() > kMostSuspects) {

@@ -28,7 +28,7 @@ ResourcePtr ResourceOf(const apiserver::RequestInfo& info, const Value& object) 
 
 std::string EndOfOutput(std::string_view name, const MemoryFile& output) {
   constexpr size_t kMostLines = 15;
-  constexpr size_t kLongestLine = 300;
+  constexpr size_t kLongestLine = 600;
   const std::string all = output.Contents();
   const std::vector<std::string_view> lines = absl::StrSplit(all, '\n', absl::SkipEmpty());
   if (lines.empty()) return fmt::format("  {} printed nothing.\n", Printable(name));
@@ -195,6 +195,8 @@ void Programs::OnFault(const gateway::Fault& fault) {
   if (gateway::InfoOf(fault.effect).kind == gateway::FaultKind::kCrash) {
     Program& program = programs_.at(fault.at.program);
     program.process.reset();
+    constexpr std::string_view kMark = "\n(killed by a fault)\n";
+    std::ignore = write(program.output.fd(), kMark.data(), kMark.size());
     if (!program.stopping) program.restart_at = loop_.SteadyNow() + kRestartDelay;
     recovery += kRestartDelay;
   }

@@ -156,5 +156,27 @@ TEST_F(Served, APolicyThatIsNotEnforcedGetsAWarning) {
   EXPECT_TRUE(FindHeader(made.headers, "warning").contains("not enforced"));
 }
 
+TEST_F(Served, SoDoATokenSecretAndARuleThatMayCostTooMuch) {
+  const HttpResponse secret = t_.Raw("POST /api/v1/namespaces/NS/secrets",
+                                     R"({"type": "kubernetes.io/service-account-token",
+      "metadata": {"name": "a", "annotations": {"kubernetes.io/service-account.name": "default"}}})");
+  EXPECT_TRUE(FindHeader(secret.headers, "warning").contains("gets no token")) << secret.body;
+  const auto warning_for = [&](std::string_view rule) {
+    const HttpResponse made =
+        t_.Raw("POST /apis/apiextensions.k8s.io/v1/customresourcedefinitions?dryRun=All",
+               fmt::format(R"({{
+      "metadata": {{"name": "costs.example.com"}},
+      "spec": {{"group": "example.com", "scope": "Cluster", "names": {{"kind": "Cost", "plural": "costs"}},
+        "versions": [{{"name": "v1", "served": true, "storage": true, "schema": {{"openAPIV3Schema": {{
+          "type": "object", "properties": {{"spec": {{"type": "array", "items": {{"type": "string"}},
+            "x-kubernetes-validations": [{{"rule": "{}"}}]}}}}}}}}}}]}}}})",
+                           rule));
+    EXPECT_EQ(made.status, 201) << made.body;
+    return std::string(FindHeader(made.headers, "warning"));
+  };
+  EXPECT_EQ(warning_for("size(self) > 0"), "");
+  EXPECT_TRUE(warning_for("self.all(a, self.exists_one(b, a == b))").contains("cost"));
+}
+
 }  // namespace
 }  // namespace kstage::testing

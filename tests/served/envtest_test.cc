@@ -149,10 +149,19 @@ TEST(Envtest, AFlagThatIsNotHonouredIsNamedToTheClient) {
   }
 }
 
+TEST(Envtest, FaultsSpareWhatEnvtestNeedsToStart) {
+  const ScratchFolder home;
+  TestEnvironment cluster(home, {"--faults=lost-reply", "--fault-rate=1"});
+  EXPECT_EQ(cluster.Try({"create", "-f-"}, std::string(kGameCrd)).exit_code, 0);
+  EXPECT_EQ(cluster.Try({"create", "configmap", "a"}).exit_code, 1);
+  EXPECT_EQ(cluster.Get("configmap/a", "{.metadata.name}"), "a");
+  EXPECT_TRUE(cluster.process().err().contains("fault lost-reply: create configmaps default/a"));
+}
+
 TEST(Envtest, MistakesAreReportedBeforeAnyVariableIsPrinted) {
   const ScratchFolder home;
-  for (const char* flag :
-       {"--enable=kubelet", "--pack=absent", "--config=absent.yaml", "--config=-"}) {
+  for (const char* flag : {"--enable=kubelet", "--pack=absent", "--config=absent.yaml",
+                           "--config=-", "--faults=crash", "--faults=slow"}) {
     const Finished run = Kstage({"envtest", flag}, {.environment = {{"KSTAGE_HOME", home.path()}}});
     EXPECT_NE(run.exit_code, 0) << flag;
     EXPECT_EQ(run.out, "") << flag;

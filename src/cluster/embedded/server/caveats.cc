@@ -22,12 +22,37 @@ bool AsksForConnects(const Value& webhook) {
   });
 }
 
+// Whether a schema, or one within it, has a CEL rule whose cost grows with the value.
+bool HasCostlyRule(const Value& schema) {
+  constexpr std::string_view kCalls[] = {".all(", ".exists(",  ".exists_one(", ".filter(",
+                                         ".map(", ".matches(", ".contains("};
+  const auto is_costly = [&](const Value& rule) {
+    return std::ranges::any_of(
+        kCalls, [&](std::string_view call) { return rule["rule"].str().contains(call); });
+  };
+  if (!schema.is_object()) return false;
+  if (std::ranges::any_of(schema["x-kubernetes-validations"].items(), is_costly)) return true;
+  for (const auto& [name, property] : schema["properties"].members()) {
+    if (HasCostlyRule(property)) return true;
+  }
+  return HasCostlyRule(schema["items"]) || HasCostlyRule(schema["additionalProperties"]);
+}
+
 // Empty if the object asks for nothing that is left out.
 std::string LeftOut(const Kind& kind, const Value& object) {
   if (std::ranges::contains(kUnenforced, kind.resource.kind))
     return fmt::format("a {} is stored, but not enforced", kind.resource.kind);
   if (kind.Is("APIService") && object["spec"].has("service"))
     return "an APIService is stored, but no request is handed on to it";
+  if (kind.Is("Secret") && object["type"] == "kubernetes.io/service-account-token")
+    return "a Secret gets no token that works; use kubectl create token";
+  const auto is_costly = [](const Value& version) {
+    return HasCostlyRule(version["schema"]["openAPIV3Schema"]);
+  };
+  if (kind.Is("CustomResourceDefinition") &&
+      std::ranges::any_of(object["spec"]["versions"].items(), is_costly))
+    return "the cost of CEL rules is not estimated; a real server refuses those that loop over or "
+           "search unbounded values";
   if (kind.Is("Namespace")) {
     const std::string_view level = ObjectView(object).label("pod-security.kubernetes.io/enforce");
     if (!level.empty() && level != "privileged") return "Pod Security is not enforced";

@@ -1,0 +1,4 @@
+# For `make test-clients`.
+channels: [conda-forge, nodefaults]
+dependencies:
+  - go-nocgo=1.26

@@ -1,0 +1,2 @@
+kstage_test(gateway kstage_test_real kstage_scenario)
+add_dependencies(gateway_test kstage)
