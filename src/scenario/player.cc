@@ -91,6 +91,8 @@ Outcome Player::Play() {
   for (; result && step_ < scenario_.steps.size(); ++step_) {
     assessment_ = {};
     result = Take(scenario_.steps[step_]);
+    if (result && programs_ && step_ + 1 == scenario_.steps.size())
+      result = Settle(scenario_.steps.back());
     if (result) continue;
     failure = {.location = scenario_.LocateStep(step_),
                .message = fmt::format("step {}: ", step_ + 1)};
@@ -253,6 +255,18 @@ Result<> Player::Switch(const Step& step) {
 Result<> Player::Run(const Step& step) {
   KSTAGE_TRY(programs_->Run(step.command));
   return actor_.CatchUp(scenario_.kinds);
+}
+
+// The write that makes the last `expect` true may be the very one whose reply was lost.
+Result<> Player::Settle(const Step& last) {
+  KSTAGE_ASSIGN(const bool waited, programs_->Settle());
+  if (!waited || last.action != Action::kExpect || !last.expectation.seen.is_null()) return {};
+  Expectation again = last.expectation;
+  again.writes.reset();
+  if (!again.about_objects) return {};
+  const Result<> still = AwaitTruth(last.objects, again);
+  if (still || !problem_.empty()) return still;
+  return Fail("this was true, but not once the program had gone on after its last fault");
 }
 
 Result<> Player::Remember(const ObjectQuery& objects) {

@@ -76,6 +76,7 @@ class Player final : private stage::Observer {
   Result<> Act(const Step& step);
   void NoteObjections(const Step& step, const Value& manifest, const Value& stored);
   Result<> Switch(const Step& step);
+  Result<> Settle(const Step& last);
   Result<> Run(const Step& step);
   Result<> Remember(const ObjectQuery& objects);
   Result<> Expect(const ObjectQuery& objects, const Expectation& expectation);

@@ -16,6 +16,8 @@ constexpr int kFaultsInStep = 10;
 constexpr Duration kRestartDelay = 500ms;
 // For a program to make its first request. One that needs longer is not waited for.
 constexpr Duration kHeadStart = 1s;
+// For a program that has not learnt of its own write to do something about it.
+constexpr Duration kSecondThoughts = 2s;
 // Between SIGTERM and SIGKILL.
 constexpr Duration kGrace = 5s;
 // client-go waits up to 6.4 s before its third attempt to list and watch.
@@ -122,6 +124,14 @@ Result<> Programs::Run(const UserCommand& command) {
   return {};
 }
 
+Result<bool> Programs::Settle() {
+  gateway_->injector().dealer().Limit(0);
+  KSTAGE_TRY(await_([&] { return !gateway_->injector().busy(); }, kGrace));
+  if (unsure_until_ <= loop_.Now()) return false;
+  KSTAGE_TRY(await_([] { return false; }, unsure_until_ - loop_.Now()));
+  return true;
+}
+
 void Programs::End() {
   command_.reset();
   if (!gateway_) return;
@@ -200,6 +210,8 @@ void Programs::OnFault(const gateway::Fault& fault) {
     if (!program.stopping) program.restart_at = loop_.SteadyNow() + kRestartDelay;
     recovery += kRestartDelay;
   }
+  if (fault.effect == gateway::Effect::kLostReply || fault.effect == gateway::Effect::kCrashAfter)
+    unsure_until_ = loop_.Now() + kRestartDelay + kSecondThoughts;
   calm_at_ = std::max(calm_at_, loop_.Now() + fault.wait + recovery);
 }
 

@@ -37,6 +37,10 @@ class Programs {
   Result<> Start(const std::string& name);
   Result<> Stop(const std::string& name);
   Result<> Run(const UserCommand& command);
+  // After the last step: ends the faults, and waits for the writes in flight. If a program has
+  // lately missed the reply to a write, it also gets the time to act on that, and the result is
+  // true.
+  Result<bool> Settle();
   // Stops all, and waits for their last writes.
   void End();
 
@@ -94,6 +98,7 @@ class Programs {
   std::string commands_kubeconfig_;
   std::string problem_;
   Time calm_at_ = Time::min();
+  Time unsure_until_ = Time::min();
   std::vector<gateway::Fault> faults_;
   std::vector<gateway::Occasion> landed_;
   std::vector<std::pair<std::string, std::string>> sent_;  // Group and resource.

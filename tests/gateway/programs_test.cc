@@ -85,6 +85,23 @@ TEST_F(Programs, FaultsFindItTooAndASoundProgramPasses) {
   ExpectAll(Test(flags), 1, {"Faults:\n", "it failed in 3 of 3 more runs", "the write lands"});
 }
 
+TEST_F(Programs, WhatFollowsACrashAtTheVeryLastWriteIsSeenToo) {
+  folder_.Write("tests/child.yaml",
+                "apiVersion: v1\nkind: ConfigMap\nmetadata: {generateName: child-}");
+  Write(
+      "{name: parent, command: [sh, -c, 'kubectl create --validate=false -f child.yaml; exec sleep "
+      "1000']}",
+      " [{expect: {kind: ConfigMap, count: 1, within: 3s}}]");
+  folder_.Write("plan.yaml", R"(
+apiVersion: kstage.dev/v1alpha1
+kind: FaultPlan
+metadata: {name: it}
+spec: {faults: [{program: parent, fault: crash, how: after, verb: create, resource: configmaps, name: default/child-*}]}
+)");
+  ExpectAll(Test({"--fault-plan=plan.yaml"}), 1,
+            {"not once the program had gone on", "(killed by a fault)"});
+}
+
 TEST_F(Programs, OnARealClusterWhatTheyMadeIsRemoved) {
   RealCluster& real = RealCluster::Shared();
   Write(
