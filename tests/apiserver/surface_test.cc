@@ -137,6 +137,16 @@ TEST(Surface, ADryRunChangesNothing) {
   });
 }
 
+TEST(Surface, AVersionOnANewObjectIsRefusedOnlyWhenItWouldBeStored) {
+  ExpectSameTalk([](Talk& t) {
+    t("POST " + kMaps, "{metadata: {name: a, resourceVersion: '7'}}");
+    t("POST " + kMaps, "{metadata: {name: A, resourceVersion: '7'}}");
+    t("POST " + kMaps, "{metadata: {name: b, resourceVersion: '0'}}");
+    t("POST " + kMaps + "?dryRun=All", "{metadata: {name: b, resourceVersion: '7'}}");
+    t("POST " + kMaps + "?dryRun=All", "{metadata: {name: a, resourceVersion: '7'}}");
+  });
+}
+
 TEST(Surface, UnknownFieldsAreWarnedOfOrRefused) {
   ExpectSameTalk([](Talk& t) {
     for (const std::string wish : {"Strict", "Ignore", "Warn"}) {

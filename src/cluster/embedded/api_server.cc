@@ -1,5 +1,7 @@
 #include "cluster/embedded/api_server.h"
 
+#include <absl/strings/numbers.h>
+
 #include <utility>
 
 #include "cluster/embedded/apply.h"
@@ -169,9 +171,6 @@ ApiResult<Stored> ApiServer::Create(const Call& call, const Stored& proposed) {
   }
   KSTAGE_ASSIGN(Value object, DecodeNew(call, proposed.object));
   KSTAGE_TRY(CheckRoomFor(call, ObjectView(object).name()));
-  if (request.verb == Verb::kCreate && object["metadata"].has("resourceVersion")) {
-    return ServerError("resourceVersion should not be set on objects to be created");
-  }
   if (request.verb != Verb::kCreate && object["metadata"].has("uid")) {
     return Conflict(request, "there is no object with that uid");
   }
@@ -294,6 +293,13 @@ ApiResult<Stored> ApiServer::Finish(const Call& call, Stored stored) {
     return Invalid(kind.resource.kind, ObjectView(stored.object).name(), valid.error().message);
   }
   if (!call.old.object.is_null()) return Commit(call, call.key, stored);
+  // It is the storage that objects to a version, and a dry run does not get that far.
+  if (uint64_t version = 0;
+      call.request.verb == Verb::kCreate && !call.dry_run() &&
+      absl::SimpleAtoi(ObjectView(call.request.body).resource_version().str(), &version) &&
+      version != 0) {
+    return ServerError("resourceVersion should not be set on objects to be created");
+  }
   const ObjectKey key = ObjectKey::Of(stored.object);
   if (!kind.table->Find(key).object.is_null())
     return RefuseAbout(409, "AlreadyExists", kind.resource, key.name.str(), "already exists");
