@@ -45,7 +45,7 @@ Result<Value> FindObject(Engine& engine, const ObjectReference& reference) {
   KSTAGE_ASSIGN(const ResourcePtr resource,
                 ResourceFinder(session, std::move(api_versions)).Find(reference.kind, "kind"));
   const ObjectKey key(resource->namespaced ? reference.ns : "", reference.name);
-  KSTAGE_ASSIGN(const Value object, AsResult(session.Get(resource->ref(), key)));
+  KSTAGE_ASSIGN(Value object, AsResult(session.Get(resource->ref(), key)));
   if (!object.is_null()) return object;
   return Fail("the cluster has no {} {}{}", resource->kind, key.ToString(),
               Nearest(session.List(resource->ref()).value_or(std::vector<Value>()), key));

@@ -22,10 +22,12 @@ void ByteStream::End(Result<> end) {
 
 void ByteStream::Notify() {
   if (std::exchange(notifying_, true)) return;
-  loop_.Post(lifetime_.Guard([this] {
+  Task notify = lifetime_.Guard([this] {
     notifying_ = false;
     if (const std::function<void()> listener = listener_) listener();
-  }));
+  });
+  if (urgent_) return loop_.PostUrgent(std::move(notify));
+  loop_.Post(std::move(notify));
 }
 
 }  // namespace kstage

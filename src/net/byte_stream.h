@@ -26,6 +26,9 @@ class ByteStream {
     Notify();
   }
 
+  // From now on the listener is an urgent task, so that the peer need not wait for our other work.
+  void Hurry() { urgent_ = true; }
+
   // What has arrived and is not yet consumed. Reading pauses while that is a mebibyte or more.
   std::string_view input() const { return std::string_view(input_).substr(consumed_); }
   void Consume(size_t size);
@@ -61,6 +64,7 @@ class ByteStream {
 
   EventLoop& loop_;
   std::function<void()> listener_;
+  bool urgent_ = false;
   bool notifying_ = false;
   std::string input_;
   size_t consumed_ = 0;

@@ -100,6 +100,7 @@ struct EventLoop::State {
   std::shared_ptr<Mailbox> mailbox = std::make_shared<Mailbox>();
   std::list<SignalHandler> signal_handlers;
   TimerQueue timers;  // On the steady clock.
+  std::deque<Task> urgent;
   std::deque<Task> ready;
   std::vector<Task> end_of_turn;
   std::map<uint64_t, std::move_only_function<void(Result<std::string>)>> awaiting_work;
@@ -122,6 +123,7 @@ EventLoop::~EventLoop() {
   std::exchange(state_->awaiting_work, {});
   std::exchange(state_->end_of_turn, {});
   std::exchange(state_->ready, {});
+  std::exchange(state_->urgent, {});
   while (state_->timers.next()) state_->timers.Pop();
 }
 
@@ -130,6 +132,8 @@ Time EventLoop::Now() const { return state_->clock.Steady() + clock_steps(); }
 Duration EventLoop::clock_steps() const { return state_->clock.steps(); }
 
 void EventLoop::Post(Task task) { state_->ready.push_back(std::move(task)); }
+
+void EventLoop::PostUrgent(Task task) { state_->urgent.push_back(std::move(task)); }
 
 TimerId EventLoop::Schedule(Time when, Task task) {
   return state_->timers.Add(SaturatingAdd(when, -clock_steps()), std::move(task));
@@ -148,11 +152,14 @@ void EventLoop::RunTurn() {
   for (int n = 0; n < kTasksPerTurn && state.timers.next().value_or(Time::max()) <= now; ++n) {
     state.timers.Pop()();
   }
-  for (int n = 0; n < kTasksPerTurn && !state.ready.empty(); ++n) {
-    Task task = std::move(state.ready.front());
-    state.ready.pop_front();
-    task();
-    if (state.clock.Steady() - now > kLongestTurn) break;
+  for (std::deque<Task>* queue : {&state.urgent, &state.ready}) {
+    const Time start = state.clock.Steady();
+    for (int n = 0; n < kTasksPerTurn && !queue->empty(); ++n) {
+      Task task = std::move(queue->front());
+      queue->pop_front();
+      task();
+      if (state.clock.Steady() - start > kLongestTurn) break;
+    }
   }
   for (Task& task : std::exchange(state.end_of_turn, {})) task();
 }
@@ -167,7 +174,8 @@ bool EventLoop::RunUntil(const std::function<bool()>& done, Time deadline) {
     if (now >= deadline) return false;
     const Time wake =
         std::min({deadline, state.timers.next().value_or(deadline), now + kLongestSleep});
-    if (wake <= now || !state.ready.empty() || !state.end_of_turn.empty()) {
+    if (wake <= now || !state.urgent.empty() || !state.ready.empty() ||
+        !state.end_of_turn.empty()) {
       state.io.poll();
     } else if (state.linger > 0s) {
       std::this_thread::sleep_for(std::min(std::exchange(state.linger, {}), wake - now));

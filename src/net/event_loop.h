@@ -13,9 +13,9 @@ namespace kstage {
 // The executor of the real world: the wall clock, sockets and signals. It must outlive everything
 // that uses it. Making one sets the process to ignore SIGPIPE.
 //
-// A turn runs the timers that are due, then posted tasks (a bounded number, so that input is not
-// starved), then the end-of-turn tasks. RunUntil asks its condition after every turn, and at least
-// ten times a second.
+// A turn runs the timers that are due, then urgent tasks and then posted ones (of each a bounded
+// number, so that input is not starved), then the end-of-turn tasks. RunUntil asks its condition
+// after every turn, and at least ten times a second.
 class EventLoop final : public Executor {
  public:
   explicit EventLoop(std::function<Time()> wall_clock = std::chrono::system_clock::now);
@@ -29,6 +29,9 @@ class EventLoop final : public Executor {
   TimerId Schedule(Time when, Task task) override;
   void Cancel(TimerId timer) override;
   bool RunUntil(const std::function<bool()>& done, Time deadline) override;
+
+  // It does not wait behind posted tasks, however many there are.
+  void PostUrgent(Task task);
 
   // For work that is cheaper in bulk, such as sending what the tasks of this turn have queued.
   void AtEndOfTurn(Task task);

@@ -77,6 +77,7 @@ class HttpServer::Connection final : HttpOutlet {
   Connection(HttpServer& server, Slot slot, std::unique_ptr<ByteStream> stream)
       : server_(server), slot_(slot), stream_(std::move(stream)), deadline_(server.loop_) {
     AwaitRequest();
+    stream_->Hurry();
     stream_->Listen([this] { ChooseProtocol(); });
   }
 
@@ -160,6 +161,7 @@ class HttpServer::Connection final : HttpOutlet {
       auto tls = TlsStream::Accept(server_.loop_, std::move(stream_), *server_.tls_);
       tls_ = tls.get();
       stream_ = std::move(tls);
+      stream_->Hurry();
     }
     stream_->Listen([this] { Serve(); });
   }

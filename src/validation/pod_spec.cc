@@ -67,7 +67,7 @@ void CheckNewPodsMetadata(const Field& pod) {
   if (metadata.has("annotations")) CheckPodAnnotations(pod["metadata"]["annotations"], spec, true);
   const std::span<const Value> volumes = spec.value()["volumes"].items();
   for (size_t i = 0; i < volumes.size(); ++i) {
-    if (!volumes[i].has("ephemeral") || volumes[i]["name"] == "") continue;
+    if (!volumes[i].has("ephemeral") || volumes[i]["name"] == Value("")) continue;
     const std::string claim =
         fmt::format("{}-{}", metadata["name"].str(), volumes[i]["name"].str());
     const std::vector<Field> all = spec["volumes"].items();

@@ -51,7 +51,7 @@ void CheckProjections(const Field& volume) {
       for (const Value& file : files["items"].items()) {
         if (std::ranges::contains(paths, file["path"]))
           volume.Holding(file["path"]).Invalid("two files have this path");
-        if (file["path"] != "") paths.push_back(file["path"]);
+        if (file["path"] != Value("")) paths.push_back(file["path"]);
       }
     }
     if (source.value().size() > 1) source.Forbidden("may have only one volume type");

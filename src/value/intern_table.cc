@@ -32,7 +32,8 @@ InternTable::Content InternTable::ContentOf(uintptr_t bits) {
 }
 
 uintptr_t InternTable::Intern(const Content& content, size_t size) {
-  const uintptr_t bits = *values_.lazy_emplace(content, [&](const auto& construct) {
+  const Probe probe(content);
+  const uintptr_t bits = *ShardOf(probe).lazy_emplace(probe, [&](const auto& construct) {
     auto* node = new (operator new(sizeof(Value::Node) + content.bytes.size()))
         Value::Node{.references = 0, .size = static_cast<uint32_t>(size)};
     if (!content.bytes.empty()) std::memcpy(node + 1, content.bytes.data(), content.bytes.size());
@@ -44,6 +45,12 @@ uintptr_t InternTable::Intern(const Content& content, size_t size) {
   });
   ++NodeOf(bits)->references;
   return bits;
+}
+
+size_t InternTable::size() const {
+  size_t size = 0;
+  for (const Shard& shard : shards_) size += shard.size();
+  return size;
 }
 
 uintptr_t InternTable::Bytes(uintptr_t tag, std::string_view bytes) {
@@ -61,7 +68,8 @@ void InternTable::Release(uintptr_t bits) {
   while (!unused.empty()) {
     const uintptr_t next = unused.back();
     unused.pop_back();
-    values_.erase(next);
+    const Probe probe(ContentOf(next), next);
+    ShardOf(probe).erase(probe);
     for (const Value& child : ChildrenOf(next)) {
       if (child.on_heap() && --child.node()->references == 0) unused.push_back(child.bits_);
     }

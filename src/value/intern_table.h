@@ -2,6 +2,7 @@
 
 #include <absl/container/flat_hash_set.h>
 
+#include <array>
 #include <cstdint>
 #include <span>
 #include <string_view>
@@ -23,7 +24,7 @@ class InternTable {
   // Frees a value whose last reference has gone.
   void Release(uintptr_t bits);
 
-  size_t size() const { return values_.size(); }
+  size_t size() const;
 
  private:
   // A value's identity: its children are interned, so their bits stand for them.
@@ -33,25 +34,38 @@ class InternTable {
 
     bool operator==(const Content&) const = default;
   };
+  // What is looked for, with its hash: that picks the shard too, and is worked out once.
+  struct Probe {
+    explicit Probe(const Content& content, uintptr_t bits = 0)
+        : content(content), bits(bits), hash(absl::HashOf(content.bytes) ^ content.tag) {}
+
+    Content content;
+    uintptr_t bits;  // If the value itself is known.
+    size_t hash;
+  };
   struct Hash {
     using is_transparent = void;
-    size_t operator()(const Content& content) const {
-      return absl::HashOf(content.bytes) ^ content.tag;
-    }
-    size_t operator()(uintptr_t bits) const { return (*this)(ContentOf(bits)); }
+    size_t operator()(const Probe& probe) const { return probe.hash; }
+    size_t operator()(uintptr_t bits) const { return Probe(ContentOf(bits)).hash; }
   };
   struct Equal {
     using is_transparent = void;
     bool operator()(uintptr_t a, uintptr_t b) const { return a == b; }
-    bool operator()(uintptr_t a, const Content& b) const { return ContentOf(a) == b; }
+    bool operator()(uintptr_t a, const Probe& b) const {
+      return b.bits != 0 ? a == b.bits : ContentOf(a) == b.content;
+    }
   };
+  using Shard = absl::flat_hash_set<uintptr_t, Hash, Equal>;
 
   static Value::Node* NodeOf(uintptr_t bits);
   static Content ContentOf(uintptr_t bits);
   static std::span<Value> ChildrenOf(uintptr_t bits);
   uintptr_t Intern(const Content& content, size_t size);
+  // By bits that the shard itself does not use.
+  Shard& ShardOf(const Probe& probe) { return shards_[(probe.hash >> 40) % shards_.size()]; }
 
-  absl::flat_hash_set<uintptr_t, Hash, Equal> values_;
+  // One table of ten million values would stop everything for seconds when it grows.
+  std::array<Shard, 256> shards_;
 };
 
 }  // namespace kstage

@@ -50,6 +50,20 @@ TEST(EventLoop, EndOfTurnComesAfterTasksThatTasksPost) {
   EXPECT_EQ(order, "inner end");
 }
 
+TEST(EventLoop, UrgentTasksNeitherWaitBehindOthersNorStarveThem) {
+  EventLoop loop;
+  int done = 0;
+  std::optional<int> done_before_urgent;
+  for (int i = 0; i < 10'000; ++i) loop.Post([&] { ++done; });
+  std::function<void()> urgent = [&] {
+    done_before_urgent = done_before_urgent.value_or(done);
+    loop.PostUrgent(urgent);
+  };
+  loop.PostUrgent(urgent);
+  EXPECT_TRUE(loop.RunUntil([&] { return done == 10'000; }, loop.Now() + kPatience));
+  EXPECT_EQ(done_before_urgent, 0);
+}
+
 TEST(EventLoop, EndlessTasksDoNotStarveSignals) {
   EventLoop loop;
   const std::function<void()> again = [&] { loop.Post(again); };

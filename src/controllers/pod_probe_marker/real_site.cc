@@ -118,7 +118,7 @@ Result<std::string> FindCriSocket(EventLoop& loop, const std::string& folder) {
   for (const std::string_view name :
        {"containerd.sock", "containerd/containerd.sock", "k3s/containerd/containerd.sock",
         "crio.sock", "crio/crio.sock", "cri-dockerd.sock", "cri-dockerd/cri-dockerd.sock"}) {
-    const std::string path = fmt::format("{}/{}", folder, name);
+    std::string path = fmt::format("{}/{}", folder, name);
     if (std::error_code ignored; !std::filesystem::is_socket(path, ignored)) continue;
     const Result<std::string> version = AskVersion(loop, path);
     if (version) return path;

@@ -21,7 +21,7 @@ Value MoreOfVolume(const Value& given) {
       return EditItems(files, "items", DefaultFieldRef);
     });
   };
-  const Value projected = EditMember(
+  Value projected = EditMember(
       volume, "projected", [&](const Value& all) { return EditItems(all, "sources", of_source); });
   constexpr std::string_view kClaim = "volumeClaimTemplate";
   const Value& claim = volume["ephemeral"][kClaim];

@@ -64,7 +64,7 @@ Value SettleBalancer(const Value& /*before*/, const Value& service) {
 Value MoreOfJob(const Value& job) {
   const auto of_rule = [](const Value& rule) {
     return EditItems(rule, "onPodConditions", [](const Value& on) {
-      return on["status"] == "" ? on.With("status", "True") : on;
+      return on["status"] == Value("") ? on.With("status", "True") : on;
     });
   };
   return EditMember(MoreOfPods(job), "spec", [&](const Value& spec) {
@@ -89,7 +89,7 @@ Value MoreOfService(const Value& service) {
       !spec["sessionAffinityConfig"]["clientIP"].has("timeoutSeconds"))
     spec = spec.WithPath({"sessionAffinityConfig", "clientIP", "timeoutSeconds"}, 10800);
   spec = EditItems(spec, "ports", [](const Value& port) {
-    return port["targetPort"] == "" ? port.With("targetPort", port["port"]) : port;
+    return port["targetPort"] == Value("") ? port.With("targetPort", port["port"]) : port;
   });
   return service.With(
       "spec", WithDefaults(
@@ -117,8 +117,8 @@ Value MoreOfBinding(const Value& binding) {
     const bool person = subject["kind"] == "User" || subject["kind"] == "Group";
     return person ? WithDefaults(subject, {{"apiGroup", kGroup}}) : subject;
   });
-  return named["roleRef"]["apiGroup"] == "" ? named.WithPath({"roleRef", "apiGroup"}, kGroup)
-                                            : named;
+  return named["roleRef"]["apiGroup"] == Value("") ? named.WithPath({"roleRef", "apiGroup"}, kGroup)
+                                                   : named;
 }
 
 Value WithServicePort(const Value& holder) {
@@ -164,7 +164,7 @@ Value MoreOfCrd(const Value& crd) {
       return EditMember(schema, "openAPIV3Schema", NormalSchema);
     });
   });
-  if (spec["names"]["kind"] == "" && spec["names"]["listKind"] == "List")
+  if (spec["names"]["kind"] == Value("") && spec["names"]["listKind"] == "List")
     spec = spec.WithoutPath({"names", "listKind"});
   const auto of_webhook = [](const Value& webhook) {
     const bool blank = !webhook.has("clientConfig") && webhook["conversionReviewVersions"].empty();

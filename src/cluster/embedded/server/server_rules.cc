@@ -79,7 +79,7 @@ ApiResult<Value> ServerRules::CheckFields(const Call& call, const Value& body) {
   if (!call.kind.builtin && HasNullItem(body, SchemaOf(call.kind), call.old.object))
     return Malformed(call, body, {"a list has an item that is null"});
   std::vector<std::string> faults;
-  const Value known = schema::WithoutUnknownFields(body, call.kind.type, call.old.object, faults);
+  Value known = schema::WithoutUnknownFields(body, call.kind.type, call.old.object, faults);
   for (std::string& fault : faults) fault = fmt::format("unknown field {:?}", fault);
   const Submission::UnknownFields wish = call.attempt.submission.unknown_fields;
   if (wish == kWarn) call.attempt.warnings.append_range(faults);
