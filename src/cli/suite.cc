@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/file.h"
+#include "base/log.h"
 #include "base/text.h"
 #include "cli/output.h"
 #include "results/timeline.h"
@@ -117,9 +118,13 @@ Outcome Suite::RunOnce(const Scenario& scenario, uint64_t seed, const gateway::O
   } else if (scenario.has_commands()) {
     outcome = RunServed(scenario, seed, orders);
   } else {
+    // The engine warns of each fault that it meets.
+    const bool quiet = injects() && !arguments_.all().has("v");
+    if (quiet) SetLogLevel(LogLevel::kError);
     outcome = RunEmbedded(
         scenario,
         {seed, injects() ? std::optional(DrawFaults(seed, scenario.kinds)) : std::nullopt});
+    if (quiet) SetLogLevel(LogLevel::kInfo);
   }
   if (seed == static_cast<uint64_t>(arguments_["seed"].integer())) {
     for (const Diagnostic& warning : outcome.warnings) PrintOnce(warning);

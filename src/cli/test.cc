@@ -130,8 +130,6 @@ ExitCode Test(const Arguments& arguments) {
   LogWithoutTimes();
   OutliveOutput();
   Diagnostics diagnostics;
-  // The engine warns of each fault that it meets.
-  if (arguments["faults"].boolean()) SetLogLevel(LogLevel::kError);
   ApplyLogLevel(arguments.text("v"), diagnostics);
   std::vector<Document> scenarios = ChosenScenarios(arguments, diagnostics);
   const auto has_programs = [](const Document& scenario) {

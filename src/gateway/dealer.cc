@@ -74,7 +74,7 @@ std::optional<Fault> Dealer::Draw(const Odds& odds, const Occasion& occasion,
   const std::vector<Effect>& effects =
       std::next(choices.begin(), static_cast<int>(random.Below(choices.size())))->second;
   const EffectInfo& info = InfoOf(effects[random.Below(effects.size())]);
-  const Fault fault{
+  Fault fault{
       occasion, info.effect,
       std::chrono::floor<std::chrono::milliseconds>(random.Between(info.shortest, info.longest))};
   if (!allowance_) return fault;

@@ -4,8 +4,6 @@
 #include <utility>
 
 #include "cluster/client/crd.h"
-#include "scenario/fence.h"
-#include "scenario/ledger.h"
 #include "scenario/pattern.h"
 
 namespace kstage {
@@ -60,7 +58,7 @@ Result<std::vector<Value>> Actor::Perform(const Scenario::Step& step) {
   return objects;
 }
 
-Result<> Actor::CatchUp(const std::set<KindRef>& kinds) {
+Result<> Actor::CatchUp(const std::set<KindRef>& kinds, Session& onlooker, const Ledger& ledger) {
   prepared_.clear();
   for (const KindRef& kind : kinds) history_.Follow(kind);
   executor_.RunUntil([&] { return history_.ready(); }, executor_.Now() + kLongestAction);
@@ -71,12 +69,16 @@ Result<> Actor::CatchUp(const std::set<KindRef>& kinds) {
       const Value& object = versions.back().object;
       if (!object.is_null()) gone[ObjectView(object).uid()] = object;
     }
-    const ApiResult<std::vector<Value>> there = client_.List(kind);
+    const ApiResult<std::vector<Value>> there = onlooker.List(kind);
     // The kind may have been removed.
     if (!there && there.error().code != 404) return Fail("{}", there.error().message);
     for (const Value& object : there.value_or(std::vector<Value>())) {
       gone.erase(ObjectView(object).uid());
-      if (VersionNumber(object) > 0) KSTAGE_TRY(AwaitHistory(object, false));
+      // An old namespace comes into sight when it is first used, with no event.
+      const Ledger::Entry* entry =
+          ledger.Find({kind.api_version, kind.kind}, ObjectKey::Of(object));
+      if (entry != nullptr && entry->standing != Ledger::Standing::kForeign)
+        KSTAGE_TRY(AwaitHistory(object, false));
     }
     const auto knows = [&](const auto& entry) {
       return history_.Latest(kind, entry.second).is_null();

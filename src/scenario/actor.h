@@ -6,6 +6,7 @@
 
 #include "cluster/client/session.h"
 #include "scenario/history.h"
+#include "scenario/ledger.h"
 #include "scenario/scenario.h"
 
 namespace kstage {
@@ -28,7 +29,8 @@ class Actor {
   Result<std::vector<Value>> Perform(const Scenario::Step& step);
 
   // After someone else has changed the cluster: waits until the history has all that is there now.
-  Result<> CatchUp(const std::set<KindRef>& kinds);
+  // `onlooker` must see what the history does.
+  Result<> CatchUp(const std::set<KindRef>& kinds, Session& onlooker, const Ledger& ledger);
 
  private:
   Result<Value> Apply(Value manifest);

@@ -52,6 +52,7 @@ Player::Player(const Scenario& scenario, Executor& executor, Cluster& cluster,
                Cluster& engine_connection, Ledger& ledger, Options options)
     : scenario_(scenario),
       executor_(executor),
+      ledger_(ledger),
       options_(std::move(options)),
       random_(options_.seed),
       configuration_(scenario.configuration),
@@ -254,7 +255,8 @@ Result<> Player::Switch(const Step& step) {
 
 Result<> Player::Run(const Step& step) {
   KSTAGE_TRY(programs_->Run(step.command));
-  return actor_.CatchUp(scenario_.kinds);
+  Session onlooker(executor_, onlooker_);
+  return actor_.CatchUp(scenario_.kinds, onlooker, ledger_);
 }
 
 // The write that makes the last `expect` true may be the very one whose reply was lost.

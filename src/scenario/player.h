@@ -92,6 +92,7 @@ class Player final : private stage::Observer {
 
   const Scenario& scenario_;
   Executor& executor_;
+  const Ledger& ledger_;
   Options options_;
   Random random_;
   // With the Stages and controllers that run now.

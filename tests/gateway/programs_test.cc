@@ -131,6 +131,27 @@ TEST_F(Programs, AnExpectSeesAllThatARunHasDone) {
   ExpectAll(Test({"--faults"}), 1, {"skip  it (no program to give faults to)"});
 }
 
+TEST_F(Programs, ARunIsNotHeldUpByWhatTheStepsCannotReach) {
+  RealCluster& real = RealCluster::Shared();
+  Write("", fmt::format(R"(
+  - run: {{command: [kubectl, --kubeconfig, '{}', create, clusterrole, others, --verb=get, --resource=pods]}}
+  - expect: {{kind: ClusterRole, name: others, within: 0s}}
+  - run: {{command: [kubectl, create, configmap, a, --namespace=kube-public]}}
+  - expect: {{kind: Namespace, name: default}}
+)",
+                        real.kubeconfig()));
+  ExpectAll(Test({"--kubeconfig", real.kubeconfig()}), 0, {});
+}
+
+TEST_F(Programs, UnderFaultsTheClusterStillSaysWhatItDoesNotEnforce) {
+  Write(
+      "{name: a, command: [sh, -c, 'until kubectl create quota a --hard=pods=1; do :; done; exec "
+      "sleep 1000']}",
+      " [{expect: {kind: ResourceQuota, name: a}}]");
+  const Finished run = Test({"--faults", "--fault-rate=0"});
+  EXPECT_TRUE(run.err.contains("ResourceQuota is stored, but not enforced")) << run.err;
+}
+
 TEST_F(Programs, ARunFailsWithItsStatusAndItsOutput) {
   Write("", R"( [{run: {command: [sh, -c, 'printf "a\033[2Jb"; exit 3']}}])");
   const Finished run = Test();
