@@ -313,7 +313,7 @@ std::vector<Value> MergedConfiguration(std::span<const Document> documents,
       continue;
     }
     for (const auto& [name, value] : document.value()["options"].members()) {
-      if (!value.is_null() && value != "") kubelet = kubelet.With(name, value);
+      if (!value.is_null() && value != Value("")) kubelet = kubelet.With(name, value);
     }
   }
   if (!kubelet.is_null()) merged.insert(merged.begin() + 1, typed("KwokConfiguration", kubelet));

@@ -142,8 +142,9 @@ class Http2Server final : public Http2Service {
                       size_t name_size, const uint8_t* value_bytes, size_t value_size, uint8_t,
                       void* self) {
     Exchange* exchange = Self(self).Find(frame->hd.stream_id);
-    if (exchange == nullptr || (exchange->head_size += name_size + value_size + 32) > kLargestHead)
-      return NGHTTP2_ERR_TEMPORAL_CALLBACK_FAILURE;
+    if (exchange == nullptr) return NGHTTP2_ERR_TEMPORAL_CALLBACK_FAILURE;
+    exchange->head_size += name_size + value_size + 32;
+    if (exchange->head_size > kLargestHead) return NGHTTP2_ERR_TEMPORAL_CALLBACK_FAILURE;
     const std::string_view name = http2::View(name_bytes, name_size);
     const std::string_view value = http2::View(value_bytes, value_size);
     if (name == ":method") {

@@ -38,7 +38,7 @@ std::vector<std::string> SpellingsOf(std::string_view name) {
 }
 
 // Of a resource's metadata, a rule sees only the names.
-Value WithResourceFields(Value schema) {
+Value WithResourceFields(const Value& schema) {
   const Value text = Value::Object({{"type", "string"}});
   const Value names = Value::Object({{"name", text}, {"generateName", text}});
   return schema.WithPath({"properties", "apiVersion"}, text)
