@@ -13,24 +13,6 @@ InternTable& InternTable::Instance() {
   return *table;
 }
 
-Value::Node* InternTable::NodeOf(uintptr_t bits) {
-  return reinterpret_cast<Value::Node*>(bits & ~Value::kTagMask);  // NOLINT(*-int-to-ptr)
-}
-
-std::span<Value> InternTable::ChildrenOf(uintptr_t bits) {
-  const uintptr_t tag = bits & Value::kTagMask;
-  if (tag < Value::kArrayTag) return {};
-  Value::Node* node = NodeOf(bits);
-  return {reinterpret_cast<Value*>(node + 1), node->size + (tag == Value::kObjectTag ? 1U : 0U)};
-}
-
-InternTable::Content InternTable::ContentOf(uintptr_t bits) {
-  const uintptr_t tag = bits & Value::kTagMask;
-  const Value::Node* node = NodeOf(bits);
-  const size_t length = tag < Value::kArrayTag ? node->size : ChildrenOf(bits).size_bytes();
-  return {tag, {reinterpret_cast<const char*>(node + 1), length}};
-}
-
 uintptr_t InternTable::Intern(const Content& content, size_t size) {
   const Probe probe(content);
   const uintptr_t bits = *ShardOf(probe).lazy_emplace(probe, [&](const auto& construct) {

@@ -68,4 +68,22 @@ class InternTable {
   std::array<Shard, 256> shards_;
 };
 
+inline Value::Node* InternTable::NodeOf(uintptr_t bits) {
+  return reinterpret_cast<Value::Node*>(bits & ~Value::kTagMask);  // NOLINT(*-int-to-ptr)
+}
+
+inline std::span<Value> InternTable::ChildrenOf(uintptr_t bits) {
+  const uintptr_t tag = bits & Value::kTagMask;
+  if (tag < Value::kArrayTag) return {};
+  Value::Node* node = NodeOf(bits);
+  return {reinterpret_cast<Value*>(node + 1), node->size + (tag == Value::kObjectTag ? 1U : 0U)};
+}
+
+inline InternTable::Content InternTable::ContentOf(uintptr_t bits) {
+  const uintptr_t tag = bits & Value::kTagMask;
+  const Value::Node* node = NodeOf(bits);
+  const size_t length = tag < Value::kArrayTag ? node->size : ChildrenOf(bits).size_bytes();
+  return {tag, {reinterpret_cast<const char*>(node + 1), length}};
+}
+
 }  // namespace kstage

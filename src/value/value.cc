@@ -75,6 +75,20 @@ size_t LowerBound(std::span<const Value> keys, std::string_view key) {
   return std::ranges::lower_bound(keys, key, {}, &Value::str) - keys.begin();
 }
 
+// A comparison of a fixed size is a single instruction, and one of any other size a call.
+template <size_t kSize>
+bool SameEnds(std::string_view a, std::string_view b) {
+  const size_t last = a.size() - kSize;
+  return std::memcmp(a.data(), b.data(), kSize) == 0 &&
+         std::memcmp(a.data() + last, b.data() + last, kSize) == 0;
+}
+
+bool SameKey(std::string_view a, std::string_view b) {
+  if (a.size() != b.size()) return false;
+  if (a.size() < 4 || a.size() > 16) return a == b;
+  return a.size() <= 8 ? SameEnds<4>(a, b) : SameEnds<8>(a, b);
+}
+
 Value SetAt(const Value& object, std::span<const std::string_view> path, Value value) {
   if (path.empty()) return value;
   return object.With(path[0], SetAt(object[path[0]], path.subspan(1), std::move(value)));
@@ -180,7 +194,8 @@ const Value* Value::Find(std::string_view key) const {
     return i < all.size() && all[i].str() == key ? &slots()[i + 1] : nullptr;
   }
   for (size_t i = 0; i < all.size(); ++i) {
-    if (all[i].node()->size == key.size() && all[i].str() == key) return &slots()[i + 1];
+    const Node* node = all[i].node();
+    if (SameKey({reinterpret_cast<const char*>(node + 1), node->size}, key)) return &slots()[i + 1];
   }
   return nullptr;
 }

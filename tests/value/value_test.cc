@@ -10,6 +10,16 @@ namespace {
 
 using testing::Json;
 
+TEST(Value, KeysOfAnyLengthAreToldApartByAnyByte) {
+  for (size_t size = 1; size < 20; ++size) {
+    const std::string key(size, 'a');
+    const Value object = Value::Object({{key, 1}});
+    EXPECT_TRUE(object.has(key));
+    for (size_t i = 0; i < size; ++i)
+      EXPECT_FALSE(object.has(std::string(key).replace(i, 1, "b"))) << size << " " << i;
+  }
+}
+
 TEST(Value, IsEqualHoweverItWasMade) {
   const Value built = Value().With("b", Value::Array({1, "x"})).WithPath({"a", "c"}, true);
   EXPECT_EQ(built, Json(R"({"b": [1, "x"], "a": {"c": true}})"));

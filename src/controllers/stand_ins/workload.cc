@@ -99,8 +99,8 @@ bool Turn::MayCreatePod(int64_t size) {
 
 bool Turn::IsAvailable(const PodFacts& pod) {
   if (!pod.ready_since) return false;
-  const Time due = SaturatingAdd(*pod.ready_since, view.min_ready());
-  if (view.min_ready() == 0s || due <= now) return true;
+  const Time due = SaturatingAdd(*pod.ready_since, min_ready_);
+  if (min_ready_ == 0s || due <= now) return true;
   RevisitBy(due);
   return false;
 }

@@ -99,6 +99,7 @@ class Turn {
 
  private:
   Memory& memory_;
+  Duration min_ready_ = view.min_ready();
   Plan plan_;
 };
 
