@@ -11,16 +11,22 @@ spec:
   variables:
   - name: addressTypes
     expression: self.status.addresses.map(a, a.type)
+  # The conditions that return now, after an outage. The others have held from the start.
+  - name: lapsed
+    expression: >-
+      self.status.conditions
+        .filter(c, c.status == 'Unknown' || c.type == 'Ready' && self.status.phase == 'Running')
+        .map(c, c.type)
   steps:
   - patch:
       subresource: status
       root: status
       # What the node's manifest already says of itself is left as it is.
       template: |
-        {{- $since := .metadata.creationTimestamp | default Now }}
         phase: Running
         conditions:
         {{- range NodeConditions }}
+          {{- $since := in (var "lapsed") .type | ternary Now $.metadata.creationTimestamp | default Now }}
         - {{ toJson (merge (dict "lastHeartbeatTime" Now "lastTransitionTime" $since) .) }}
         {{- end }}
 
@@ -128,6 +134,36 @@ spec:
         podIP: {{ Quote (first .) }}
         podIPs: [{{ range . }}{ip: {{ Quote . }}}, {{ end }}]
         {{- end }}
+---
+# The control plane clears a pod's Ready while its node is out. Only a node that has come back
+# restores it, so a pod that you make unready on any other node stays so.
+apiVersion: kwok.x-k8s.io/v1alpha1
+kind: Stage
+metadata:
+  name: pod-ready-again
+spec:
+  resourceRef: {apiGroup: v1, kind: Pod}
+  selector:
+    matchCEL:
+    - expression: self.status.phase == 'Running' && !has(self.metadata.deletionTimestamp)
+    - expression: self.status.conditions.exists(c, c.type == 'Ready' && c.status == 'False')
+    - expression: >-
+        (['ContainersReady'] + self.spec.readinessGates.map(gate, gate.conditionType))
+          .all(needed, self.status.conditions.exists(c, c.type == needed && c.status == 'True'))
+    matchExtraResources:
+    - resourceRef: {apiGroup: v1, kind: Node}
+      selector:
+        matchCEL:
+        - expression: >-
+            self.status.conditions.exists(c, c.type == 'Ready' && c.status == 'True'
+              && c.lastTransitionTime > self.metadata.creationTimestamp)
+  steps:
+  - patch:
+      subresource: status
+      root: status
+      template: |
+        conditions:
+        - {type: Ready, status: "True", reason: null, message: null, lastTransitionTime: {{ Quote Now }}}
 ---
 apiVersion: kwok.x-k8s.io/v1alpha1
 kind: Stage

@@ -664,16 +664,22 @@ items:
     variables:
     - name: addressTypes
       expression: self.status.addresses.map(a, a.type)
+    # The conditions that return now, after an outage. The others have held from the start.
+    - name: lapsed
+      expression: >-
+        self.status.conditions
+          .filter(c, c.status == 'Unknown' || c.type == 'Ready' && self.status.phase == 'Running')
+          .map(c, c.type)
     steps:
     - patch:
         subresource: status
         root: status
         # What the node's manifest already says of itself is left as it is.
         template: |
-          {{- $since := .metadata.creationTimestamp | default Now }}
           phase: Running
           conditions:
           {{- range NodeConditions }}
+            {{- $since := in (var "lapsed") .type | ternary Now $.metadata.creationTimestamp | default Now }}
           - {{ toJson (merge (dict "lastHeartbeatTime" Now "lastTransitionTime" $since) .) }}
           {{- end }}
 

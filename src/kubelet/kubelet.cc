@@ -10,6 +10,8 @@
 #include "kube/pod.h"
 #include "kubelet/borrowed_blocks.h"
 #include "kubelet/node_blocks.h"
+#include "kubelet/outage.h"
+#include "value/json.h"
 
 namespace kstage::kubelet {
 namespace {
@@ -25,6 +27,14 @@ std::span<const Value> PodCidrs(const Value& node) {
   const Value& spec = NodeView(node).spec();
   if (!spec["podCIDRs"].empty() || spec["podCIDR"].str().empty()) return spec["podCIDRs"].items();
   return {&spec["podCIDR"], 1};
+}
+
+void WarnOfUnclearOutage(const Value& before, const Value& after) {
+  const Value& written = ObjectView(after).annotations()[kDownAnnotation];
+  if (written.is_null() || written.str() == "true" || written.str() == "false") return;
+  if (written == ObjectView(before).annotations()[kDownAnnotation]) return;
+  Log(LogLevel::kWarning, R"({} stays up: its annotation {} must be "true" or "false", not {})",
+      ObjectView(after).Describe(), kDownAnnotation, ToJson(written));
 }
 
 }  // namespace
@@ -115,6 +125,7 @@ void Kubelet::OnNodesState() {
 }
 
 void Kubelet::OnNodeChange(const ObjectKey& key, const Value& before, const Value& after) {
+  if (options_.Selects(after)) WarnOfUnclearOutage(before, after);
   if (!unmanaged_.empty() && (after.is_null() || ManagesNode(after))) unmanaged_.Wake(key.name, {});
   if (after.is_null() && pod_ips_) {
     for (const Value& cidr : PodCidrs(before)) pod_ips_->Forget(cidr);
@@ -122,7 +133,8 @@ void Kubelet::OnNodeChange(const ObjectKey& key, const Value& before, const Valu
 }
 
 bool Kubelet::ManagesNode(const Value& node) const {
-  return options_.Selects(node) && (!leases_ || leases_->Holds(ObjectKey::Of(node).name));
+  return options_.Selects(node) && !IsDown(node) &&
+         (!leases_ || leases_->Holds(ObjectKey::Of(node).name));
 }
 
 bool Kubelet::Manages(const KindRef& kind, const Value& object, Reader& reader) {
@@ -157,7 +169,8 @@ bool Kubelet::HoldsLeaseFor(const KindRef& kind, const Value& object) {
   }
   const Value name = IsPod(kind) ? PodView(object).node_name() : ObjectKey::Of(object).name;
   // The Lease of a node that is gone has passed to nobody.
-  return !leases_ || leases_->Holds(name) || FindNode(name).is_null();
+  const Value& node = FindNode(name);
+  return node.is_null() || (!IsDown(node) && (!leases_ || leases_->Holds(name)));
 }
 
 std::string Kubelet::WhyUnmanaged(const KindRef& kind, const Value& object) const {
@@ -176,6 +189,8 @@ std::string Kubelet::WhyUnmanaged(const KindRef& kind, const Value& object) cons
   if (node.is_null() && looked_for) return fmt::format("node \"{}\" does not exist", name.str());
   if (!options_.Selects(node))
     return fmt::format("the --manage-… flags leave out node \"{}\"", name.str());
+  if (IsDown(node))
+    return fmt::format("node \"{}\" has the annotation {}", name.str(), kDownAnnotation);
   return ManagesNode(node) ? "" : fmt::format("the Lease of node \"{}\" is not ours", name.str());
 }
 

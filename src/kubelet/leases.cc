@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/log.h"
+#include "kubelet/outage.h"
 #include "runtime/lease.h"
 
 namespace kstage::kubelet {
@@ -11,6 +12,10 @@ namespace {
 
 // Others that an instance holds in the namespace are for elections and for blocks of addresses.
 bool IsOfNode(const Value& lease) { return !ObjectView(lease).owners().empty(); }
+
+bool NeedsLease(const Options& options, const Value& node) {
+  return options.Selects(node) && !IsDown(node);
+}
 
 }  // namespace
 
@@ -25,11 +30,7 @@ Leases::Leases(Runtime& runtime, const Options& options, std::shared_ptr<Collect
           "kstage_lease_lateness_seconds", "How long after it was due a Lease's renewal landed.")),
       controller_(runtime, "node leases", Priority::kUrgent,
                   std::bind_front(&Leases::Reconcile, this)),
-      nodes_(std::move(nodes),
-             {.on_change =
-                  [this](const ObjectKey& key, const Value& before, const Value& after) {
-                    if (options_.Selects(before) != options_.Selects(after)) controller_.Wake(key);
-                  }}),
+      nodes_(std::move(nodes), {.on_change = std::bind_front(&Leases::OnNodeChange, this)}),
       leases_(runtime.cache().Open(
                   kLease, {.ns = std::string(kNodeLeaseNamespace), .subset = options.OwnNode()}),
               {.on_change = std::bind_front(&Leases::OnLeaseChange, this),
@@ -55,19 +56,31 @@ Time Leases::RenewalTime(const Value& lease) const {
   return SaturatingAdd(times_.Renewed(lease), random.Between(period, period + period / 25));
 }
 
+void Leases::OnNodeChange(const ObjectKey& key, const Value& before, const Value& after) {
+  if (NeedsLease(options_, before) == NeedsLease(options_, after)) return;
+  controller_.Wake(key);
+  if (IsDown(before)) {
+    revived_.insert(key.name);
+  } else {
+    revived_.erase(key.name);
+  }
+}
+
 void Leases::OnLeaseChange(const ObjectKey& key, const Value& before, const Value& after) {
   const LeaseView old(before);
   const LeaseView lease(after);
   if (old.holder() == identity_ && lease.holder() == identity_ && IsOfNode(after) &&
       old.renewed() != lease.renewed()) {
-    lateness_.Observe(std::max<Duration>(0s, runtime_.executor().Now() - RenewalTime(before)));
+    // The first renewal after an outage is not late.
+    if (revived_.erase(key.name) == 0)
+      lateness_.Observe(std::max<Duration>(0s, runtime_.executor().Now() - RenewalTime(before)));
   }
   times_.Observe(key, before, after);
 }
 
 Plan Leases::Reconcile(const Visit& visit) {
   const Value& node = nodes_->Find(visit.key);
-  if (!leases_->synced() || !options_.Selects(node)) return {};
+  if (!leases_->synced() || !NeedsLease(options_, node)) return {};
   const Value& lease = leases_->Get({kNodeLeaseNamespace, visit.key.name.str()}, visit.reader);
   const Time now = runtime_.executor().Now();
   if (Holds(visit.key.name)) on_held_(node);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <absl/container/flat_hash_set.h>
+
 #include <functional>
 #include <memory>
 
@@ -9,7 +11,8 @@
 
 namespace kstage::kubelet {
 
-// Takes and renews the Lease of every selected node. Its writes go ahead of all others.
+// Takes and renews the Lease of every selected node that is not down. Its writes go ahead of all
+// others.
 class Leases {
  public:
   // `on_held` is called with a node whenever its Lease is found to be ours.
@@ -27,6 +30,7 @@ class Leases {
   Write Claim(const Value& node, const Value& lease, Time now) const;
   void WakeAll();
   Time RenewalTime(const Value& lease) const;
+  void OnNodeChange(const ObjectKey& key, const Value& before, const Value& after);
   void OnLeaseChange(const ObjectKey& key, const Value& before, const Value& after);
 
   Runtime& runtime_;
@@ -35,6 +39,7 @@ class Leases {
   std::function<void(const Value&)> on_held_;
   LeaseTimes times_;
   Histogram lateness_;
+  absl::flat_hash_set<Value> revived_;  // By name: nodes that were down, until their next renewal.
   Controller controller_;
   Collection::Listener nodes_;
   Collection::Listener leases_;

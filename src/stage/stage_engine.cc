@@ -38,17 +38,19 @@ void StageEngine::SetStages(const std::vector<StagePtr>& stages) {
   for (const auto& [name, stage] : old) changed.insert(stage->stage().kind);
 
   std::map<KindRef, Scheduler::Lanes> kinds;
-  bool isolated = true;
+  std::set<KindRef> related;
+  bool any_applies = false;
   for (const auto& [name, active] : stages_) {
     const Stage& stage = active->stage();
     kinds[stage.kind][stage.lane].push_back(active.get());
-    isolated &= stage.entries.empty() && !stage.applies();
+    for (const Entry& entry : stage.entries) related.insert(entry.kind);
+    any_applies |= stage.applies();
   }
   std::erase_if(schedulers_, [&](const auto& entry) { return !kinds.contains(entry.first); });
   for (auto& [kind, lanes] : kinds) {
     const LaneContext context{runtime_, host_, loops_, start_time_};
     Scheduler& scheduler = schedulers_.try_emplace(kind, kind, context).first->second;
-    scheduler.SetStages(std::move(lanes), isolated);
+    scheduler.SetStages(std::move(lanes), /*isolated=*/!any_applies && !related.contains(kind));
     if (changed.contains(kind)) scheduler.WakeAll();
   }
 }

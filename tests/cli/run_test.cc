@@ -155,7 +155,7 @@ TEST(Run, BadInputGetsOneMessage) {
   EXPECT_TRUE(limited.Get("/readyz").body.starts_with("v1 Pod: pods is forbidden"));
   const std::string log = limited.process().err();
   EXPECT_TRUE(log.contains(
-      R"("pod-ready", "pod-complete", "pod-delete" are suspended: pods is forbidden: User "limited")"))
+      R"("pod-ready", "pod-ready-again", "pod-complete", "pod-delete" are suspended: pods is forbidden: User "limited")"))
       << log;
   EXPECT_EQ(log.find("forbidden"), log.rfind("forbidden")) << log;
 

@@ -98,6 +98,60 @@ TEST(HalfDeletedPods, AreRemovedUnderEitherBase) {
   }
 }
 
+using Outages = Kubelet;
+
+TEST_F(Outages, StopTheLeaseAndEveryStageUntilTheAnnotationGoes) {
+  w.Apply(Node("n"));
+  w.Apply(Pod("p", "n"));
+  Start("nodeLeaseDurationSeconds: 40", StageText("tick", "Pod", R"(
+    selector: {}
+    lane: tick
+    delay: {durationMilliseconds: 5000}
+    steps: [{patch: {template: 'metadata: {annotations: {at: {{ Quote Now }}}}'}}])"));
+  w.RunFor(1min);
+  w.Patch(kNode, "n", "metadata: {annotations: {kubelet.kstage.dev/down: 'true'}}");
+  w.RunFor(1s);
+  const Value lease = Lease();
+  const size_t firings = w.fired().size();
+  w.RunFor(1h);
+  EXPECT_EQ(Lease(), lease);
+  EXPECT_EQ(w.fired().size(), firings);
+  EXPECT_EQ(w.engine().kubelet().WhyUnmanaged(kPod, w.Get(kPod, "p")),
+            "node \"n\" has the annotation kubelet.kstage.dev/down");
+
+  const int ticks = w.Firings("tick");
+  w.Patch(kNode, "n", "metadata: {annotations: {kubelet.kstage.dev/down: 'false'}}");
+  w.RunFor(8s);
+  EXPECT_GT(LeaseView(Lease()).renewed(), LeaseView(lease).renewed() + 1h);
+  EXPECT_EQ(w.Firings("tick"), ticks + 1);
+  EXPECT_LT(w.Metric("kstage_lease_lateness_seconds_sum"), 60);
+  EXPECT_EQ(w.log(), "");
+}
+
+TEST_F(Outages, AnUnclearValueDrawsOneWarning) {
+  w.Apply(Node("n", "metadata: {annotations: {kubelet.kstage.dev/down: 'yes'}}"));
+  w.Apply(Pod("p", "n"));
+  Start();
+  w.RunFor(1h);
+  EXPECT_EQ(Phase("p"), "Running");
+  EXPECT_EQ(w.Logged(R"(must be "true" or "false", not "yes")"), 1);
+}
+
+TEST_F(Outages, FastLeavesAnUnreadyPodAloneOnANodeThatWasNeverOut) {
+  w.Apply(Node("n"));
+  w.Apply(Pod("p", "n"));
+  w.RunFor(10s);
+  Start();
+  w.RunFor(10s);
+  w.Patch(kPod, "p",
+          "status: {conditions: [{type: Ready, status: 'False'}, "
+          "{type: ContainersReady, status: 'True'}]}",
+          "status");
+  w.RunFor(1h);
+  EXPECT_EQ(w.Firings("pod-ready"), 1);
+  EXPECT_EQ(w.Firings("pod-ready-again"), 0);
+}
+
 using NodeIps = Kubelet;
 
 TEST_F(NodeIps, OneThatIsSharedDrawsOneWarning) {
