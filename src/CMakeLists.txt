@@ -6,6 +6,6 @@ kstage_precompile(product)
 
 # A layer may link only to those before it.
 foreach(layer base value kube schema patch net lang validation cluster apiserver gateway runtime stage kubelet
-              endpoint controllers engine explain results served scenario snapshot local_cluster cli)
+              endpoint controllers engine explain results gaps served scenario snapshot local_cluster cli)
   add_subdirectory(${layer})
 endforeach()

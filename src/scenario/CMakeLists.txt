@@ -1,2 +1,2 @@
-kstage_library(scenario PUBLIC kstage_engine kstage_explain kstage_results kstage_stand_ins kstage_gateway PRIVATE kstage_served)
+kstage_library(scenario PUBLIC kstage_engine kstage_explain kstage_results kstage_gaps kstage_stand_ins kstage_gateway PRIVATE kstage_served)
 kstage_embed(kstage_scenario ScenarioForm scenario.form.yaml)

@@ -152,6 +152,7 @@ void Player::RestartEngine(Cluster& connection) {
 }
 
 void Player::Stop() {
+  drains_.clear();
   if (programs_) programs_->End();
   engine_fence_.Release();
   if (engine_) engine_->Stop(executor_.Now() + 10s);
@@ -210,6 +211,7 @@ Result<> Player::Take(const Step& step) {
 Result<> Player::Act(const Step& step) {
   if (step.action == Action::kRemember) return Remember(step.objects);
   if (step.action == Action::kRun) return Run(step);
+  if (step.action == Action::kDrain) return DrainNodes(step);
   if (!step.program.empty())
     return step.action == Action::kStop ? programs_->Stop(step.program)
                                         : programs_->Start(step.program);
@@ -257,6 +259,19 @@ Result<> Player::Run(const Step& step) {
   KSTAGE_TRY(programs_->Run(step.command));
   Session onlooker(executor_, onlooker_);
   return actor_.CatchUp(scenario_.kinds, onlooker, ledger_);
+}
+
+Result<> Player::DrainNodes(const Step& step) {
+  Session session(executor_, fence_);
+  KSTAGE_ASSIGN(const std::vector<Value> nodes, Select(session, step.objects));
+  const Drain& drain = drains_.emplace_back(executor_, fence_, nodes);
+  if (!step.within) return {};
+  const Duration allowance = options_.venue == Venue::kUnderFaults ? kAllowanceForFaults : 0s;
+  KSTAGE_ASSIGN(const bool done, Await([&] { return drain.done(); },
+                                       std::min(*step.within, Duration::max() / 2) + allowance));
+  if (!done) return Fail("after {}, {}", FormatDuration(*step.within), drain.Obstacle());
+  Session onlooker(executor_, onlooker_);
+  return actor_.CatchUp({kNode, kPod}, onlooker, ledger_);
 }
 
 // The write that makes the last `expect` true may be the very one whose reply was lost.

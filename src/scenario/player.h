@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <list>
 #include <memory>
 #include <optional>
 #include <string>
@@ -9,6 +10,7 @@
 #include "engine/engine.h"
 #include "scenario/actor.h"
 #include "scenario/assessment.h"
+#include "scenario/drain.h"
 #include "scenario/fence.h"
 #include "scenario/programs.h"
 #include "scenario/scenario.h"
@@ -78,6 +80,7 @@ class Player final : private stage::Observer {
   Result<> Switch(const Step& step);
   Result<> Settle(const Step& last);
   Result<> Run(const Step& step);
+  Result<> DrainNodes(const Step& step);
   Result<> Remember(const ObjectQuery& objects);
   Result<> Expect(const ObjectQuery& objects, const Expectation& expectation);
   Result<> ExpectUnderFaults(const ObjectQuery& objects, Expectation expectation);
@@ -105,6 +108,7 @@ class Player final : private stage::Observer {
   Actor actor_;
   std::unique_ptr<Engine> engine_;
   std::optional<Programs> programs_;
+  std::list<Drain> drains_;
 
   size_t step_ = 0;
   // The serial of the history at the start of the last step that changed anything.

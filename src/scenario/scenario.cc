@@ -244,7 +244,7 @@ class ScenarioReader {
   void ReadStep(const Cursor& at, Step& step) {
     if (at.value().size() > 1 || at.value().empty()) {
       return at.Error(
-          "a step needs exactly one of apply, patch, delete, wait, expect, remember, "
+          "a step needs exactly one of apply, patch, delete, drain, wait, expect, remember, "
           "run, stop and start",
           "start each step with \"- \"");
     }
@@ -263,6 +263,8 @@ class ScenarioReader {
       ReadPatch(body, step);
     } else if (verb == "delete") {
       step = {.action = Action::kDelete, .objects = ReadQuery(body)};
+    } else if (verb == "drain") {
+      ReadDrain(body, step);
     } else if (verb == "wait") {
       step = {.action = Action::kWait, .wait = ReadDuration(body).value_or(0s)};
     } else if (verb == "expect") {
@@ -292,6 +294,18 @@ class ScenarioReader {
       step.patch_type = type;
     }
     if (given != 1) at.ErrorAtKey("a patch needs exactly one of merge, strategic and json");
+  }
+
+  void ReadDrain(const Cursor& at, Step& step) {
+    step = {.action = Action::kDrain, .objects = ReadQuery(at, kNode)};
+    scenario_.kinds.insert(kPod);
+    if (!at["name"].present() && !at["selector"].present())
+      at.ErrorAtKey("a drain needs a name or a selector");
+    if (at["wait"].value() != false) {
+      step.within = ReadDuration(at["within"]).value_or(10min);
+    } else if (at["within"].present()) {
+      at["within"].ErrorAtKey(R"("within" cannot go with "wait: false")");
+    }
   }
 
   void ReadRemember(const Cursor& at, Step& step) {
@@ -334,8 +348,10 @@ class ScenarioReader {
                          action == Action::kStop ? "stopped" : "running"));
   }
 
-  ObjectQuery ReadQuery(const Cursor& at) {
-    ObjectQuery query{.kind = KindRef::Of(at.value()), .name = at["name"].text()};
+  ObjectQuery ReadQuery(const Cursor& at) { return ReadQuery(at, KindRef::Of(at.value())); }
+
+  ObjectQuery ReadQuery(const Cursor& at, const KindRef& kind) {
+    ObjectQuery query{.kind = kind, .name = at["name"].text()};
     if (query.kind.api_version.empty()) query.kind.api_version = ApiVersionOf(at["kind"]);
     scenario_.kinds.insert(query.kind);
     if (at["namespace"].present()) query.ns = at["namespace"].text();

@@ -79,6 +79,14 @@ schema:
                 type: object
                 required: [kind]
                 properties: *objects
+              drain:
+                description: Cordons nodes, and evicts their pods as far as disruption budgets allow.
+                type: object
+                properties:
+                  name: *text
+                  selector: {type: string, description: 'A label selector, as for kubectl -l.'}
+                  within: {<<: *duration, description: How long it may take. The default is 10m.}
+                  wait: {type: boolean, description: False lets it go on beside the later steps.}
               run:
                 description: Runs a command with KUBECONFIG set, and fails unless that exits with 0.
                 type: object

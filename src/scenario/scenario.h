@@ -21,7 +21,18 @@ enum class Venue { kEmbedded, kUnderFaults, kReal };
 // A test of Stages or programs, checked and compiled, with every file that it names already read.
 struct Scenario {
   struct Step {
-    enum class Action { kApply, kPatch, kDelete, kWait, kExpect, kRemember, kStop, kStart, kRun };
+    enum class Action {
+      kApply,
+      kPatch,
+      kDelete,
+      kWait,
+      kExpect,
+      kRemember,
+      kStop,
+      kStart,
+      kRun,
+      kDrain
+    };
     // Where a manifest is written.
     struct Origin {
       // Of a field such as "spec.containers[0].name", or of as much of that path as is there.
@@ -33,7 +44,7 @@ struct Scenario {
     };
 
     Action action = Action::kWait;
-    // What a patch, a delete, an expect or a remember is about.
+    // What a patch, a delete, a drain, an expect or a remember is about.
     ObjectQuery objects;
     // Of an apply, with namespaces and CRDs first.
     std::vector<Value> manifests;
@@ -43,6 +54,8 @@ struct Scenario {
     PatchType patch_type = PatchType::kMerge;
     std::string subresource;
     Duration wait{};
+    // Of a drain. Nothing if it is not waited for.
+    std::optional<Duration> within;
     Expectation expectation;
     // What runs after a stop or a start.
     std::vector<stage::StagePtr> stages;

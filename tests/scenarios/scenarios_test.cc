@@ -53,7 +53,8 @@ class RealPlane final : public ::testing::Environment {
  private:
   // A silent node is noticed after two missed renewals of its Lease, rather than five.
   static std::vector<std::string> Impatient() {
-    return {"--node-monitor-grace-period=25s", "--node-monitor-period=1s"};
+    return {"--node-monitor-grace-period=25s", "--node-monitor-period=1s",
+            "--horizontal-pod-autoscaler-sync-period=1s"};
   }
 
   void StartReal() {

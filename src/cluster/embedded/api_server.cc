@@ -23,12 +23,12 @@ using Verb = Request::Verb;
 
 bool HasSubresource(const Kind& kind, std::string_view name, bool served) {
   if (name.empty() || (name == "status" && kind.resource.has_status) ||
-      (name == "scale" && kind.resource.has_scale) || (name == "binding" && kind.Is("Pod")) ||
+      (name == "scale" && kind.resource.has_scale) ||
+      ((name == "binding" || name == "eviction") && kind.Is("Pod")) ||
       (name == "finalize" && kind.Is("Namespace"))) {
     return true;
   }
-  return served && ((kind.Is("Pod") &&
-                     (name == "eviction" || name == "resize" || name == "ephemeralcontainers")) ||
+  return served && ((kind.Is("Pod") && (name == "resize" || name == "ephemeralcontainers")) ||
                     (kind.Is("CertificateSigningRequest") && name == "approval"));
 }
 
@@ -371,7 +371,10 @@ ApiResult<Stored> ApiServer::BindPod(const Call& call) {
 }
 
 ApiResult<Stored> ApiServer::Evict(const Call& call) {
-  KSTAGE_ASSIGN(const Value eviction, served_->Review(call, {}, call.request.body));
+  Value eviction = call.request.body;
+  if (served_) {
+    KSTAGE_ASSIGN(eviction, served_->Review(call, {}, eviction));
+  }
   if (ObjectView(eviction).name() != call.request.name)
     return BadRequest("the Eviction must have the name of the pod");
   const Value& options = eviction["deleteOptions"];

@@ -1,1 +1,1 @@
-kstage_library(stand_ins PUBLIC kstage_runtime PRIVATE kstage_lang_text)
+kstage_library(stand_ins PUBLIC kstage_kubelet kstage_runtime PRIVATE kstage_lang_text)

@@ -5,17 +5,27 @@
 
 #include <algorithm>
 #include <bit>
-#include <optional>
 #include <utility>
 
 namespace kstage::stand_ins {
 namespace {
 
 constexpr int kCandidates = 8;
-constexpr size_t kMostKnownRequests = 10'000;
+constexpr size_t kMostFootprints = 10'000;
 constexpr size_t kWord = 64;
 
 }  // namespace
+
+NodeLedger::Search::Search(PodSpecView pod_spec, const Value& volume_limits)
+    : constraints_(pod_spec),
+      requests_(RequestsOf(pod_spec)),
+      ports_(HostPortsOf(pod_spec)),
+      volumes_(volume_limits),
+      pin_(PinnedNode(pod_spec)) {}
+
+void NodeLedger::Search::ForgetVetoes() {
+  for (const size_t node : std::exchange(vetoed_, {})) Reopen(node);
+}
 
 void NodeLedger::Search::Close(size_t node, const Value& reasons) {
   refusals_[node] = reasons;
@@ -62,6 +72,7 @@ void NodeLedger::SetNode(const Value& name, const Value& shape) {
   Node& node = nodes_[number];
   present_ += (shape.is_null() ? 0 : 1) - (node.shape.is_null() ? 0 : 1);
   node.shape = shape;
+  ++shape_changes_;
   for (auto& [resource, account] : node.accounts) account.allocatable = {};
   for (const auto& [resource, amount] : NodeShape(shape).allocatable().members()) {
     node.accounts[Value(resource)].allocatable = Quantity::FromValue(amount).value_or(Quantity());
@@ -80,12 +91,20 @@ void NodeLedger::Refund(const Value& node_name, const Value& pod) {
 }
 
 void NodeLedger::Book(size_t number, const Value& pod, int sign) {
-  if (known_requests_.size() > kMostKnownRequests) known_requests_.clear();
-  const auto [known, is_new] = known_requests_.try_emplace(RequestsKeyOf(PodView(pod).pod_spec()));
-  if (is_new) known->second = RequestsOf(PodView(pod).pod_spec());
+  if (footprints_.size() > kMostFootprints) footprints_.clear();
+  const PodSpecView spec = PodView(pod).pod_spec();
+  const auto [known, is_new] = footprints_.try_emplace(RequestsKeyOf(spec));
+  if (is_new) known->second = {RequestsOf(spec), HostPortsOf(spec)};
 
   Node& node = nodes_[number];
-  for (const auto& [resource, amount] : known->second) {
+  for (const HostPort& port : known->second.ports) {
+    if (sign > 0) {
+      node.ports.push_back(port);
+    } else {
+      node.ports.erase(std::ranges::find(node.ports, port));
+    }
+  }
+  for (const auto& [resource, amount] : known->second.requests) {
     Quantity& requested = node.accounts[resource].requested;
     requested = sign > 0 ? requested + amount : requested - amount;
   }
@@ -96,8 +115,9 @@ void NodeLedger::Book(size_t number, const Value& pod, int sign) {
   if (siblings == 0) node.pods_by_owner.erase(owner);
 }
 
-Value NodeLedger::Refusal(const Search& search, const Node& node) const {
+Value NodeLedger::Refusal(const Search& search, size_t number, const Veto* veto) const {
   checks_.Increment();
+  const Node& node = nodes_[number];
   const NodeShape shape(node.shape);
   if (!shape.exists()) return Value::Array();
   const Constraints& constraints = search.constraints_;
@@ -112,6 +132,10 @@ Value NodeLedger::Refusal(const Search& search, const Node& node) const {
   if (!constraints.Selects(shape)) {
     return Value::Array({"node(s) didn't match Pod's node affinity/selector"});
   }
+  if (std::ranges::find_first_of(search.ports_, node.ports, &HostPort::ConflictsWith) !=
+      search.ports_.end()) {
+    return Value::Array({"node(s) didn't have free ports for the requested pod ports"});
+  }
   Value reasons;
   for (const auto& [resource, amount] : search.requests_) {
     const auto account = node.accounts.find(resource);
@@ -123,24 +147,47 @@ Value NodeLedger::Refusal(const Search& search, const Node& node) const {
         reasons.Appended(resource.str() == "pods" ? "Too many pods"
                                                   : fmt::format("Insufficient {}", resource.str()));
   }
-  return reasons;
+  if (!reasons.is_null()) return reasons;
+  std::string_view reason = search.volumes_.Against(shape);
+  if (reason.empty() && veto != nullptr) reason = veto->Against(number);
+  return reason.empty() ? Value() : Value::Array({reason});
 }
 
-Value NodeLedger::Choose(Search& search, const Value& pod) {
+Value NodeLedger::Choose(Search& search, const Value& pod, const Veto* veto, const Value& wish) {
+  if (veto != nullptr) {
+    if (search.IsBehind(*veto)) search.ForgetVetoes();
+    search.veto_seen_ = veto->version();
+  }
   if (!search.pin_.is_null()) {
     const size_t number = NumberOf(search.pin_);
-    const Value reasons = Refusal(search, nodes_[number]);
+    const Value reasons = Refusal(search, number, veto);
     search.Reopen(number);
     if (reasons.is_null()) return search.pin_;
     search.Close(number, reasons);
+    if (veto != nullptr) search.vetoed_ = {number};
     return {};
   }
+  if (!wish.is_null() && Refusal(search, NumberOf(wish), veto).is_null()) return wish;
   for (auto opening = openings_.upper_bound(search.openings_seen_);
        opening != openings_.end() && !search.refusals_.empty(); ++opening) {
     search.Reopen(opening->second);
   }
   search.openings_seen_ = last_opening_;
+  if (const std::optional<size_t> best = Best(search, pod, veto)) {
+    cursor_ = *best + 1;
+    return nodes_[*best].name;
+  }
+  // Vetoes change with each pod that is placed, so they are noted only when they end a search.
+  for (size_t n = search.NextOpen(0); veto != nullptr && n < nodes_.size();
+       n = search.NextOpen(n + 1)) {
+    const Value lasting = Refusal(search, n, nullptr);
+    search.Close(n, lasting.is_null() ? Value::Array({veto->Against(n)}) : lasting);
+    if (lasting.is_null()) search.vetoed_.push_back(n);
+  }
+  return {};
+}
 
+std::optional<size_t> NodeLedger::Best(Search& search, const Value& pod, const Veto* veto) {
   const Value& owner = PodView(pod).controller().uid();
   const auto load = [&](size_t number) {
     const Node& node = nodes_[number];
@@ -152,7 +199,8 @@ Value NodeLedger::Choose(Search& search, const Value& pod) {
   for (const auto& [from, to] : {std::pair(cursor_, nodes_.size()), {0, cursor_}}) {
     for (size_t n = search.NextOpen(from); n < to && found < kCandidates;
          n = search.NextOpen(n + 1)) {
-      if (const Value reasons = Refusal(search, nodes_[n]); !reasons.is_null()) {
+      if (veto != nullptr && !veto->Against(n).empty()) continue;
+      if (const Value reasons = Refusal(search, n, nullptr); !reasons.is_null()) {
         search.Close(n, reasons);
         continue;
       }
@@ -160,13 +208,10 @@ Value NodeLedger::Choose(Search& search, const Value& pod) {
       if (!best || load(n) < load(*best)) best = n;
     }
   }
-  if (!best) return {};
-  cursor_ = *best + 1;
-  return nodes_[*best].name;
+  return best;
 }
 
 std::string NodeLedger::Explain(const Search& search) const {
-  if (present_ == 0) return "no nodes available to schedule pods";
   std::vector<std::string> parts;
   parts.reserve(search.reason_counts_.size() + 1);
   for (const auto& [reason, count] : search.reason_counts_) {
@@ -177,7 +222,12 @@ std::string NodeLedger::Explain(const Search& search) const {
     parts.push_back(fmt::format("{} node(s) didn't satisfy plugin(s) [NodeAffinity]", others));
   }
   std::ranges::sort(parts);
-  return fmt::format("0/{} nodes are available: {}.", present_, fmt::join(parts, ", "));
+  return Explain(fmt::to_string(fmt::join(parts, ", ")));
+}
+
+std::string NodeLedger::Explain(std::string_view reason) const {
+  if (present_ == 0) return "no nodes available to schedule pods";
+  return fmt::format("0/{} nodes are available: {}.", present_, reason);
 }
 
 }  // namespace kstage::stand_ins

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <string_view>
-#include <vector>
 
 #include "kube/node.h"
 
@@ -17,8 +16,8 @@ struct TaintRule {
 };
 
 constexpr TaintRule kTaintRules[] = {
-    {"node.kubernetes.io/not-ready", "Ready", "False"},
-    {"node.kubernetes.io/unreachable", "Ready", "Unknown"},
+    {kNotReady, "Ready", "False"},
+    {kUnreachable, "Ready", "Unknown"},
     {"node.kubernetes.io/memory-pressure", "MemoryPressure", "True"},
     {"node.kubernetes.io/disk-pressure", "DiskPressure", "True"},
     {"node.kubernetes.io/pid-pressure", "PIDPressure", "True"},
@@ -27,24 +26,16 @@ constexpr TaintRule kTaintRules[] = {
 
 // The node's taints as they should be. New ones are added at `now`.
 Value DueTaints(NodeView node, Time now) {
-  std::vector<Value> taints(std::from_range, node.taints().items());
+  Value taints = node.taints();
   for (const TaintRule& rule : kTaintRules) {
     // Nothing here would notice that such a node never reports, so it keeps its first taint.
     if (rule.condition == "Ready" && !node.readiness().exists()) continue;
-    const auto is_it = [&](const Value& taint) {
-      return TaintView(taint).key() == rule.key && TaintView(taint).effect() == "NoSchedule";
-    };
     const bool due = rule.condition.empty()
                          ? node.cordoned()
                          : node.condition(rule.condition).status() == rule.status;
-    if (!due) {
-      std::erase_if(taints, is_it);
-    } else if (std::ranges::none_of(taints, is_it)) {
-      taints.push_back(Value::Object(
-          {{"key", rule.key}, {"effect", "NoSchedule"}, {"timeAdded", FormatTime(now)}}));
-    }
+    taints = WithTaint(taints, rule.key, "NoSchedule", due, now);
   }
-  return taints.empty() ? Value() : Value::Array(taints);
+  return taints;
 }
 
 // A heartbeat leaves this the same.
@@ -53,6 +44,27 @@ Value TaintsAsTheyAreAndShouldBe(const Value& node) {
 }
 
 }  // namespace
+
+bool HasTaint(const Value& taints, std::string_view key, std::string_view effect) {
+  return std::ranges::any_of(taints.items(), [&](const Value& taint) {
+    return TaintView(taint).key() == key && TaintView(taint).effect() == effect;
+  });
+}
+
+Value WithTaint(const Value& taints, std::string_view key, std::string_view effect, bool wanted,
+                Time now) {
+  if (HasTaint(taints, key, effect) == wanted) return taints;
+  if (wanted) {
+    return taints.Appended(
+        Value::Object({{"key", key}, {"effect", effect}, {"timeAdded", FormatTime(now)}}));
+  }
+  Value kept;
+  for (const Value& taint : taints.items()) {
+    if (TaintView(taint).key() != key || TaintView(taint).effect() != effect)
+      kept = kept.Appended(taint);
+  }
+  return kept;
+}
 
 NodeTaints::NodeTaints(Runtime& runtime)
     : runtime_(runtime),

@@ -59,12 +59,10 @@ Value PinnedTo(const Value& pod_spec, const Value& node_name) {
                            Value::Array({Value::Object({{"matchFields", Value::Array({field})}})}));
 }
 
-Constraints::Constraints(PodSpecView pod_spec)
-    : node_selector_(pod_spec.node_selector()), tolerations_(pod_spec.tolerations()) {
-  const Value& required = pod_spec.required_node_affinity();
-  if (required.is_null()) return;
+NodeSelector::NodeSelector(const Value& selector) {
+  if (selector.is_null()) return;
   terms_.emplace();
-  for (const Value& term : required["nodeSelectorTerms"].items()) {
+  for (const Value& term : selector["nodeSelectorTerms"].items()) {
     Result<LabelSelector> labels = SelectorOf(term["matchExpressions"]);
     Result<LabelSelector> fields = SelectorOf(term["matchFields"]);
     // A term that is empty or malformed selects no node.
@@ -72,6 +70,18 @@ Constraints::Constraints(PodSpecView pod_spec)
     terms_->push_back({*std::move(labels), *std::move(fields)});
   }
 }
+
+bool NodeSelector::Selects(const Value& labels, const Value& name) const {
+  return !terms_ || std::ranges::any_of(*terms_, [&](const Term& term) {
+    return term.labels.Matches(labels) &&
+           (term.fields.empty() || term.fields.Matches(Value::Object({{"metadata.name", name}})));
+  });
+}
+
+Constraints::Constraints(PodSpecView pod_spec)
+    : node_selector_(pod_spec.node_selector()),
+      tolerations_(pod_spec.tolerations()),
+      affinity_(pod_spec.required_node_affinity()) {}
 
 Value Constraints::KeyOf(PodSpecView pod_spec) {
   return Value::Array(
@@ -83,11 +93,7 @@ bool Constraints::Selects(NodeShape shape) const {
   for (const auto& [key, value] : node_selector_.members()) {
     if (labels[key] != value) return false;
   }
-  return !terms_ || std::ranges::any_of(*terms_, [&](const Term& term) {
-    return term.labels.Matches(labels) &&
-           (term.fields.empty() ||
-            term.fields.Matches(Value::Object({{"metadata.name", shape.name()}})));
-  });
+  return affinity_.Selects(shape);
 }
 
 bool Constraints::Tolerates(const Value& taint) const {
@@ -127,6 +133,23 @@ Requests RequestsOf(PodSpecView pod_spec) {
     if (amount > Quantity()) requests.emplace_back(name, amount);
   }
   return requests;
+}
+
+std::vector<HostPort> HostPortsOf(PodSpecView pod_spec) {
+  std::vector<HostPort> ports;
+  const auto add = [&](const Value& container) {
+    for (const Value& port : container["ports"].items()) {
+      if (port["hostPort"].integer() <= 0) continue;
+      ports.push_back({port["hostPort"].integer(),
+                       port.has("protocol") ? port["protocol"] : Value("TCP"),
+                       port["hostIP"].str() == "0.0.0.0" ? Value() : port["hostIP"]});
+    }
+  };
+  for (const Value& container : pod_spec.init_containers().items()) {
+    if (ContainerView(container).is_sidecar()) add(container);
+  }
+  std::ranges::for_each(pod_spec.containers().items(), add);
+  return ports;
 }
 
 Value RequestsKeyOf(PodSpecView pod_spec) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -34,6 +35,24 @@ class NodeShape {
 const Value& PinnedNode(PodSpecView pod_spec);
 Value PinnedTo(const Value& pod_spec, const Value& node_name);
 
+// Terms on a node's labels and name, of which one must hold.
+class NodeSelector {
+ public:
+  // Null selects every node.
+  explicit NodeSelector(const Value& selector);
+
+  bool Selects(const Value& labels, const Value& name) const;
+  bool Selects(NodeShape shape) const { return Selects(shape.labels(), shape.name()); }
+
+ private:
+  struct Term {
+    LabelSelector labels;
+    LabelSelector fields;
+  };
+
+  std::optional<std::vector<Term>> terms_;
+};
+
 // A pod's node selector, required node affinity and tolerations.
 class Constraints {
  public:
@@ -49,20 +68,31 @@ class Constraints {
   bool IsRepelled(NodeShape shape, Purpose purpose) const;
 
  private:
-  struct Term {
-    LabelSelector labels;
-    LabelSelector fields;
-  };
-
   Value node_selector_;
   Value tolerations_;
-  std::optional<std::vector<Term>> terms_;
+  NodeSelector affinity_;
 };
 
 // Amounts above zero by resource name, in order. The pod itself is one of "pods".
 using Requests = std::vector<std::pair<Value, Quantity>>;
 Requests RequestsOf(PodSpecView pod_spec);
-// Equal for specs whose containers, and so whose requests, are.
+
+struct HostPort {
+  bool operator==(const HostPort&) const = default;
+  bool ConflictsWith(const HostPort& other) const {
+    return number == other.number && protocol == other.protocol &&
+           (address.is_null() || other.address.is_null() || address == other.address);
+  }
+
+  int64_t number = 0;
+  Value protocol;
+  // Null for all of the node's.
+  Value address;
+};
+// Those of the containers and sidecars.
+std::vector<HostPort> HostPortsOf(PodSpecView pod_spec);
+
+// Equal for specs whose containers, and so whose requests and ports, are.
 Value RequestsKeyOf(PodSpecView pod_spec);
 
 }  // namespace kstage::stand_ins

@@ -11,29 +11,23 @@ namespace {
 // The real collector's quarantine, in which a node may come back and keep its pods.
 constexpr Duration kQuarantine = 40s;
 
-std::vector<Value> NodeKey(const Value& pod, const Index& /*index*/) {
-  const Value& node = PodView(pod).node_name();
-  return node.is_null() ? std::vector<Value>() : std::vector{node};
-}
-
-Write Failure(const Value& pod, Time now) {
-  const Value condition =
-      Condition{"DisruptionTarget", true, "DeletionByPodGC", "its node is gone"}.Since(now);
-  const Value status =
-      Value::Object({{"phase", "Failed"}, {"conditions", Value::Array({condition})}});
-  return Write::StatusPatch(pod, Value::Object({{"status", status}}), PatchType::kStrategic);
-}
-
 }  // namespace
 
-PodCollector::Residents::Residents(const std::shared_ptr<Collection>& pods)
-    : pods(pods),
-      listed("the pod collector", {pods}),
-      by_node(pods, {.keys = NodeKey,
-                     .projection = [](const Value& pod) { return PodView(pod).uid(); }}) {}
+void Collect(const Value& pod, std::string_view why, Time now, std::vector<Write>& writes) {
+  if (!PodView(pod).ended()) {
+    const Value condition = Condition{"DisruptionTarget", true, "DeletionByPodGC", why}.Since(now);
+    const Value status =
+        Value::Object({{"phase", "Failed"}, {"conditions", Value::Array({condition})}});
+    writes.push_back(
+        Write::StatusPatch(pod, Value::Object({{"status", status}}), PatchType::kStrategic));
+  }
+  writes.push_back(
+      Write::To(pod, Write::Action::kDelete, Value::Object({{"gracePeriodSeconds", 0}})));
+}
 
-PodCollector::PodCollector(Runtime& runtime, std::function<void()> on_loss)
+PodCollector::PodCollector(Runtime& runtime, Residents& residents, std::function<void()> on_loss)
     : runtime_(runtime),
+      residents_(residents),
       on_loss_(std::move(on_loss)),
       nodes_(runtime.cache().Open(kNode)),
       controller_(runtime, "pod collector", Priority::kNormal,
@@ -50,15 +44,9 @@ Plan PodCollector::Reconcile(const Visit& visit) {
   if (is_new) on_loss_();
   if (now < due->second) return {.revisit = due->second};
 
-  if (!residents_) residents_.emplace(runtime_.cache().Open(kPod));
-  if (!residents_->listed.Met(visit.reader)) return {};
   Plan plan;
-  for (const auto& [key, uid] : residents_->by_node.Lookup(visit.key.name, visit.reader)) {
-    const Value& pod = residents_->pods->Find(key);
-    if (!PodView(pod).ended()) plan.writes.push_back(Failure(pod, now));
-    plan.writes.push_back(
-        Write::To(pod, Write::Action::kDelete, Value::Object({{"gracePeriodSeconds", 0}})));
-  }
+  for (const Value& pod : residents_.Of(visit.key.name, visit.reader))
+    Collect(pod, "its node is gone", now, plan.writes);
   return plan;
 }
 

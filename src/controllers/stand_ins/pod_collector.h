@@ -4,35 +4,31 @@
 
 #include <functional>
 #include <memory>
-#include <optional>
+#include <string_view>
+#include <vector>
 
+#include "controllers/stand_ins/residents.h"
 #include "runtime/controller.h"
-#include "runtime/index.h"
 #include "runtime/trigger.h"
 
 namespace kstage::stand_ins {
 
+// Marks a pod as failed, unless it has ended, and deletes it without waiting for a kubelet.
+void Collect(const Value& pod, std::string_view why, Time now, std::vector<Write>& writes);
+
 // Fails and deletes the pods of a node that was deleted and has not come back.
 class PodCollector {
  public:
-  // It follows pods only from the first loss of a node. `on_loss` hears of each.
-  PodCollector(Runtime& runtime, std::function<void()> on_loss);
+  // `on_loss` hears of each node that is deleted.
+  PodCollector(Runtime& runtime, Residents& residents, std::function<void()> on_loss);
 
  private:
-  struct Residents {
-    explicit Residents(const std::shared_ptr<Collection>& pods);
-
-    std::shared_ptr<Collection> pods;
-    Prerequisites listed;
-    Index by_node;
-  };
-
   Plan Reconcile(const Visit& visit);
 
   Runtime& runtime_;
+  Residents& residents_;
   std::function<void()> on_loss_;
   std::shared_ptr<Collection> nodes_;
-  std::optional<Residents> residents_;
   absl::btree_map<ObjectKey, Time> due_;
   Controller controller_;
   Trigger trigger_;

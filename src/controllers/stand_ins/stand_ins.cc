@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "controllers/stand_ins/autoscalers.h"
 #include "controllers/stand_ins/binder.h"
 #include "controllers/stand_ins/cron_jobs.h"
 #include "controllers/stand_ins/daemon_sets.h"
@@ -13,12 +14,16 @@
 #include "controllers/stand_ins/jobs.h"
 #include "controllers/stand_ins/namespace_defaults.h"
 #include "controllers/stand_ins/node_taints.h"
+#include "controllers/stand_ins/outage_taints.h"
 #include "controllers/stand_ins/pod_collector.h"
 #include "controllers/stand_ins/pod_releaser.h"
 #include "controllers/stand_ins/replica_sets.h"
 #include "controllers/stand_ins/role_aggregator.h"
+#include "controllers/stand_ins/silent_nodes.h"
 #include "controllers/stand_ins/starter.h"
 #include "controllers/stand_ins/stateful_sets.h"
+#include "controllers/stand_ins/taint_eviction.h"
+#include "controllers/stand_ins/volume_binder.h"
 #include "controllers/stand_ins/volume_protection.h"
 
 namespace kstage {
@@ -45,7 +50,8 @@ class Workloads {
             [this](Turn& turn) { ReconcileStatefulSet(turn, pods_, revisions_, *claims_); }),
         daemon_sets_(runtime, cache.Open(kDaemonSet),
                      [this](Turn& turn) { ReconcileDaemonSet(turn, pods_, revisions_, shapes_); }),
-        jobs_(runtime, cache.Open(kJob), [this](Turn& turn) { ReconcileJob(turn, pods_); }) {}
+        jobs_(runtime, cache.Open(kJob), [this](Turn& turn) { ReconcileJob(turn, pods_); }),
+        ephemeral_claims_(runtime) {}
 
  private:
   Pods& pods_;
@@ -58,6 +64,7 @@ class Workloads {
   WorkloadController stateful_sets_;
   WorkloadController daemon_sets_;
   WorkloadController jobs_;
+  EphemeralClaims ephemeral_claims_;
 };
 
 // The controllers that need every pod.
@@ -81,14 +88,61 @@ class Controllers {
   std::optional<Binder> binder_;
 };
 
-// These three would work on any cluster.
+class AutoscalersOnDemand {
+ public:
+  AutoscalersOnDemand(Runtime& runtime, const std::string& version,
+                      const kubelet::UsageConfig& usage)
+      : kind_{version, "HorizontalPodAutoscaler"},
+        starter_(runtime, version + " stand-in", Autoscalers::Needs(),
+                 [this, &runtime, &usage] { autoscalers_.emplace(runtime, kind_, usage); }) {
+    starter_.Await(kind_);
+  }
+
+ private:
+  KindRef kind_;
+  Starter starter_;
+  std::optional<Autoscalers> autoscalers_;
+};
+
 struct MoreKinds {
-  explicit MoreKinds(Runtime& runtime) : budgets(runtime), cron_jobs(runtime), slices(runtime) {}
+  MoreKinds(Runtime& runtime, const StandInRoles& roles)
+      : budgets(runtime),
+        cron_jobs(runtime),
+        slices(runtime),
+        volumes(runtime),
+        autoscalers(runtime, "autoscaling/v2", roles.usage) {
+    // Only a served cluster shows the objects of one version in the other.
+    if (!roles.served) older_autoscalers.emplace(runtime, "autoscaling/v1", roles.usage);
+  }
 
   OnDemand<DisruptionBudgets> budgets;
   OnDemand<CronJobs> cron_jobs;
   OnDemand<EndpointSlices> slices;
+  OnDemand<VolumeBinder> volumes;
+  AutoscalersOnDemand autoscalers;
+  std::optional<AutoscalersOnDemand> older_autoscalers;
 };
+
+struct NodeLifecycle {
+  NodeLifecycle(Runtime& runtime, const StandInRoles& roles, std::function<void()> on_loss)
+      : residents(runtime),
+        collector(runtime, residents, std::move(on_loss)),
+        silent_nodes(runtime, roles.served),
+        taints(runtime),
+        eviction(runtime, residents) {}
+
+  Residents residents;
+  PodCollector collector;
+  SilentNodes silent_nodes;
+  OutageTaints taints;
+  TaintEviction eviction;
+};
+
+std::vector<KindRef> NeedsOfControllers() {
+  std::vector<KindRef> kinds = Binder::Needs();
+  kinds.append_range(std::vector{kNode, kControllerRevision});
+  return kinds;
+}
 
 // The counterparts of what a served cluster's admission adds, asks for, or starts with.
 struct Upkeep {
@@ -112,19 +166,16 @@ class StandIns::Parts {
   Parts(Executor& executor, Cluster& cluster, Metrics& metrics, uint64_t seed, StandInRoles roles)
       : roles_(std::move(roles)),
         runtime_(executor, cluster, metrics, {.seed = seed}),
-        starter_(runtime_, "stand-ins", {kNode, kPod, kPersistentVolumeClaim, kControllerRevision},
-                 [this] {
-                   unbound_pods_.reset();
-                   controllers_.emplace(runtime_, roles_);
-                 }) {
+        starter_(runtime_, "stand-ins", stand_ins::NeedsOfControllers(), [this] {
+          unbound_pods_.reset();
+          controllers_.emplace(runtime_, roles_);
+        }) {
     if (roles_.controller_manager) {
       for (const KindRef& kind : {kDeployment, kReplicaSet, kStatefulSet, kDaemonSet, kJob})
         starter_.Await(kind);
-      collector_.emplace(runtime_, [this] { starter_.Rouse(); });
-    }
-    if (roles_.controller_manager && roles_.served) {
-      upkeep_.emplace(runtime_, roles_);
-      more_kinds_.emplace(runtime_);
+      nodes_.emplace(runtime_, roles_, [this] { starter_.Rouse(); });
+      if (roles_.served) upkeep_.emplace(runtime_, roles_);
+      more_kinds_.emplace(runtime_, roles_);
     }
     if (!roles_.scheduler) return;
     runtime_.discovery().Resolve(kPod, lifetime_.Guard([this](const ApiResult<ResourcePtr>& pods) {
@@ -157,7 +208,7 @@ class StandIns::Parts {
   Runtime runtime_;
   stand_ins::Starter starter_;
   std::unique_ptr<Watch> unbound_pods_;
-  std::optional<stand_ins::PodCollector> collector_;
+  std::optional<stand_ins::NodeLifecycle> nodes_;
   std::optional<stand_ins::Upkeep> upkeep_;
   std::optional<stand_ins::MoreKinds> more_kinds_;
   std::optional<stand_ins::Controllers> controllers_;

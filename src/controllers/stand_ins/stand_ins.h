@@ -7,6 +7,7 @@
 #include "base/executor.h"
 #include "base/metrics.h"
 #include "cluster/cluster.h"
+#include "kubelet/usage_rules.h"
 
 namespace kstage {
 
@@ -18,11 +19,13 @@ struct StandInRoles {
   bool served = false;
   // The PEM that is published in each namespace of a served cluster. If empty, none is.
   std::string root_authority;
+  // What containers use, for autoscalers.
+  kubelet::UsageConfig usage;
 };
 
-// Plays the workload controllers, the scheduler and the pod collector for a cluster that has none.
-// They cache no pods until there is work that needs them, such as a workload or an unbound pod.
-// docs/stand-ins.md says what they do and what they leave out.
+// Plays the workload controllers, the scheduler and the care of lost nodes for a cluster that has
+// none. They cache no pods until there is work that needs them, such as a workload or an unbound
+// pod. docs/stand-ins.md says what they do and what they leave out.
 class StandIns {
  public:
   // The connection must outlive them.

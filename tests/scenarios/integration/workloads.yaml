@@ -136,17 +136,15 @@ spec:
           flows: [{from: {uri: "timer:yaml?period=1000", steps: [{to: "log:info"}]}}]
           traits: {cron: {schedule: "@hourly"}}
   - expect: {kind: CronJob, name: hello, match: {spec: {schedule: "@hourly"}}}
-  - patch:
-      kind: CronJob
-      subresource: status
-      merge: {status: {lastScheduleTime: "2025-01-01T00:00:00Z", active: [{name: run}]}}
+  # With no node, the Job stays active.
+  - expect: {kind: Job, count: 1, within: 61m}
   - expect:
       kind: Integration
       name: hello
       match:
         status:
           conditions: [{type: Ready, status: "True", reason: CronJobActive}]
-  - patch: {kind: CronJob, subresource: status, merge: {status: {active: null}}}
+  - delete: {kind: Job}
   - expect: {kind: Integration, name: hello, match: {status: {phase: Running, conditions: [{type: Ready, status: Unknown}]}}}
 ---
 apiVersion: kstage.dev/v1alpha1

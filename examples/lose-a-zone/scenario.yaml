@@ -1,0 +1,17 @@
+apiVersion: kstage.dev/v1alpha1
+kind: Scenario
+metadata: {name: the-web-tier-outlives-a-zone}
+spec:
+  # On a real control plane it takes seven minutes.
+  cluster: embedded
+  packs: [kubelet]
+  steps:
+  - apply: {file: cluster.yaml}
+  - expect: {kind: StatefulSet, name: db, match: {status: {readyReplicas: 3}}, within: 1m}
+  - patch:
+      kind: Node
+      selector: topology.kubernetes.io/zone=b
+      merge: {metadata: {annotations: {kubelet.kstage.dev/down: "true"}}}
+  - expect: {kind: Deployment, name: web, match: {status: {readyReplicas: 4}}, within: 2m}
+  - expect: {kind: Deployment, name: web, match: {status: {readyReplicas: 6}}, within: 7m}
+  - expect: {kind: StatefulSet, name: db, match: {status: {readyReplicas: 2}}, holds: 1m}

@@ -1,0 +1,1 @@
+kstage_test(gaps kstage_test_world)
