@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "cli/command.h"
+#include "cli/run_commands.h"
 
 int main(int argc, char** argv) {
   namespace cli = kstage::cli;
@@ -16,9 +17,11 @@ int main(int argc, char** argv) {
   const std::vector<std::string> arguments(argv + 1, argv + argc);
   if (const auto code = cli::PlayForEnvtest(argv[0], arguments)) return *code;
   std::vector<cli::Command> commands{
-      cli::SimulateCommand(), cli::ServeCommand(),     cli::EnvtestCommand(),    cli::TestCommand(),
-      cli::FaultsCommand(),   cli::ExplainCommand(),   cli::CheckCommand(),      cli::RunCommand(),
-      cli::PacksCommand(),    cli::ManifestsCommand(), cli::ProbeAgentCommand(),
+      cli::SimulateCommand(),  cli::ServeCommand(),      cli::EnvtestCommand(),
+      cli::TestCommand(),      cli::FaultsCommand(),     cli::RecordCommand(),
+      cli::ReportCommand(),    cli::ReplayCommand(),     cli::ExplainCommand(),
+      cli::CheckCommand(),     cli::RunCommand(),        cli::PacksCommand(),
+      cli::ManifestsCommand(), cli::ProbeAgentCommand(),
   };
   commands.append_range(cli::ClusterCommands());
   commands.push_back(cli::CompletionCommand(commands));

@@ -6,6 +6,7 @@
 #include "cli/cluster_commands.h"
 #include "cli/engine_flags.h"
 #include "cli/output.h"
+#include "cli/run_commands.h"
 #include "local_cluster/serving.h"
 
 namespace kstage::cli {
@@ -61,17 +62,23 @@ Result<int> ServeAsTold(const Arguments& arguments) {
 
   const std::string kubeconfig = arguments.text("kubeconfig");
   const bool announces = kubeconfig.empty() && arguments["rest"].is_null();
-  return ServeScratchCluster(
-      std::move(order),
-      {.objects = std::move(objects),
-       .nodes = static_cast<int>(arguments["nodes"].integer()),
-       .kubeconfig = kubeconfig.empty() ? "" : std::filesystem::absolute(kubeconfig),
-       .command = arguments.list("rest"),
-       .report = Report,
-       .on_ready = [=](const std::string& file) {
-         return announces ? Show(fmt::format("export KUBECONFIG={}\n", ShellWords({&file, 1})))
-                          : Result<>();
-       }});
+  KSTAGE_ASSIGN(const auto recording, RecordingOf(arguments));
+  KSTAGE_ASSIGN(
+      const int code,
+      ServeScratchCluster(
+          std::move(order),
+          {.objects = std::move(objects),
+           .nodes = static_cast<int>(arguments["nodes"].integer()),
+           .kubeconfig = kubeconfig.empty() ? "" : std::filesystem::absolute(kubeconfig),
+           .command = arguments.list("rest"),
+           .record = recording ? recording->SinkOfUsualKinds() : nullptr,
+           .report = Report,
+           .on_ready = [=](const std::string& file) {
+             return announces ? Show(fmt::format("export KUBECONFIG={}\n", ShellWords({&file, 1})))
+                              : Result<>();
+           }}));
+  if (recording) KSTAGE_TRY(recording->Finish());
+  return code;
 }
 
 ExitCode Serve(const Arguments& arguments) {
@@ -102,6 +109,7 @@ Command ServeCommand() {
        "Run neither of the two; or, for kwok-controller, no Stages"},
       {"--no-managed-fields", "noManagedFields", kSwitch, "",
        "Save memory: keep managedFields only from an object's first server-side apply on"},
+      RecordFlag(),
       // The records of embedded clusters name these two.
       {.names = "--cluster-folder", .key = "clusterFolder", .hidden = true},
       {.names = "--enable-crds", .key = "enableCRDs", .type = kList, .hidden = true},

@@ -1,11 +1,10 @@
-#include <optional>
 #include <utility>
 
-#include "base/file.h"
 #include "cli/command.h"
 #include "cli/engine_flags.h"
 #include "cli/output.h"
-#include "results/report.h"
+#include "cli/run_commands.h"
+#include "cli/simulated_run.h"
 #include "results/timeline.h"
 #include "scenario/simulation.h"
 #include "value/json.h"
@@ -14,18 +13,18 @@
 namespace kstage::cli {
 namespace {
 
-// Tells the timeline, and the report if there is one.
+// Tells the timeline, and the run.
 struct Audience final : stage::Observer {
-  explicit Audience(Timeline timeline) : timeline(std::move(timeline)) {}
+  Audience(Timeline timeline, SimulatedRun& run) : timeline(std::move(timeline)), run(run) {}
 
   void OnFiring(const stage::Firing& firing) override {
     timeline.OnFiring(firing);
-    if (report) report->OnFiring(firing);
+    run.OnFiring(firing);
   }
   void OnProblem(const stage::Problem& problem) override { timeline.OnProblem(problem); }
 
   Timeline timeline;
-  std::optional<kstage::Report> report;
+  SimulatedRun& run;
 };
 
 std::string FinalObjects(const EmbeddedCluster& cluster, std::string_view format) {
@@ -34,30 +33,30 @@ std::string FinalObjects(const EmbeddedCluster& cluster, std::string_view format
   return format == "json" ? ToPrettyJson(list) + "\n" : ToYaml(list);
 }
 
-ExitCode Simulate(const Arguments& arguments) {
+ExitCode Simulate(const Arguments& given) {
   LogWithoutTimes();
   OutliveOutput();
+  auto order = ReadSimulationOrder(given);
+  if (!order) return order.error();
+  const Arguments arguments = order->arguments;
   Diagnostics diagnostics;
   const auto [simulation, configuration] = PrepareSimulation(arguments, diagnostics);
   if (!PrintDiagnostics(diagnostics)) return kFailure;
+  const auto run = SimulatedRun::Begin(*simulation, *std::move(order));
+  if (!run) return PrintError(run.error().message);
 
   const Duration length = arguments.duration("for", 10min);
-  Audience audience({simulation->executor(), length, arguments["all"].boolean()});
-  auto& [timeline, report] = audience;
-  if (arguments["report"].is_string())
-    report.emplace(simulation->executor(), simulation->cluster());
+  Audience audience({simulation->executor(), length, arguments["all"].boolean()}, **run);
+  const Timeline& timeline = audience.timeline;
   simulation->Start(configuration, &audience);
   simulation->executor().RunFor(length);
+  const std::string gist = (*run)->End();
 
   const std::string format = arguments.text("output");
   const ExitCode printed =
-      Print(format.empty() || format == "timeline" ? timeline.Render(configuration.stages)
+      Print(format.empty() || format == "timeline" ? timeline.Render(configuration.stages) + gist
                                                    : FinalObjects(simulation->cluster(), format));
-  if (report) {
-    const Result<> written =
-        WriteFile(arguments.text("report"), report->Html(timeline.Summary(configuration.stages)));
-    if (!written) return PrintError(written.error().message);
-  }
+  if ((*run)->Conclude(timeline.Summary(configuration.stages)) != kSuccess) return kFailure;
   return timeline.failed() ? kFailure : printed;
 }
 
@@ -67,7 +66,7 @@ Command SimulateCommand() {
   using enum Flag::Type;
   std::vector<Flag> flags{
       {"-f,--filename", "filename", kList, "PATH",
-       "The cluster's objects, and any Stages and rules", true},
+       "The cluster's objects, and any Stages and rules"},
       {"--for", "for", kDuration, "DURATION", "How much virtual time to run (default 10m)"},
       {"-o,--output",
        "output",
@@ -76,9 +75,13 @@ Command SimulateCommand() {
        "timeline (the default), or the final objects as json or yaml",
        false,
        {"timeline", "json", "yaml"}},
-      {"--report", "report", kText, "FILE", "Also write the timeline as one HTML page"},
+      {"--report", "report", kText, "FILE",
+       "Also write the outcome and the timeline as one HTML page"},
+      RecordFlag(),
+      {"--replay", "replay", kText, "RUN", "Play the workloads of this recording again"},
       {"--all", "all", kSwitch, "", "List every firing, however long the timeline gets"},
   };
+  flags.append_range(ReplayFlags());
   flags.append_range(SimulationFlags());
   flags.append_range(EngineFlags());
   return {.name = "simulate",

@@ -116,14 +116,14 @@ Outcome Suite::RunOnce(const Scenario& scenario, uint64_t seed, const gateway::O
   if (setting_.real != nullptr) {
     outcome = setting_.real->Run(scenario, seed, orders);
   } else if (scenario.has_commands()) {
-    outcome = RunServed(scenario, seed, orders);
+    outcome = RunServed(scenario, seed, orders, setting_.record);
   } else {
     // The engine warns of each fault that it meets.
     const bool quiet = injects() && !arguments_.all().has("v");
     if (quiet) SetLogLevel(LogLevel::kError);
     outcome = RunEmbedded(
-        scenario,
-        {seed, injects() ? std::optional(DrawFaults(seed, scenario.kinds)) : std::nullopt});
+        scenario, {seed, injects() ? std::optional(DrawFaults(seed, scenario.kinds)) : std::nullopt,
+                   setting_.record});
     if (quiet) SetLogLevel(LogLevel::kInfo);
   }
   if (seed == static_cast<uint64_t>(arguments_["seed"].integer())) {

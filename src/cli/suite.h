@@ -23,6 +23,8 @@ class Suite {
     // Without one, they run on the embedded cluster.
     RealRunner* real = nullptr;
     std::vector<KindRef> served;
+    // If given, it hears each run on the embedded cluster.
+    results::Sink record;
     std::function<bool()> interrupted = [] { return false; };
   };
 

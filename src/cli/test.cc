@@ -10,8 +10,10 @@
 #include "cli/engine_flags.h"
 #include "cli/fault_flags.h"
 #include "cli/output.h"
+#include "cli/run_commands.h"
 #include "cli/suite.h"
 #include "engine/document_loader.h"
+#include "results/watch_feed.h"
 #include "scenario/runner.h"
 #include "scenario/scenario_files.h"
 
@@ -106,6 +108,12 @@ ExitCode TestOnRealCluster(const Arguments& arguments, const std::vector<Documen
   Result<ClientConfig> config = ClientConfigOf(arguments);
   if (!config) return PrintError(config.error().message);
   runner.AdmitPrograms(loop, *std::move(config));
+  std::optional<results::WatchFeed> feed;
+  if (setting.record) {
+    feed.emplace(loop, **cluster, std::span<const KindRef>(), setting.record);
+    if (const Result<> begun = feed->Begin([&] { return interrupted; }); !begun)
+      return PrintError(begun.error().message);
+  }
   setting.real = &runner;
   setting.served = *std::move(served);
   setting.interrupted = [&] { return interrupted; };
@@ -115,10 +123,21 @@ ExitCode TestOnRealCluster(const Arguments& arguments, const std::vector<Documen
     const bool failed = suite.Add(scenario);
     if (interrupted || (failed && keep)) break;
   }
+  if (feed) feed->Settle();
+  feed.reset();
   const Result<> cleaned = keep ? Result<>() : runner.Finish();
   const ExitCode code = suite.Conclude();
   if (!cleaned) return PrintError(cleaned.error().message);
   return interrupted ? PrintError("interrupted") : code;
+}
+
+ExitCode TestAll(const Arguments& arguments, const std::vector<Document>& scenarios,
+                 Suite::Setting setting) {
+  if (NamesRealCluster(arguments))
+    return TestOnRealCluster(arguments, scenarios, std::move(setting));
+  Suite suite(arguments, std::move(setting));
+  for (const Document& scenario : scenarios) suite.Add(scenario);
+  return suite.Conclude();
 }
 
 ExitCode Test(const Arguments& arguments) {
@@ -150,11 +169,12 @@ ExitCode Test(const Arguments& arguments) {
   if (arguments.all().has("faultPlan"))
     setting.plan = ReadPlan(arguments.text("faultPlan"), scenarios, diagnostics);
   if (!PrintDiagnostics(diagnostics)) return kFailure;
-  if (NamesRealCluster(arguments))
-    return TestOnRealCluster(arguments, scenarios, std::move(setting));
-  Suite suite(arguments, std::move(setting));
-  for (const Document& scenario : scenarios) suite.Add(scenario);
-  return suite.Conclude();
+  const auto recording = RecordingOf(arguments);
+  if (!recording) return PrintError(recording.error().message);
+  if (*recording) setting.record = (*recording)->SinkOfUsualKinds();
+  const ExitCode code = TestAll(arguments, scenarios, std::move(setting));
+  const Result<> recorded = *recording ? (*recording)->Finish() : Result<>();
+  return recorded ? code : PrintError(recorded.error().message);
 }
 
 }  // namespace
@@ -173,6 +193,7 @@ Command TestCommand() {
       {"--fault-plan", "faultPlan", kText, "FILE",
        "Play the faults that an earlier failure has saved"},
       {"--junit", "junit", kText, "FILE", "Also write the results as JUnit XML"},
+      RecordFlag(),
       {"--keep", "keep", kSwitch, "",
        "On a real cluster, stop at the first failure and leave the last Scenario's objects"},
   };

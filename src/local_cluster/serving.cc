@@ -14,6 +14,7 @@
 #include "local_cluster/binaries.h"
 #include "local_cluster/credentials.h"
 #include "local_cluster/scratch_plane.h"
+#include "results/store_feed.h"
 #include "scenario/first_contents.h"
 #include "served/served_cluster.h"
 
@@ -115,6 +116,8 @@ class ScratchService {
         NodeSelectionModes(order_.engine->options.Without("manageAllNodes")) > 0) {
       awaited_nodes_.clear();
     }
+    if (scratch_.record)
+      feed_.emplace(loop_, cluster, scratch_.record, results::StoreFeed::Clock::kReal);
     StartWork(*served_, order_, settings.client_authorities);
     return plane_.WriteKubeconfig(served_->url());
   }
@@ -170,6 +173,7 @@ class ScratchService {
   ScratchPlane& plane_;
   EventLoop loop_;
   std::unique_ptr<ServedCluster> served_;
+  std::optional<results::StoreFeed> feed_;
   std::vector<std::string> awaited_nodes_;
   std::unique_ptr<ChildProcess> command_;
   bool command_is_told_ = false;

@@ -10,6 +10,7 @@
 #include "engine/configuration.h"
 #include "gateway/dealer.h"
 #include "local_cluster/cluster_folder.h"
+#include "results/entry.h"
 
 // The life of a process that serves an embedded cluster. Each call blocks until it is to end.
 namespace kstage {
@@ -34,6 +35,8 @@ struct ScratchOrder {
   int nodes = 0;
   std::string kubeconfig;  // The user's, to add a context to; empty for none.
   std::vector<std::string> command;
+  // If given, it hears the run, from when the objects are loaded.
+  results::Sink record;
   // Hears what is wrong with the objects. Its error ends all.
   std::function<Result<>(const Diagnostics&)> report;
   // Hears the path of the administrator's kubeconfig, once the cluster is ready. Likewise.

@@ -6,6 +6,7 @@
 
 #include "cluster/client/crd.h"
 #include "cluster/client/resource_finder.h"
+#include "results/store_feed.h"
 #include "scenario/simulation.h"
 #include "scenario/sweeper.h"
 #include "served/served_cluster.h"
@@ -49,11 +50,14 @@ class Connections {
   size_t crashes_ = 0;
 };
 
-Result<Outcome> TryServed(const Scenario& scenario, uint64_t seed, const gateway::Orders& orders) {
+Result<Outcome> TryServed(const Scenario& scenario, uint64_t seed, const gateway::Orders& orders,
+                          const results::Sink& record) {
   KSTAGE_ASSIGN(const CertificateAuthority authority, CertificateAuthority::Create("kstage"));
   KSTAGE_ASSIGN(const apiserver::Settings settings, ServerSettingsFrom(authority));
   EventLoop loop;
   KSTAGE_ASSIGN(const auto served, ServedCluster::Listen(loop, {.server = settings}));
+  std::optional<results::StoreFeed> feed;
+  if (record) feed.emplace(loop, served->cluster(), record, results::StoreFeed::Clock::kReal);
   served->StartStandIns({.root_authority = authority.certificate()});
   ClientConfig admin{.origin = "the served cluster", .trust = {authority.certificate()}};
   KSTAGE_ASSIGN(admin.server, Url::Parse(served->url()));
@@ -68,6 +72,11 @@ Result<Outcome> TryServed(const Scenario& scenario, uint64_t seed, const gateway
 
 Outcome RunEmbedded(const Scenario& scenario, const EmbeddedRun& run) {
   Simulation simulation(run.seed);
+  std::optional<results::StoreFeed> feed;
+  if (run.record) {
+    feed.emplace(simulation.executor(), simulation.cluster(), run.record,
+                 results::StoreFeed::Clock::kVirtual);
+  }
   const std::unique_ptr<Cluster> connection = simulation.cluster().Connect();
   Session client(simulation.executor(), *connection);
   for (const Value& crd : scenario.configuration.crds) {
@@ -86,8 +95,9 @@ Outcome RunEmbedded(const Scenario& scenario, const EmbeddedRun& run) {
   return player.Play();
 }
 
-Outcome RunServed(const Scenario& scenario, uint64_t seed, const gateway::Orders& orders) {
-  Result<Outcome> outcome = TryServed(scenario, seed, orders);
+Outcome RunServed(const Scenario& scenario, uint64_t seed, const gateway::Orders& orders,
+                  const results::Sink& record) {
+  Result<Outcome> outcome = TryServed(scenario, seed, orders, record);
   return outcome ? *std::move(outcome) : FailedToStart(scenario, outcome.error());
 }
 

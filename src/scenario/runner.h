@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 
+#include "results/entry.h"
 #include "scenario/fault_plan.h"
 #include "scenario/player.h"
 
@@ -15,13 +16,16 @@ struct EmbeddedRun {
   uint64_t seed = 0;
   // With a plan, the checks that faults make meaningless are relaxed: see docs/scenarios.md.
   std::optional<FaultPlan> faults;
+  // If given, it hears the run.
+  results::Sink record;
 };
 
 // On a new embedded cluster with stand-ins, on virtual time. The same input gives the same outcome.
 Outcome RunEmbedded(const Scenario& scenario, const EmbeddedRun& run = {});
 
 // For a Scenario that has commands: on a new served cluster with stand-ins, on the real clock.
-Outcome RunServed(const Scenario& scenario, uint64_t seed = 0, const gateway::Orders& orders = {});
+Outcome RunServed(const Scenario& scenario, uint64_t seed = 0, const gateway::Orders& orders = {},
+                  const results::Sink& record = {});
 
 // Runs Scenarios on a real cluster, one after the other. It changes only what they make.
 class RealRunner {

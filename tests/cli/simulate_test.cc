@@ -162,13 +162,16 @@ TEST(Report, IsOnePageInWhichObjectsTextStaysText) {
       Stream({Pod("p", "", "metadata: {annotations: {note: '</script><!-- <b>'}}")});
   EXPECT_EQ(Simulate(input, {"--nodes", "1", "--report", path}).exit_code, 0);
   const std::string page = Contents(path);
-  const size_t start = page.find('[', page.find("application/json"));
-  const std::string data = page.substr(start, page.find("</script>", start) - start);
-  EXPECT_FALSE(data.contains('<'));
-  const Value table = Json(data);
+  std::vector<Value> table;
+  for (const char* block : {R"(<script id="data")", R"(<script id="changes")"}) {
+    const size_t start = page.find('[', page.find(block));
+    const std::string data = page.substr(start, page.find("</script>", start) - start);
+    EXPECT_FALSE(data.contains('<'));
+    table.append_range(Json(data).items());
+  }
   for (const char* text : {"</script><!-- <b>", "pod-ready", "default/p", "spec.nodeName",
                            "status.podIP", "Running"}) {
-    EXPECT_TRUE(std::ranges::contains(table.items(), Value(text))) << text;
+    EXPECT_TRUE(std::ranges::contains(table, Value(text))) << text;
   }
   EXPECT_FALSE(page.contains("://") || page.contains("innerHTML"));
 

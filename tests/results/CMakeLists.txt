@@ -1,0 +1,2 @@
+kstage_test(results kstage_test_world)
+add_dependencies(results_test kstage)
