@@ -9,8 +9,9 @@
 
 int main(int argc, char** argv) {
   namespace cli = kstage::cli;
-  // Huge pages speed up a large simulation, and only swell a small heap.
-  if (argc < 2 || std::string_view(argv[1]) != "simulate") {
+  // Huge pages speed up a large simulation or report, and only swell a small heap.
+  const std::string_view command = argc < 2 ? "" : argv[1];
+  if (command != "simulate" && command != "report") {
     prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
     mi_option_set(mi_option_minimal_purge_size, 64);  // KiB; the default is a huge page.
   }

@@ -49,15 +49,19 @@ Result<ExitCode> ReportAsTold(const Arguments& arguments, std::span<const result
   const std::string format = arguments.all().has("output") ? arguments.text("output") : "text";
   const bool as_page = format == "html";
 
-  std::deque<ReadRun> runs;
+  // They are left to the end of the process, as taking a large run apart takes a second.
+  static auto& runs = *new std::deque<ReadRun>;
   std::vector<results::NamedOutcome> outcomes;
   std::vector<results::PageRun> pages;
   for (size_t i = 0; i < paths.size(); ++i) {
     ReadRun& read = runs.emplace_back();
-    KSTAGE_TRY(results::ReadRecording(paths[i], [&](const results::Entry& entry) {
-      read.run.Add(entry);
-      if (as_page) read.chronicle.Add(entry);
-    }));
+    KSTAGE_TRY(results::ReadRecording(
+        paths[i],
+        [&](const results::Entry& entry) {
+          read.run.Add(entry);
+          if (as_page) read.chronicle.Add(entry);
+        },
+        results::Versions::kAny));
     const Value outcome = results::OutcomeOf(read.run, prices, arguments.text("groupBy"));
     for (const std::string& caveat : results::Caveats(outcome))
       Log(LogLevel::kWarning, "{}: {}", paths[i], caveat);

@@ -210,10 +210,12 @@ class DemandReader {
     const size_t index = demand.objects.size();
     Value last = Playable(root.manifests[0].second, root, shared);
     const auto restarts = [](const Value& runs) { return runs.size() > 1; };
-    const bool says_all = std::ranges::all_of(root.pods, [&](const Demand::Pod& pod) {
-      return (pod.fate.empty() || pod.fate == shared) &&
-             std::ranges::none_of(pod.fate.values(), restarts);
-    });
+    // The pods of a CronJob are always looked for, so that it is noticed if none comes.
+    const bool says_all =
+        !IsOfKind(last, kCronJob) && std::ranges::all_of(root.pods, [&](const Demand::Pod& pod) {
+          return (pod.fate.empty() || pod.fate == shared) &&
+                 std::ranges::none_of(pod.fate.values(), restarts);
+        });
     demand.objects.push_back({last, root.found, says_all ? std::vector<Demand::Pod>() : root.pods});
     demand.steps.push_back({SpedUp(root.manifests[0].first), index, kCreate});
     for (const auto& [time, manifest] : std::span(root.manifests).subspan(1)) {
@@ -238,7 +240,7 @@ class DemandReader {
 
 Result<Demand> ReadDemand(const std::string& path, const ReplayOptions& options) {
   DemandReader reader(options);
-  KSTAGE_TRY(ReadRecording(path, [&](const Entry& entry) { reader.Add(entry); }));
+  KSTAGE_TRY(ReadRecording(path, [&](const Entry& entry) { reader.Add(entry); }, Versions::kAny));
   Demand demand = reader.Finish();
   if (!demand.steps.empty()) return demand;
   std::string why;

@@ -26,7 +26,7 @@ struct Demand {
   struct Object {
     Value manifest;  // As it is created.
     bool found = false;
-    // In the order of their creation. It is empty if the manifest says all.
+    // In the order of their creation. It may be empty if the manifest says all.
     std::vector<Pod> pods;
   };
   struct Step {

@@ -61,9 +61,13 @@ class RecordingWriter {
   std::string line_;
 };
 
+// Half of the work on a change is for its resourceVersion, so a reader may leave that out of date.
+enum class Versions { kExact, kAny };
+
 // Gives each entry of a file to the sink, and then kCut if the file is cut short. It may have been
 // unpacked. One that is damaged, or is no recording, is an error.
-Result<> ReadRecording(const std::string& path, const Sink& sink);
+Result<> ReadRecording(const std::string& path, const Sink& sink,
+                       Versions versions = Versions::kExact);
 
 // Tells an object from all others that exist, also where the server gives no UIDs.
 Value IdentityOf(const Value& object);

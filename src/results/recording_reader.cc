@@ -1,7 +1,7 @@
 #include <absl/strings/ascii.h>
 #include <zlib.h>
 
-#include <algorithm>
+#include <array>
 #include <cmath>
 #include <utility>
 
@@ -9,6 +9,7 @@
 #include "patch/patch.h"
 #include "results/recording.h"
 #include "value/json.h"
+#include "value/json_like.h"
 
 namespace kstage::results {
 namespace {
@@ -16,15 +17,37 @@ namespace {
 constexpr size_t kLongestLine = size_t{64} << 20;
 constexpr double kMostSeconds = 4e9;
 
+// Takes a resourceVersion out of a patch that changes nothing else in `metadata`. Any other line
+// stays.
+void DropVersion(std::string& line) {
+  constexpr std::string_view kPatch = R"(,"patch":{)";
+  constexpr std::string_view kVersion = R"("metadata":{"resourceVersion":")";
+  const size_t brace = line.find('{', 1);
+  if (brace == std::string::npos) return;
+  const std::string_view text = line;
+  if (!text.substr(0, brace + 1).ends_with(kPatch) || !text.substr(brace + 1).starts_with(kVersion))
+    return;
+  const size_t end = text.find_first_not_of("0123456789", brace + 1 + kVersion.size());
+  if (end != std::string::npos && text.substr(end).starts_with(R"("},)"))
+    line.erase(brace + 1, end + 2 - brace);
+}
+
 // Turns the lines of a recording into entries.
 class LineDecoder {
  public:
-  LineDecoder(const std::string& path, const Sink& sink) : path_(path), sink_(sink) {}
+  LineDecoder(const std::string& path, const Sink& sink, Versions versions)
+      : path_(path), sink_(sink), versions_(versions) {}
 
   Result<> Add(std::string_view text) {
     ++lines_;
     if (absl::StripAsciiWhitespace(text).empty()) return {};
-    const Value line = ParseJson(text).value_or(Value());
+    if (versions_ == Versions::kAny) {
+      DropVersion(text_ = text);
+      text = text_;
+    }
+    // Lines of about the same length tend to say the same of different objects.
+    Value& line = recent_[text.size() / 8 % recent_.size()];
+    line = ParseJsonLike(text, line).value_or(Value());
     if (!begun_) return Begin(line);
     if (ended_) return Damaged("it goes on after its end");
     const double seconds = line["t"].number();
@@ -99,19 +122,22 @@ class LineDecoder {
 
   const std::string& path_;
   const Sink& sink_;
+  Versions versions_;
+  std::string text_;
   int64_t lines_ = 0;
   bool begun_ = false;
   bool ended_ = false;
   Millis now_ = 0;
   absl::flat_hash_map<int64_t, Value> objects_;
+  std::array<Value, 1024> recent_;
 };
 
 }  // namespace
 
-Result<> ReadRecording(const std::string& path, const Sink& sink) {
+Result<> ReadRecording(const std::string& path, const Sink& sink, Versions versions) {
   const std::unique_ptr<gzFile_s, int (*)(gzFile)> file(gzopen(path.c_str(), "rbe"), gzclose);
   if (!file) return Fail("cannot read {}: {}", path, SystemMessage());
-  LineDecoder decoder(path, sink);
+  LineDecoder decoder(path, sink, versions);
   std::string text;
   std::string piece(size_t{64} << 10, '\0');
   for (int size = 0; (size = gzread(file.get(), piece.data(), piece.size())) > 0;) {

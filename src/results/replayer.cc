@@ -222,7 +222,7 @@ Result<> Replayer::Conclude() const {
   for (const auto& [family, fates] : fates_) unborn += fates.size();
   if (unborn > 0) {
     Log(LogLevel::kWarning,
-        "recorded pods ({}) have not been made again yet; stay for them with a longer --for, or "
+        "recorded pods ({}) have not been made again; if they come later than --for, "
         "they will not get their own run times",
         unborn);
   }

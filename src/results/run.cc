@@ -76,7 +76,7 @@ void Run::AddPod(const Entry& entry) {
   if (pod.ready == kNever && after.ready()) pod.ready = now_;
   pod.labels = after.labels();
   pod.node = after.node_name();
-  if (found) return;
+  if (found || before.status() == after.status()) return;
   pod.restarts += std::max<int64_t>(after.restarts() - before.restarts(), 0);
   pod.evicted |= IsEvicted(after) && !IsEvicted(before);
 }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "value/json.h"
+#include "value/json_like.h"
 
 namespace kstage {
 namespace {
@@ -35,7 +36,40 @@ class Converter {
     }
   }
 
+  Value ConvertLike(dom::element element, const Value& like) {
+    if (like.is_string() && element.is_string() &&
+        element.get_string().value_unsafe() == like.str())
+      return like;
+    if (like.is_object() && element.is_object())
+      return ConvertObjectLike(element.get_object().value_unsafe(), like);
+    if (!like.is_array() || !element.is_array()) return Convert(element, {});
+    const size_t start = items_.size();
+    for (const dom::element child : element.get_array().value_unsafe())
+      items_.push_back(ConvertLike(child, like.at(items_.size() - start)));
+    const std::span<const Value> items = std::span(items_).subspan(start);
+    Value result = std::ranges::equal(items, like.items()) ? like : Value::Array(items);
+    items_.resize(start);
+    return result;
+  }
+
  private:
+  Value ConvertObjectLike(dom::object object, const Value& like) {
+    const size_t start = members_.size();
+    bool same = true;
+    for (const auto [key, child] : object) {
+      const size_t index = members_.size() - start;
+      const bool in_step = index < like.size() && like.keys()[index].str() == key;
+      const Value& model = in_step ? like.values()[index] : like[key];
+      Value value = ConvertLike(child, model);
+      same = same && in_step && value == model;
+      members_.emplace_back(key, std::move(value));
+    }
+    const std::span<const Value::Member> members = std::span(members_).subspan(start);
+    Value result = same && members.size() == like.size() ? like : Value::Object(members);
+    members_.resize(start);
+    return result;
+  }
+
   Value ConvertObject(dom::object object, JsonOptions options, bool is_metadata) {
     const size_t start = members_.size();
     for (const auto [key, child] : object) {
@@ -82,27 +116,35 @@ std::string WithHugeIntegersAsFloats(std::string_view text) {
 }
 
 struct JsonReader {
-  Result<Value> Read(std::string_view text, JsonOptions options) {
+  Result<Value> Read(std::string_view text, JsonOptions options, const Value& like) {
     dom::element root;
     auto error = parser.parse(text.data(), text.size()).get(root);
     if (error == simdjson::NUMBER_ERROR || error == simdjson::BIGINT_ERROR)
       error = parser.parse(WithHugeIntegersAsFloats(text)).get(root);
     if (error != simdjson::SUCCESS) return Fail("invalid JSON: {}", simdjson::error_message(error));
-    return converter.Convert(root, options);
+    return like.is_null() ? converter.Convert(root, options) : converter.ConvertLike(root, like);
   }
 
   dom::parser parser;
   Converter converter;
 };
 
+Result<Value> ReadJsonText(std::string_view text, JsonOptions options, const Value& like) {
+  // A parser keeps buffers many times the size of its largest input, so only a small one is kept.
+  constexpr size_t kLargestForKeptReader = 64 << 10;
+  if (text.size() > kLargestForKeptReader) return JsonReader().Read(text, options, like);
+  static JsonReader kept;
+  return kept.Read(text, options, like);
+}
+
 }  // namespace
 
 Result<Value> ParseJson(std::string_view text, JsonOptions options) {
-  // A parser keeps buffers many times the size of its largest input, so only a small one is kept.
-  constexpr size_t kLargestForKeptReader = 64 << 10;
-  if (text.size() > kLargestForKeptReader) return JsonReader().Read(text, options);
-  static JsonReader kept;
-  return kept.Read(text, options);
+  return ReadJsonText(text, options, Value::Null());
+}
+
+Result<Value> ParseJsonLike(std::string_view text, const Value& like) {
+  return ReadJsonText(text, {}, like);
 }
 
 }  // namespace kstage

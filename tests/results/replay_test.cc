@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "results/replayer.h"
 #include "results/script.h"
 #include "results/store_feed.h"
 #include "world/world.h"
@@ -137,10 +138,7 @@ TEST_F(Replaying, CreatesTheSameWorkloadsAtTheSameTimesAndTheirPodsRunAsLong) {
   Apply(kPod, "bare",
         "spec: {restartPolicy: Never, containers: [{name: a, image: i}, {name: b, image: i}]}");
   Decide("bare", "21s", "1");
-  Apply(kCronJob, "cron", R"(spec: {schedule: '* * * * *', jobTemplate: {spec: {template: {spec:
-                                {restartPolicy: Never, containers: [{name: main, image: i}]}}}}})");
-  RunUntil(120s);
-  Decide("cron", "17s", "0");
+  RunUntil(121s);
   Must(user_.Delete(kJob, {"default", "shards"}, Yaml("propagationPolicy: Background")));
   ApplyJob("shards", "");
   Decide("shards", "1h", "0");
@@ -155,8 +153,7 @@ TEST_F(Replaying, CreatesTheSameWorkloadsAtTheSameTimesAndTheirPodsRunAsLong) {
     EXPECT_TRUE(story.contains(line)) << line;
   EXPECT_EQ(
       std::ranges::count_if(story, [](const std::string& line) { return line.contains(" ran "); }),
-      12)
-      << ::testing::PrintToString(story);
+      9);
   const Finished run = Replay({"--nodes", "2"});
   EXPECT_EQ(run.exit_code, 0);
   EXPECT_EQ(run.err, "");
@@ -190,6 +187,40 @@ TEST_F(Replaying, NeverChangesOrDeletesWhatItDidNotCreate) {
   EXPECT_EQ(run.exit_code, 1);
   EXPECT_TRUE(run.err.contains("Pod default/p: ") && run.err.contains("already exists")) << run.err;
   EXPECT_EQ(OutcomeIn(replayed_)["end"]["pods"], Yaml("Running: 1"));
+}
+
+TEST_F(Replaying, GivesTheJobsOfACronJobTheirRunsInTurn) {
+  Script script;
+  script.At(0);
+  script.Put(kCronJob, "nightly",
+             R"(spec: {schedule: '0 0 1 1 *', jobTemplate: {spec: {template: {spec:
+                                       {restartPolicy: Never, containers: [{name: main, image: i}]}}}}})");
+  for (const int length : {10, 30, 20}) {
+    const std::string job = fmt::format("nightly-{}", length), pod = job + "-x";
+    constexpr auto kOwned =
+        "metadata: {{ownerReferences: [{{apiVersion: batch/v1, kind: {0}, name: {1}, "
+        "uid: uid-{1}, controller: true}}]}}\n{2}";
+    script.Put(kPod, pod, fmt::format(kOwned, "Job", job, Requesting("cpu: 1")));
+    script.Put(kJob, job, fmt::format(kOwned, "CronJob", "nightly", ""));
+    script.Put(kPod, pod, "status: {phase: Running}");
+  }
+  for (const int length : {10, 20, 30}) {
+    script.At(length);
+    script.Put(kPod, fmt::format("nightly-{}-x", length), "status: {phase: Succeeded}");
+  }
+  const results::Replayer replayer(simulation_.executor(), *connection_,
+                                   Must(results::ReadDemand(script.EndAt(60), {})));
+  RunUntil(1s);
+  for (const std::string job : {"nightly-1", "nightly-2", "nightly-3"}) {
+    const Value spec =
+        Must(user_.Get(kCronJob, {"shop", "nightly"}))["spec"]["jobTemplate"]["spec"];
+    Apply(kJob, job, "metadata: {namespace: shop}\nspec: " + ToJson(spec));
+    RunUntil(feed_->now() * 1ms + 1s);
+  }
+  std::vector<std::string> lengths;
+  for (const Value& pod : Must(user_.List(kPod)))
+    lengths.emplace_back(PodView(pod).annotation("kubelet.kstage.dev/run-time.main"));
+  EXPECT_EQ(lengths, (std::vector<std::string>{"10s", "30s", "20s"}));
 }
 
 TEST(Replay, GoesByTheRecordersClockWhereAPodsStatusDoesNotTell) {

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string_view>
+
+#include "base/result.h"
+#include "value/value.h"
+
+namespace kstage {
+
+// Gives what ParseJson does. It is faster the more of the result `like` has in the same places, as
+// those parts need not be looked up again.
+Result<Value> ParseJsonLike(std::string_view text, const Value& like);
+
+}  // namespace kstage
