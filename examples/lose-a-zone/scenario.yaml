@@ -2,7 +2,7 @@ apiVersion: kstage.dev/v1alpha1
 kind: Scenario
 metadata: {name: the-web-tier-outlives-a-zone}
 spec:
-  # On a real control plane it takes seven minutes.
+  # It waits for minutes.
   cluster: embedded
   packs: [kubelet]
   steps:
@@ -12,6 +12,6 @@ spec:
       kind: Node
       selector: topology.kubernetes.io/zone=b
       merge: {metadata: {annotations: {kubelet.kstage.dev/down: "true"}}}
-  - expect: {kind: Deployment, name: web, match: {status: {readyReplicas: 4}}, within: 2m}
+  - expect: {kind: Deployment, name: web, match: {status: {readyReplicas: 4}}, within: 5m}
   - expect: {kind: Deployment, name: web, match: {status: {readyReplicas: 6}}, within: 7m}
   - expect: {kind: StatefulSet, name: db, match: {status: {readyReplicas: 2}}, holds: 1m}

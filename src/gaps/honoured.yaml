@@ -43,8 +43,8 @@ gaps:
 
   hooks: {by: kubelet, what: the hooks postStart and preStop}
   restart-rules: {by: kubelet, what: the restart rules of a container}
-  ConfigMap: {by: kubelet, what: waiting for a ConfigMap that is missing}
-  Secret: {by: kubelet, what: waiting for a Secret that is missing}
+  ConfigMap: {by: pack, pack: kubelet, what: waiting for a ConfigMap that is missing}
+  Secret: {by: pack, pack: kubelet, what: waiting for a Secret that is missing}
 
   other-schedulers: {by: controller, what: binding the pods of another scheduler, unserved: true}
   other-managers: {by: controller, what: Jobs that another controller manages, unserved: true}

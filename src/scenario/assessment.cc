@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "scenario/pattern.h"
 #include "stage/selector_reader.h"
@@ -84,38 +85,75 @@ struct Tally {
   std::vector<Assessment::Suspect> failing;
   // Those that were selected once, and are gone or no longer are.
   std::vector<Assessment::Suspect> former;
-  // Those among the failing for which the condition could not be evaluated.
+  // Those for which the condition could not be evaluated.
   std::vector<Assessment::Suspect> erring;
 };
 
-Tally TakeTally(const ObjectQuery& objects, const Expectation& expectation,
-                const Evidence& evidence) {
+// kErring is for an object that passes `match`, and for which the condition cannot be evaluated.
+enum Verdict : size_t { kUnselected, kPassing, kFailing, kErring };
+
+Verdict JudgeObject(const ObjectQuery& objects, const Expectation& expectation,
+                    const History::Versions& versions, const Evidence& evidence, Lines& lines) {
   const auto selected = [&](const auto& version) { return objects.Selects(version.object); };
   // An object may pass through its states on its way out.
   const bool past_counts =
       !expectation.seen.is_null() && expectation.match.is_null() && !expectation.cel;
+  const std::span<const History::Version> recent = Since(versions, evidence.since);
+  if (past_counts ? std::ranges::none_of(recent, selected) : !selected(versions.back()))
+    return kUnselected;
+  const Value& object = versions.back().object;
+  if (!expectation.match.is_null()) lines = PatternMismatches(expectation.match, object);
+  const bool matches = lines.empty();
+  if (expectation.cel && !CheckCondition(objects, expectation, object, evidence, lines) && matches)
+    return kErring;
+  if (!expectation.seen.is_null()) CheckSeen(expectation.seen, recent, lines);
+  return lines.empty() ? kPassing : kFailing;
+}
+
+Tally TakeTally(const ObjectQuery& objects, const Expectation& expectation,
+                const Evidence& evidence) {
+  const auto selected = [&](const auto& version) { return objects.Selects(version.object); };
   Tally tally;
   for (const auto& [key, versions] : evidence.history.Of(objects.kind)) {
-    const std::span<const History::Version> recent = Since(versions, evidence.since);
-    if (past_counts ? std::ranges::none_of(recent, selected) : !selected(versions.back())) {
-      if (std::ranges::any_of(versions, selected)) tally.former.push_back({key});
-      continue;
-    }
-    const Value& object = versions.back().object;
     Lines lines;
-    if (!expectation.match.is_null()) lines = PatternMismatches(expectation.match, object);
-    const bool matches = lines.empty();
-    if (expectation.cel && !CheckCondition(objects, expectation, object, evidence, lines) &&
-        matches) {
-      tally.erring.push_back({key, lines});
+    const Verdict verdict = JudgeObject(objects, expectation, versions, evidence, lines);
+    if (verdict == kUnselected) {
+      if (std::ranges::any_of(versions, selected)) tally.former.push_back({key});
+    } else {
+      (verdict == kPassing  ? tally.passing
+       : verdict == kErring ? tally.erring
+                            : tally.failing)
+          .push_back({key, lines});
     }
-    if (!expectation.seen.is_null()) CheckSeen(expectation.seen, recent, lines);
-    (lines.empty() ? tally.passing : tally.failing).push_back({key, lines});
   }
   return tally;
 }
 
+bool IsEnough(const Expectation& expectation, int64_t passing, int64_t failing) {
+  return expectation.count ? passing == *expectation.count : passing > 0 && failing == 0;
+}
+
 }  // namespace
+
+bool Assessor::Passes(const Evidence& evidence) {
+  if (!evidence.history.ProblemWith(objects_.kind).empty()) return false;
+  if (!expectation_.about_objects) return true;
+  const auto judge = [&](const History::Item* item) {
+    Lines lines;
+    const Verdict verdict = JudgeObject(objects_, expectation_, item->second, evidence, lines);
+    const auto [known, is_new] = verdicts_.try_emplace(item, verdict);
+    if (!is_new) --counts_[std::exchange(known->second, verdict)];
+    ++counts_[verdict];
+  };
+  const std::vector<const History::Item*>& log = evidence.history.Log(objects_.kind);
+  if (changes_seen_ && (!expectation_.cel || expectation_.cel->is_pure())) {
+    std::ranges::for_each(std::span(log).subspan(*changes_seen_), judge);
+  } else {
+    for (const History::Item& item : evidence.history.Of(objects_.kind)) judge(&item);
+  }
+  changes_seen_ = log.size();
+  return counts_[kErring] == 0 && IsEnough(expectation_, counts_[kPassing], counts_[kFailing]);
+}
 
 Assessment Assess(const ObjectQuery& objects, const Expectation& expectation,
                   const Evidence& evidence) {
@@ -128,9 +166,7 @@ Assessment Assess(const ObjectQuery& objects, const Expectation& expectation,
   if (!tally.erring.empty()) return {.suspects = tally.erring};
   const int64_t passing = std::ssize(tally.passing);
   const int64_t selected = passing + std::ssize(tally.failing);
-  if (expectation.count ? passing == *expectation.count : passing > 0 && passing == selected) {
-    return {.passed = true};
-  }
+  if (IsEnough(expectation, passing, selected - passing)) return {.passed = true};
   if (selected == 0)
     return {.summary = "there is no " + objects.Describe(), .suspects = tally.former};
   if (!expectation.count) {

@@ -1,5 +1,9 @@
 #pragma once
 
+#include <absl/container/flat_hash_map.h>
+
+#include <array>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -34,5 +38,24 @@ struct Evidence {
 
 Assessment Assess(const ObjectQuery& objects, const Expectation& expectation,
                   const Evidence& evidence);
+
+// Gives the verdict of Assess again and again, and looks only at the objects that have changed.
+// All of the evidence but the history and the time must stay the same.
+class Assessor {
+ public:
+  // Both must outlive it.
+  Assessor(const ObjectQuery& objects, const Expectation& expectation)
+      : objects_(objects), expectation_(expectation) {}
+
+  bool Passes(const Evidence& evidence);
+
+ private:
+  const ObjectQuery& objects_;
+  const Expectation& expectation_;
+  std::optional<size_t> changes_seen_;
+  // The index in `counts_` of each object's verdict.
+  absl::flat_hash_map<const History::Item*, size_t> verdicts_;
+  std::array<int64_t, 4> counts_{};
+};
 
 }  // namespace kstage

@@ -31,7 +31,9 @@ void History::Follow(const KindRef& kind) {
   if (followed.collection && (*followed.collection)->synced()) return;
   const auto keep = [this, kind, &followed](const ObjectKey& key, const Value&,
                                             const Value& after) {
-    followed.objects[key].push_back({elapsed(), ++serial_, after});
+    Item& item = *followed.objects.try_emplace(key).first;
+    item.second.push_back({elapsed(), ++serial_, after});
+    followed.log.push_back(&item);
     on_change_(kind);
   };
   followed.collection.reset();

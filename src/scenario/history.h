@@ -32,6 +32,9 @@ class History {
   std::string ProblemWith(const KindRef& kind) const;
 
   const std::map<ObjectKey, Versions>& Of(const KindRef& kind) const;
+  // For each version of the kind, in order of arrival, the item of Of that it has gone to.
+  using Item = std::map<ObjectKey, Versions>::value_type;
+  const std::vector<const Item*>& Log(const KindRef& kind) const { return kinds_.at(kind).log; }
   // It grows with each version of anything, and when a kind comes or goes.
   uint64_t serial() const { return serial_; }
   Duration elapsed() const { return executor_.Now() - start_; }
@@ -50,6 +53,7 @@ class History {
   struct Kind {
     std::optional<Collection::Listener> collection;
     std::map<ObjectKey, Versions> objects;
+    std::vector<const Item*> log;
   };
 
   Executor& executor_;

@@ -317,15 +317,18 @@ Result<> Player::ExpectUnderFaults(const ObjectQuery& objects, Expectation expec
 Result<> Player::AwaitTruth(const ObjectQuery& objects, const Expectation& expectation) {
   engine_fence_.Release();
   std::optional<uint64_t> checked_at;
+  Assessor assessor(objects, expectation);
   const auto is_true = [&] {
     const bool stale = std::exchange(checked_at, history_.serial()) != history_.serial();
-    if (stale || ReadsClock(expectation)) Check(objects, expectation);
+    if (stale || ReadsClock(expectation)) assessment_ = {assessor.Passes(evidence())};
     // Writes that finish what was awaited are not among those to count.
     return assessment_.passed && (!expectation.writes || engine_->runtime().idle());
   };
   // The time counts from when the programs have got over their last fault.
   for (Duration patience = expectation.within; true;) {
-    KSTAGE_TRY(Await(is_true, patience, ReadsClock(expectation)));
+    const Result<bool> awaited = Await(is_true, patience, ReadsClock(expectation));
+    if (!assessment_.passed) Check(objects, expectation);
+    KSTAGE_TRY(awaited);
     if (assessment_.passed || !programs_ || programs_->faults().empty()) break;
     patience = SaturatingAdd(programs_->calm_at(), expectation.within) - executor_.Now();
     if (patience <= 0s) break;
@@ -344,8 +347,10 @@ Result<> Player::Hold(const ObjectQuery& objects, const Expectation& expectation
   const auto broken = [&] {
     return !assessment_.passed || (ReadsClock(expectation) && !Check(objects, expectation));
   };
+  Assessor assessor(objects, expectation);
   guard_ = [&](const KindRef& kind) {
-    if (kind == objects.kind && assessment_.passed) Check(objects, expectation);
+    if (kind == objects.kind && assessment_.passed && !assessor.Passes(evidence()))
+      Check(objects, expectation);
   };
   engine_fence_.Release();
   const Result<bool> ended = Await(broken, expectation.holds, ReadsClock(expectation));
@@ -371,7 +376,7 @@ Result<> Player::Hold(const ObjectQuery& objects, const Expectation& expectation
 }
 
 bool Player::Check(const ObjectQuery& objects, const Expectation& expectation) {
-  assessment_ = Assess(objects, expectation, {history_, changed_at_, saved_, executor_.Now()});
+  assessment_ = Assess(objects, expectation, evidence());
   return assessment_.passed;
 }
 

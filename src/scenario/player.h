@@ -87,6 +87,7 @@ class Player final : private stage::Observer {
   Result<> AwaitTruth(const ObjectQuery& objects, const Expectation& expectation);
   Result<> Hold(const ObjectQuery& objects, const Expectation& expectation,
                 bool counts_answer = false);
+  Evidence evidence() const { return {history_, changed_at_, saved_, executor_.Now()}; }
   bool Check(const ObjectQuery& objects, const Expectation& expectation);
   // False if the time runs out, and an error if the run cannot go on.
   Result<bool> Await(const std::function<bool()>& done, Duration patience, bool tick = false);

@@ -12,6 +12,9 @@ constexpr Duration kAfterFailure = 100ms;
 constexpr size_t kBatch = 128;
 // When the reasons change, so many parked pods of a kind are told. The rest keep their message.
 constexpr int kMostRetold = 100;
+// Likewise for so many kinds. The others are told once no room has come for this long.
+constexpr int kMostKindsRetold = 100;
+constexpr Duration kQuietBeforeRetelling = 10s;
 constexpr size_t kSpareDemands = 1024;
 
 const ObjectKey& AllPodsKey() {
@@ -206,6 +209,8 @@ Plan Binder::ReadClaims(const Visit& visit) {
 }
 
 void Binder::OfferRoom() {
+  retellings_left_ = kMostKindsRetold;
+  if (retell_at_) retell_at_ = runtime_.executor().Now() + kQuietBeforeRetelling;
   for (const auto& demand : std::exchange(awaiting_room_, {})) {
     demand->awaits_room = false;
     UnparkFirst(*demand);
@@ -230,7 +235,12 @@ void Binder::UnparkFirst(Demand& demand) {
 
 Plan Binder::Reconcile(const Visit& visit) {
   UpdateBooks(visit.reader);
-  if (untried_.empty()) return {};
+  if (retell_at_ && *retell_at_ <= runtime_.executor().Now()) {
+    retell_at_.reset();
+    OfferRoom();
+    retellings_left_ = INT64_MAX;
+  }
+  if (untried_.empty()) return {.revisit = retell_at_};
   if (runtime_.executor().Now() < not_before_) return {.revisit = not_before_};
   Plan plan{.on_done = [this](const PlanResult& result) { OnDone(result); }};
   while (!untried_.empty() && plan.writes.size() < kBatch) {
@@ -258,6 +268,16 @@ void Binder::Try(const ObjectKey& key, std::vector<Write>& writes) {
     }
     return UnparkFirst(demand);
   }
+  if (!std::exchange(applicant.told, true) || retellings_left_-- > 0) {
+    Tell(pod, demand, writes);
+  } else {
+    retell_at_ = runtime_.executor().Now() + kQuietBeforeRetelling;
+  }
+  demand.parked[applicant.ticket] = key;
+  if (!std::exchange(demand.awaits_room, true)) awaiting_room_.push_back(applicant.demand);
+}
+
+void Binder::Tell(const Value& pod, Demand& demand, std::vector<Write>& writes) const {
   const std::string message = demand.obstacle.is_null() ? ledger_.Explain(demand.search)
                                                         : ledger_.Explain(demand.obstacle.str());
   MarkUnschedulable(pod, message, writes);
@@ -266,8 +286,6 @@ void Binder::Try(const ObjectKey& key, std::vector<Write>& writes) {
       MarkUnschedulable(pods_->Find(other), message, writes);
     }
   }
-  demand.parked[applicant.ticket] = key;
-  if (!std::exchange(demand.awaits_room, true)) awaiting_room_.push_back(applicant.demand);
 }
 
 void Binder::MarkUnschedulable(const Value& pod, const std::string& message,

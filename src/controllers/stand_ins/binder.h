@@ -51,6 +51,8 @@ class Binder {
     Value selected;
     // The node that it is charged to while its binding is in flight, or its claims are being bound.
     Value reserved;
+    // Whether it has heard why it waits.
+    bool told = false;
   };
 
   void UpdateBooks(Reader& reader);
@@ -68,6 +70,7 @@ class Binder {
   Plan ReadClaims(const Visit& visit);
   Plan Reconcile(const Visit& visit);
   void Try(const ObjectKey& key, std::vector<Write>& writes);
+  void Tell(const Value& pod, Demand& demand, std::vector<Write>& writes) const;
   void MarkUnschedulable(const Value& pod, const std::string& message,
                          std::vector<Write>& writes) const;
   void OnDone(const PlanResult& result);
@@ -88,6 +91,9 @@ class Binder {
   std::vector<std::shared_ptr<Demand>> awaiting_room_;
   uint64_t arrivals_ = 0;
   Time not_before_;
+  int64_t retellings_left_ = 0;
+  // Set while some messages may be out of date.
+  std::optional<Time> retell_at_;
   Inbox shapes_;
   Inbox pods_;
   Inbox namespaces_;

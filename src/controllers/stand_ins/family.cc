@@ -5,14 +5,10 @@
 #include <tuple>
 #include <utility>
 
+#include "controllers/stand_ins/counts.h"
+
 namespace kstage::stand_ins {
 namespace {
-
-template <typename Map>
-void Tally(Map& counts, const typename Map::key_type& key, int sign) {
-  const int64_t count = counts[key] += sign;
-  if (count == 0) counts.erase(key);
-}
 
 // What counts before the crowding of a pod's node does.
 auto Standing(const PodFacts* pod) {
@@ -112,14 +108,15 @@ void Family::Remove(const Value& name) {
 }
 
 void Family::Count(const PodFacts& pod, int sign) {
+  if (pod.is_member) roster_.Count(pod, sign);
   if (pod.terminating && !pod.ended()) terminating_ += sign;
   if (!pod.active()) return;
   restarts_ += sign * pod.restarts;
-  Tally(label_sets_, pod.labels, sign);
-  if (pod.ordinal >= 0) Tally(ordinals_, pod.ordinal, sign);
+  AddToCount(label_sets_, pod.labels, sign);
+  if (pod.ordinal >= 0) AddToCount(ordinals_, pod.ordinal, sign);
   if (!pod.ready_since) return;
   ready_ += sign;
-  Tally(ready_since_, *pod.ready_since, sign);
+  AddToCount(ready_since_, *pod.ready_since, sign);
 }
 
 }  // namespace kstage::stand_ins

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "controllers/stand_ins/pod_facts.h"
+#include "controllers/stand_ins/roster.h"
 
 namespace kstage::stand_ins {
 
@@ -34,6 +35,9 @@ class Family {
   std::vector<Value> Homes() const;
   // The pods that have ended or are terminating, and that their Job has yet to let go.
   const absl::btree_set<const PodFacts*, ByName>& uncounted() const { return uncounted_; }
+
+  // Empty unless they are a StatefulSet's.
+  const Roster& roster() const { return roster_; }
 
   int64_t terminating() const { return terminating_; }
   // The rest are about active pods alone.
@@ -63,6 +67,7 @@ class Family {
   absl::flat_hash_map<Value, int64_t> label_sets_;
   absl::flat_hash_map<int64_t, int64_t> ordinals_;
   absl::btree_map<Time, int64_t> ready_since_;
+  Roster roster_;
   uint64_t last_serial_ = 0;
   int64_t terminating_ = 0;
   int64_t ready_ = 0;

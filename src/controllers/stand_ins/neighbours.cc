@@ -5,6 +5,8 @@
 #include <string_view>
 #include <utility>
 
+#include "controllers/stand_ins/counts.h"
+
 namespace kstage::stand_ins {
 
 bool Vocabulary::Learn(PodView pod) {
@@ -75,7 +77,7 @@ class Neighbours::Rules final : public NodeLedger::Veto {
     int64_t most = 0;
   };
 
-  explicit Rules(const Group& group, const NodeLedger& ledger) : group_(group), ledger_(ledger) {}
+  explicit Rules(const Group& group) : group_(group) {}
 
   void Refresh() {
     version_ = 0;
@@ -96,8 +98,7 @@ class Neighbours::Rules final : public NodeLedger::Veto {
 
   std::string_view Against(size_t node) const override {
     for (const Spread& spread : spreads) {
-      if (spread.census->domains().Of(node) == Domains::kNone &&
-          ledger_.shape(node).labels().FindKey(spread.term.topology_key) == nullptr) {
+      if (spread.census->domains().Of(node) == Domains::kNone) {
         return "node(s) didn't match pod topology spread constraints (missing required label)";
       }
       if (spread.census->Around(node) > spread.most)
@@ -133,7 +134,6 @@ class Neighbours::Rules final : public NodeLedger::Veto {
   }
 
   const Group& group_;
-  const NodeLedger& ledger_;
   std::vector<Census*> foes_;
   uint64_t version_ = 0;
 };
@@ -242,7 +242,7 @@ Neighbours::Rules& Neighbours::RulesOf(PodView pod) {
       rules_[Value::Array({vocabulary_.LikenessOf(pod), Constraints::KeyOf(pod.pod_spec())})];
   if (rules) return *rules;
   const Group& group = GroupOf(pod);
-  rules = std::make_unique<Rules>(group, ledger_);
+  rules = std::make_unique<Rules>(group);
   const PodTerms terms(pod);
   for (const PodTerms::Term& term : terms.affinity) {
     Subject& subject = SubjectOf(term.filter);

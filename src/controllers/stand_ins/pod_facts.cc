@@ -16,7 +16,12 @@ int64_t NumberOr(std::string_view text, int32_t fallback) {
 
 int64_t OrdinalOf(PodView pod) {
   if (pod.controller().kind() == kStatefulSet.kind) {
-    return NumberOr(pod.name().substr(pod.name().rfind('-') + 1), -1);
+    const size_t dash = pod.name().rfind('-');
+    const std::string_view number = pod.name().substr(dash + 1);
+    const bool is_padded = number.size() > 1 && number[0] == '0';
+    return is_padded || pod.name().substr(0, dash) != pod.controller().name()
+               ? -1
+               : NumberOr(number, -1);
   }
   return NumberOr(pod.annotation(kCompletionIndex), -1);
 }
@@ -39,14 +44,16 @@ Value PodFacts::Pack(const Value& pod) {
   const Value& owner = view.controller().uid();
   if (owner.is_null()) return {};
   const Time created = view.created();
+  const int64_t ordinal = OrdinalOf(view);
   const bool ready = !view.ended() && view.ready();
   return Value::Array(
       {FamilyKey(view, owner), view.key().name, view.uid(), view.labels(),
        view.bound() ? view.node_name() : PinnedNode(view.pod_spec()), PackTime(created),
-       ready ? PackTime(view.readiness().since().value_or(created)) : Value(), OrdinalOf(view),
+       ready ? PackTime(view.readiness().since().value_or(created)) : Value(), ordinal,
        view.restarts(), NumberOr(view.annotation("controller.kubernetes.io/pod-deletion-cost"), 0),
        std::to_underlying(view.phase()), view.bound(), view.terminating(),
-       view.has_finalizer(kJobFinalizer)});
+       view.has_finalizer(kJobFinalizer),
+       ordinal >= 0 && view.controller().kind() == kStatefulSet.kind});
 }
 
 PodFacts PodFacts::Unpack(const Value& packed) {
@@ -64,7 +71,8 @@ PodFacts PodFacts::Unpack(const Value& packed) {
       .phase = static_cast<PodPhase>(packed.at(10).integer()),
       .bound = packed.at(11).boolean(),
       .terminating = packed.at(12).boolean(),
-      .has_job_finalizer = packed.at(13).boolean()};
+      .has_job_finalizer = packed.at(13).boolean(),
+      .is_member = packed.at(14).boolean()};
 }
 
 Value PodFacts::FamilyUnder(ObjectView owner) { return FamilyKey(owner, owner.uid()); }

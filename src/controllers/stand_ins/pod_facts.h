@@ -44,6 +44,8 @@ struct PodFacts {
   bool bound = false;
   bool terminating = false;
   bool has_job_finalizer = false;
+  // Of a StatefulSet, under a name that gives it an ordinal there.
+  bool is_member = false;
 };
 
 }  // namespace kstage::stand_ins

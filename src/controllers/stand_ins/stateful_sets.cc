@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <iterator>
 #include <ranges>
 #include <string>
-#include <utility>
 #include <vector>
 
 namespace kstage::stand_ins {
@@ -24,9 +24,10 @@ bool IsMemberName(std::string_view name, std::string_view set) {
 
 class StatefulSetTurn {
  public:
-  StatefulSetTurn(Turn& turn, const Family& family, Revisions& revisions, const Collection& claims,
+  StatefulSetTurn(Turn& turn, const Roster& roster, Revisions& revisions, const Collection& claims,
                   const Value& latest)
       : turn_(turn),
+        roster_(roster),
         revisions_(revisions),
         claims_(claims),
         set_(turn.object),
@@ -35,14 +36,11 @@ class StatefulSetTurn {
         partition_(first_ + set_.strategy().partition()),
         ordered_(set_.ordered()),
         rolls_(set_.strategy().type() != "OnDelete"),
+        ready_by_(set_.min_ready() == 0s ? Time::max()
+                                         : SaturatingAdd(turn.now, -set_.min_ready())),
         update_(ObjectView(latest).name()),
         current_(set_.current_revision()) {
     if (revisions.TemplateOf(turn, current_.str()).is_null()) current_ = update_;
-    for (const auto& [name, pod] : family.pods()) {
-      if (pod.ordinal >= 0 && IsMemberName(name.str(), turn.view.name())) pods_.push_back(&pod);
-    }
-    std::ranges::sort(pods_, {},
-                      [](const PodFacts* pod) { return std::pair(pod->ordinal, pod->name.str()); });
   }
 
   void Run() {
@@ -51,48 +49,68 @@ class StatefulSetTurn {
   }
 
  private:
-  bool IsWanted(const PodFacts* pod) const { return pod->ordinal >= first_ && pod->ordinal < end_; }
-  bool IsHealthy(const PodFacts* pod) { return pod->active() && turn_.IsAvailable(*pod); }
+  const PodFacts& PodAt(int64_t ordinal) const { return *roster_.pods().at(ordinal); }
 
-  const PodFacts* PodAt(int64_t ordinal) const {
-    const auto found = std::ranges::lower_bound(pods_, ordinal, {}, &PodFacts::ordinal);
-    return found != pods_.end() && (*found)->ordinal == ordinal ? *found : nullptr;
+  // The first ordinal from this one on whose pod is missing or not available, or else the end.
+  int64_t NextUnwell(int64_t from) const {
+    return std::min(
+        {roster_.NextMissing(from), roster_.NextAiling(from, ready_by_).value_or(end_), end_});
+  }
+  // Likewise whose pod is missing or has ended.
+  int64_t NextVacant(int64_t from) const {
+    const auto ended = roster_.ended().lower_bound(from);
+    return std::min(
+        {roster_.NextMissing(from), ended == roster_.ended().end() ? end_ : *ended, end_});
   }
 
   // Fill and Shrink return whether the next step may follow.
   bool Fill() {
-    for (int64_t ordinal = first_; ordinal < end_; ++ordinal) {
-      const PodFacts* pod = PodAt(ordinal);
-      if (pod == nullptr) {
+    for (int64_t ordinal = ordered_ ? NextUnwell(first_) : NextVacant(first_); ordinal < end_;
+         ordinal = NextVacant(ordinal + 1)) {
+      if (!roster_.pods().contains(ordinal)) {
         if (!turn_.MayCreatePod(end_ - first_)) return false;
         CreatePod(ordinal);
-      } else if (pod->ended() && !pod->terminating) {
-        turn_.DeletePod(*pod);
+      } else if (roster_.ended().contains(ordinal)) {
+        turn_.DeletePod(PodAt(ordinal));
       }
-      if (ordered_ && (pod == nullptr || !IsHealthy(pod))) return false;
-    }
-    return true;
-  }
-
-  bool Shrink() {
-    const auto ailing = std::ranges::find_if(pods_, [&](auto* pod) { return !IsHealthy(pod); });
-    for (const PodFacts* pod : pods_ | std::views::reverse) {
-      if (IsWanted(pod)) continue;
-      // In order, a pod that ails goes only if no pod before it does.
-      const bool waits = ordered_ && !IsHealthy(pod) && pod != *ailing;
-      if (!pod->terminating && !waits) turn_.DeletePod(*pod);
       if (ordered_) return false;
     }
     return true;
   }
 
-  void Roll() {
-    for (int64_t ordinal = end_ - 1; ordinal >= std::max(partition_, first_); --ordinal) {
-      const PodFacts* pod = PodAt(ordinal);
-      if (pod == nullptr) return;
-      if (pod->active() && pod->labels[kRevisionLabel] != update_) return turn_.DeletePod(*pod);
-      if (!IsHealthy(pod)) return;
+  bool Shrink() {
+    if (ordered_) return ShrinkInOrder();
+    const Roster::Ordinals& staying = roster_.staying();
+    for (const auto& unwanted :
+         {std::ranges::subrange(staying.lower_bound(end_), staying.end()),
+          std::ranges::subrange(staying.begin(), staying.lower_bound(first_))}) {
+      for (const int64_t ordinal : unwanted | std::views::reverse) turn_.DeletePod(PodAt(ordinal));
     }
+    return true;
+  }
+
+  bool ShrinkInOrder() {
+    const auto& pods = roster_.pods();
+    const auto after = pods.lower_bound(end_) != pods.end() ? pods.end() : pods.lower_bound(first_);
+    if (after == pods.begin()) return true;
+    const auto [ordinal, pod] = *std::prev(after);
+    // A pod that ails goes only if no pod before it does.
+    const bool waits = roster_.NextAiling(ordinal, ready_by_) == ordinal &&
+                       roster_.NextAiling(0, ready_by_) != ordinal;
+    if (!pod->terminating && !waits) turn_.DeletePod(*pod);
+    return false;
+  }
+
+  // The last pod of another revision goes once all after it are well.
+  void Roll() {
+    int64_t last = -1;
+    for (const auto& [name, revision] : roster_.revisions()) {
+      const auto after = revision.active.lower_bound(end_);
+      if (name != update_ && after != revision.active.begin())
+        last = std::max(last, *std::prev(after));
+    }
+    if (last >= std::max(partition_, first_) && NextUnwell(last + 1) == end_)
+      turn_.DeletePod(PodAt(last));
   }
 
   void CreatePod(int64_t ordinal) {
@@ -135,28 +153,26 @@ class StatefulSetTurn {
   }
 
   void Report() {
-    int64_t ready = 0;
-    int64_t available = 0;
+    const int64_t ready = roster_.ready();
+    const auto [too_fresh, first_fresh] = roster_.ReadyAfter(ready_by_);
+    if (too_fresh > 0) turn_.RevisitBy(SaturatingAdd(first_fresh, set_.min_ready()));
     int64_t current = 0;
     int64_t updated = 0;
     absl::flat_hash_set<Value> in_use{current_, update_};
-    for (const PodFacts* pod : pods_) {
-      const Value& revision = pod->labels[kRevisionLabel];
-      in_use.insert(revision);
-      ready += pod->ready_since ? 1 : 0;
-      available += turn_.IsAvailable(*pod) ? 1 : 0;
-      current += !pod->terminating && revision == current_ ? 1 : 0;
-      updated += !pod->terminating && revision == update_ ? 1 : 0;
+    for (const auto& [name, revision] : roster_.revisions()) {
+      in_use.insert(name);
+      if (name == current_) current = revision.staying;
+      if (name == update_) updated = revision.staying;
     }
     const int64_t wanted = end_ - first_;
     const bool rolled =
-        rolls_ && std::ssize(pods_) == wanted && updated == wanted && ready == wanted;
+        rolls_ && std::ssize(roster_.pods()) == wanted && updated == wanted && ready == wanted;
     revisions_.Trim(turn_, in_use);
     turn_.SetStatus(Value::Object({{"observedGeneration", turn_.view.generation()},
                                    {"collisionCount", 0},
-                                   {"replicas", pods_.size()},
+                                   {"replicas", roster_.pods().size()},
                                    {"readyReplicas", ready},
-                                   {"availableReplicas", available},
+                                   {"availableReplicas", ready - too_fresh},
                                    {"currentReplicas", rolled ? updated : current},
                                    {"updatedReplicas", updated},
                                    {"currentRevision", rolled ? update_ : current_},
@@ -164,6 +180,7 @@ class StatefulSetTurn {
   }
 
   Turn& turn_;
+  const Roster& roster_;
   Revisions& revisions_;
   const Collection& claims_;
   StatefulSetView set_;
@@ -172,10 +189,11 @@ class StatefulSetTurn {
   int64_t partition_;
   bool ordered_;
   bool rolls_;
+  // A pod that was Ready by then is available.
+  Time ready_by_;
   // The names of the revision to roll to, and of the one that was last rolled out in full.
   Value update_;
   Value current_;
-  std::vector<const PodFacts*> pods_;  // By ordinal.
 };
 
 }  // namespace
@@ -193,7 +211,8 @@ void ReconcileStatefulSet(Turn& turn, Pods& pods, Revisions& revisions, const Co
   const Value latest =
       revisions.Latest(turn, observed ? SuffixOf(set.update_revision().str(), name) : "");
   if (latest.is_null()) return;
-  StatefulSetTurn(turn, pods.FamilyOf(turn.view, turn.reader), revisions, claims, latest).Run();
+  StatefulSetTurn(turn, pods.FamilyOf(turn.view, turn.reader).roster(), revisions, claims, latest)
+      .Run();
 }
 
 }  // namespace kstage::stand_ins

@@ -1,5 +1,9 @@
 #include "controllers/stand_ins/topology.h"
 
+#include <absl/container/flat_hash_set.h>
+
+#include "controllers/stand_ins/counts.h"
+
 namespace kstage::stand_ins {
 
 uint64_t Domains::Refresh() {
@@ -7,15 +11,20 @@ uint64_t Domains::Refresh() {
     return version_;
   absl::flat_hash_map<Value, int> numbers;
   std::vector<int> of_node(ledger_.size(), kNone);
+  std::vector<bool> counted(ledger_.size());
+  absl::flat_hash_set<int> counted_domains;
   for (size_t node = 0; node < of_node.size(); ++node) {
     const NodeShape shape = ledger_.shape(node);
     const Value* label = shape.labels().FindKey(key_);
-    if (label == nullptr || (counts_ && !counts_(shape))) continue;
+    if (label == nullptr) continue;
     of_node[node] = numbers.try_emplace(*label, static_cast<int>(numbers.size())).first->second;
+    counted[node] = !counts_ || counts_(shape);
+    if (counted[node]) counted_domains.insert(of_node[node]);
   }
-  size_ = std::ssize(numbers);
-  if (of_node != of_node_) ++version_;
+  size_ = std::ssize(counted_domains);
+  if (of_node != of_node_ || counted != counted_) ++version_;
   of_node_ = std::move(of_node);
+  counted_ = std::move(counted);
   return version_;
 }
 
@@ -27,12 +36,11 @@ void Census::Add(size_t node, int64_t pods) {
 }
 
 void Census::AddToDomain(size_t node, int64_t pods) {
-  const int domain = domains_.Of(node);
-  if (domain == Domains::kNone) return;
+  if (!domains_.Counts(node)) return;
   const int64_t before = Around(node);
   if (before != 0) AddToCount(domains_by_count_, before, -1);
   if (before + pods != 0) AddToCount(domains_by_count_, before + pods, 1);
-  AddToCount(by_domain_, domain, pods);
+  AddToCount(by_domain_, domains_.Of(node), pods);
 }
 
 uint64_t Census::Refresh() {

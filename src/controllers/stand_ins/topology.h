@@ -18,13 +18,15 @@ class Domains {
  public:
   static constexpr int kNone = -1;
 
-  // A node is in no domain if it lacks the label, or `counts` is given and does not hold of it.
+  // A node that lacks the label is in no domain. With `counts`, only the nodes of which that holds,
+  // and the pods on them, are counted.
   Domains(const NodeLedger& ledger, Value key, std::function<bool(NodeShape)> counts = nullptr)
       : ledger_(ledger), key_(std::move(key)), counts_(std::move(counts)) {}
 
   // Catches up with the ledger, and gives a number that changes whenever a node's domain does.
   uint64_t Refresh();
   int Of(size_t node) const { return node < of_node_.size() ? of_node_[node] : kNone; }
+  bool Counts(size_t node) const { return node < counted_.size() && counted_[node]; }
   int64_t size() const { return size_; }
 
  private:
@@ -32,6 +34,7 @@ class Domains {
   Value key_;
   std::function<bool(NodeShape)> counts_;
   std::vector<int> of_node_;
+  std::vector<bool> counted_;
   int64_t size_ = 0;
   uint64_t shapes_seen_ = 0;
   uint64_t version_ = 0;
@@ -64,13 +67,5 @@ class Census {
   absl::flat_hash_map<int, int64_t> by_domain_;
   absl::btree_map<int64_t, int64_t> domains_by_count_;
 };
-
-// Adds to a count, and drops it once it is zero.
-template <typename Map>
-void AddToCount(Map& counts, const typename Map::key_type& key, int64_t amount) {
-  const auto entry = counts.try_emplace(key, 0).first;
-  entry->second += amount;
-  if (entry->second == 0) counts.erase(entry);
-}
 
 }  // namespace kstage::stand_ins

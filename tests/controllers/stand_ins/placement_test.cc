@@ -253,6 +253,7 @@ TEST(Placement, AgreesWithTheRealScheduler) {
     }
     for (const Value& object : made | std::views::reverse) real.Remove(object);
   }
+  if (HasFailure()) return;
   fmt::print("{} pods were bound, and {} fitted nowhere\n", by_fit[true], by_fit[false]);
   EXPECT_GT(by_fit[true], cases);
   EXPECT_GT(by_fit[false], cases);

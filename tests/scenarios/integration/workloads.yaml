@@ -136,7 +136,8 @@ spec:
           flows: [{from: {uri: "timer:yaml?period=1000", steps: [{to: "log:info"}]}}]
           traits: {cron: {schedule: "@hourly"}}
   - expect: {kind: CronJob, name: hello, match: {spec: {schedule: "@hourly"}}}
-  # With no node, the Job stays active.
+  - apply: {objects: [{apiVersion: v1, kind: Node, metadata: {name: n1}}]}
+  - stop: pod-complete
   - expect: {kind: Job, count: 1, within: 61m}
   - expect:
       kind: Integration
