@@ -76,11 +76,8 @@ spec:
       subresource: status
       root: status
       # Only times, so that it undoes nothing that another lane has set.
-      template: |
-        conditions:
-        {{- range .status.conditions }}
-        - {type: {{ Quote .type }}, lastHeartbeatTime: {{ Quote Now }}}
-        {{- end }}
+      expression: >-
+        {'conditions': target.status.conditions.map(c, {'type': c.type, 'lastHeartbeatTime': Now()})}
 ---
 apiVersion: kwok.x-k8s.io/v1alpha1
 kind: Stage
@@ -156,7 +153,8 @@ spec:
         matchCEL:
         - expression: >-
             self.status.conditions.exists(c, c.type == 'Ready' && c.status == 'True'
-              && c.lastTransitionTime > self.metadata.creationTimestamp)
+              && c.lastTransitionTime > self.metadata.creationTimestamp
+              && target.status.conditions.exists(p, p.type == 'Ready' && p.lastTransitionTime <= c.lastTransitionTime))
   steps:
   - patch:
       subresource: status

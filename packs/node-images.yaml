@@ -17,9 +17,9 @@ spec:
   # A container that has yet to run may still be pulling its image.
   - name: unlisted
     expression: >-
-      extra.pods.map(pod, pod.status.initContainerStatuses + pod.status.containerStatuses).flatten()
-        .filter(c, has(c.state.running) || has(c.state.terminated.startedAt) || has(c.lastState.terminated))
-        .map(c, c.image).filter(image, !(image in vars.listed)).distinct()
+      extra.pods.map(pod, (pod.status.initContainerStatuses + pod.status.containerStatuses).map(c,
+          has(c.state.running) || has(c.state.terminated.startedAt) || has(c.lastState.terminated), c.image))
+        .flatten().filter(image, !(image in vars.listed)).distinct()
   steps:
   - patch:
       subresource: status

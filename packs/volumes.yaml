@@ -13,10 +13,7 @@ spec:
     - expression: >-
         self.spec.?storageClassName.orValue('kwok-volume') == 'kwok-volume'
         || extra.classes.exists(class, class.provisioner == 'kwok.x-k8s.io/volume')
-    - expression: >-
-        !extra.classes.exists(class, class.volumeBindingMode == 'WaitForFirstConsumer')
-        || self.metadata.?annotations[?'volume.kubernetes.io/selected-node'].hasValue()
-        || size(extra.consumers) > 0
+    - expression: "!vars.waitsForConsumer || size(extra.chosen) > 0"
     matchExtraResources:
     - resourceRef: {apiGroup: v1, kind: PersistentVolume}
       count: {max: 0}
@@ -35,8 +32,25 @@ spec:
       selector:
         matchCEL:
         - expression: self.spec.nodeName != ''
-        - expression: target.metadata.name in self.spec.volumes.map(v, v.persistentVolumeClaim.claimName)
+        - expression: >-
+            target.metadata.name in self.spec.volumes.map(v,
+              has(v.ephemeral) ? self.metadata.name + '-' + v.name : v.persistentVolumeClaim.claimName)
+    - name: chosen
+      resourceRef: {apiGroup: v1, kind: Node}
+      count: {min: 0}
+      selector:
+        matchCEL:
+        - expression: vars.waitsForConsumer && self.metadata.name == vars.nodeName
   variables:
+  - name: waitsForConsumer
+    expression: extra.classes.exists(class, class.?volumeBindingMode.orValue('') == 'WaitForFirstConsumer')
+  # The scheduler's choice, or else the node of a pod that did without the scheduler.
+  - name: nodeName
+    expression: >-
+      target.metadata.?annotations[?'volume.kubernetes.io/selected-node']
+        .or(extra.consumers.map(pod, pod.spec.nodeName).first()).orValue('')
+  - name: zones
+    expression: extra.chosen.map(node, node.metadata.labels[?'topology.kubernetes.io/zone']).unwrapOpt()
   - name: reclaimPolicy
     expression: extra.classes.map(class, class.reclaimPolicy).first().orValue('Delete')
   steps:
@@ -54,6 +68,12 @@ spec:
           volumeMode: {{ .spec.volumeMode | default "Filesystem" | Quote }}
           persistentVolumeReclaimPolicy: {{ var "reclaimPolicy" | Quote }}
           hostPath: {path: {{ print "/tmp/kstage-volumes/" .metadata.uid | Quote }}}
+          {{- with var "zones" }}
+          nodeAffinity:
+            required:
+              nodeSelectorTerms:
+              - matchExpressions: [{key: topology.kubernetes.io/zone, operator: In, values: {{ toJson . }}}]
+          {{- end }}
           claimRef:
             apiVersion: v1
             kind: PersistentVolumeClaim

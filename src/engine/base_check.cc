@@ -15,7 +15,8 @@ using Clues = std::initializer_list<std::string_view>;
 bool WritesAnyOf(const stage::Stage& stage, const KindRef& kind, Clues words) {
   if (!stage.has_selector || stage.kind != kind) return false;
   const Value& spec = stage.document.value()["spec"];
-  const std::string steps = ToJson(spec[spec["steps"].empty() ? "next" : "steps"]);
+  const std::string steps =
+      ToJson(spec[spec["steps"].empty() ? "next" : "steps"]) + ToJson(spec["definitions"]);
   return std::ranges::any_of(words, [&](std::string_view word) { return steps.contains(word); });
 }
 

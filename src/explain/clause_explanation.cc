@@ -91,7 +91,7 @@ class OperandReader {
     } else if (IsCall(condition, "OOM", 2)) {
       AddList(operands[0], {"name", "usage"});
       AddList(operands[1], {"name", "resources"});
-    } else if (operands.empty() || condition.kind == Kind::kSelect ||
+    } else if (operands.empty() || IsCallOfVariable(condition) || condition.kind == Kind::kSelect ||
                condition.kind == Kind::kIndex) {
       Add(condition);
     } else if (std::ranges::all_of(operands, std::bind_front(&OperandReader::Compiles, this))) {
@@ -106,6 +106,11 @@ class OperandReader {
  private:
   static bool IsCall(const cel::Expr& expr, std::string_view name, size_t arguments) {
     return expr.kind == Kind::kCall && expr.name == name && expr.operands.size() == arguments;
+  }
+
+  static bool IsCallOfVariable(const cel::Expr& expr) {
+    return expr.kind == Kind::kMethod && expr.operands[0].kind == Kind::kIdentifier &&
+           expr.operands[0].name == "vars";
   }
 
   bool Compiles(const cel::Expr& expr) const {
@@ -177,7 +182,7 @@ std::string Shortened(const Value& value) {
 ClauseExplainer::ClauseExplainer(stage::Evaluation evaluation)
     : evaluation_(std::move(evaluation)), scope_(evaluation_.stage()) {
   for (const stage::Variable& variable : evaluation_.stage().variables) {
-    scope_.Declare(variable.name, &variable.program);
+    scope_.Declare(variable);
   }
 }
 

@@ -204,6 +204,7 @@ class LaneExplainer {
     std::vector<Value> variables;
     variables.reserve(stage.variables.size());
     for (const stage::Variable& variable : stage.variables) {
+      if (variable.is_function || variable.is_definition) continue;
       variables.push_back(
           explainer.ValueOf({variable.program, variable.path}).With("of", "vars." + variable.name));
     }

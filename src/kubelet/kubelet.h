@@ -21,10 +21,10 @@ namespace kstage::kubelet {
 // The template functions that a Kubelet gives the Stages of a kind.
 std::vector<gotemplate::HostFunction> TemplateFunctions(const KindRef& kind);
 
-// The part of a simulated kubelet that is not Stages. A node is managed while it is selected and,
-// with leases, while we hold its Lease; a pod is managed with its node, and any other kind by its
-// leader. A pod whose node is gone is managed while it is being deleted. It follows no kind until
-// something needs it.
+// The part of a simulated kubelet that is not Stages. A node is managed while it is selected and
+// not down and, with leases, while we hold its Lease; a pod is managed with its node, and any other
+// kind by its leader. A pod whose node is gone is managed while it is being deleted. It follows no
+// kind until something needs it.
 class Kubelet final : public stage::Host {
  public:
   Kubelet(Runtime& runtime, Options options, UsageConfig usage);

@@ -6,6 +6,17 @@
 #include "base/log.h"
 
 namespace kstage::kubelet {
+namespace {
+
+bool Varies(const UsageRule::Item& item) {
+  constexpr size_t kNodeSlot = 0;
+  return std::ranges::any_of(item.usage, [](const auto& amount) {
+    const auto* program = std::get_if<cel::Program>(&amount.second);
+    return program != nullptr && (!program->is_pure() || program->Reads(kNodeSlot));
+  });
+}
+
+}  // namespace
 
 UsageRules::UsageRules(Runtime& runtime, const UsageConfig& config,
                        const std::function<void()>& on_state)
@@ -24,8 +35,9 @@ bool UsageRules::syncing() const {
   });
 }
 
-void UsageRules::Refresh() {
-  if (!std::exchange(stale_, false)) return;
+bool UsageRules::Refresh() {
+  if (!std::exchange(stale_, false)) return false;
+  varies_ = false;
   by_pod_.clear();
   general_.clear();
   for (const UsageRule& rule : config_.rules) Add(rule);
@@ -46,9 +58,11 @@ void UsageRules::Refresh() {
       if (rule) Add(*rule);
     }
   }
+  return true;
 }
 
 void UsageRules::Add(const UsageRule& rule) {
+  varies_ = varies_ || std::ranges::any_of(rule.items, Varies);
   if (rule.for_one_pod) {
     by_pod_.try_emplace(ObjectKey(rule.namespaces[0], rule.names[0]), &rule);
   } else {

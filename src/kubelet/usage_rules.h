@@ -29,8 +29,10 @@ class UsageRules {
   UsageRules(Runtime& runtime, const UsageConfig& config, const std::function<void()>& on_state);
 
   bool syncing() const;
-  // Takes in the rules that have changed in the cluster.
-  void Refresh();
+  // Takes in the rules that have changed in the cluster, and says whether any may have.
+  bool Refresh();
+  // Whether a usage may change although the pod and the rules do not.
+  bool varies() const { return varies_; }
 
   // An error is logged at a limited rate, and gives zero.
   Usage Of(const UsageSubject& subject);
@@ -47,6 +49,7 @@ class UsageRules {
   const UsageConfig& config_;
   std::deque<Collection::Listener> collections_;
   bool stale_ = true;
+  bool varies_ = false;
   // By the object that it was compiled from; null if that is invalid.
   absl::flat_hash_map<Value, std::shared_ptr<const UsageRule>> live_;
   absl::flat_hash_map<ObjectKey, const UsageRule*> by_pod_;

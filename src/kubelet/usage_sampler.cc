@@ -38,7 +38,9 @@ UsageSampler::UsageSampler(Runtime& runtime, const UsageConfig& config,
       rules_(runtime, config, [this] { PollSoon(); }),
       timer_(runtime.executor()),
       nodes_(runtime.cache().Open(kNode, {.ours_only = true}),
-             {.on_state = [this] { PollSoon(); }}),
+             {.on_change = [this](const ObjectKey& key, const Value&,
+                                  const Value&) { changed_nodes_.insert(key); },
+              .on_state = [this] { PollSoon(); }}),
       pods_(runtime.cache().Open(kPod, {.ours_only = true}),
             {.on_change = [this](const ObjectKey& key, const Value&,
                                  const Value& after) { OnPodChange(key, after); },
@@ -53,26 +55,42 @@ std::unique_ptr<ComputedSource> UsageSampler::Feed(Collection& collection) {
 }
 
 void UsageSampler::PollSoon() {
+  all_changed_ = true;
   timer_.After(0s, [this] { Poll(); });
 }
 
 void UsageSampler::Poll() {
   using enum Collection::State;
   if (rules_.syncing() || nodes_->state() == kSyncing || pods_->state() == kSyncing) return;
-  rules_.Refresh();
-  for (const ObjectKey& key : pods_->Keys()) {
+  all_changed_ |= rules_.Refresh();
+  all_changed_ |= UpdateManagedNodes();
+  const bool all = std::exchange(all_changed_, false) || rules_.varies();
+  const auto to_visit = [&](const Collection& objects, absl::btree_set<ObjectKey>& changed) {
+    const absl::btree_set<ObjectKey> keys = std::exchange(changed, {});
+    return all ? objects.Keys() : std::vector<ObjectKey>(keys.begin(), keys.end());
+  };
+  for (const ObjectKey& key : to_visit(*pods_, changed_pods_)) {
     Store(key, Measure(pods_->Find(key)));
     for (Collection* feed : feeds_) PublishPod(*feed, key);
   }
+  const std::vector<ObjectKey> nodes = to_visit(*nodes_, changed_nodes_);
   const Collection& needed = pods_->synced() ? *nodes_ : *pods_;
   for (Collection* feed : feeds_) {
     if (feed->kind() == kNodeMetrics) {
-      for (const ObjectKey& key : feed->Keys()) PublishNode(*feed, key.name);
-      for (const ObjectKey& key : nodes_->Keys()) PublishNode(*feed, key.name);
+      for (const ObjectKey& key : all ? feed->Keys() : std::vector<ObjectKey>())
+        PublishNode(*feed, key.name);
+      for (const ObjectKey& key : nodes) PublishNode(*feed, key.name);
     }
     feed->SetState(needed.state(), needed.synced() ? "" : needed.problem());
   }
   timer_.After(runtime_.options().poll_interval, [this] { Poll(); });
+}
+
+// A Lease expires without any event, so each node is asked.
+bool UsageSampler::UpdateManagedNodes() {
+  std::vector<ObjectKey> managed = nodes_->Keys();
+  std::erase_if(managed, [&](const ObjectKey& key) { return !manages_(nodes_->Find(key)); });
+  return std::exchange(managed_nodes_, managed) != managed;
 }
 
 UsageSampler::PodSample UsageSampler::Measure(const Value& pod) {
@@ -90,6 +108,11 @@ UsageSampler::PodSample UsageSampler::Measure(const Value& pod) {
 }
 
 void UsageSampler::OnPodChange(const ObjectKey& key, const Value& pod) {
+  if (pod.is_null()) {
+    changed_pods_.erase(key);
+  } else {
+    changed_pods_.insert(key);
+  }
   const auto found = samples_.find(key);
   if (found == samples_.end()) return;
   PodSample sample = found->second;
@@ -108,6 +131,7 @@ void UsageSampler::OnPodChange(const ObjectKey& key, const Value& pod) {
 
 void UsageSampler::Store(const ObjectKey& key, PodSample sample) {
   const auto count = [&](const PodSample& pod, bool in) {
+    if (!pod.containers.empty()) changed_nodes_.insert({"", pod.node.str()});
     for (const ContainerSample& container : pod.containers) {
       Usage& total = totals_[pod.node];
       total.cpu = total.cpu + (in ? container.usage.cpu : -container.usage.cpu);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <absl/container/btree_set.h>
 #include <absl/container/flat_hash_map.h>
 
 #include <functional>
@@ -16,7 +17,8 @@ inline const KindRef kNodeMetrics{"metrics.k8s.io/v1beta1", "NodeMetrics"};
 inline const KindRef kMetricValue{"custom.metrics.k8s.io/v1beta2", "MetricValue"};
 
 // Computes the metrics kinds for the running containers of managed pods, each poll interval.
-// An unchanged sample is no event. A sample goes the moment that its container does.
+// Usage that cannot have changed is not sampled again, and an unchanged sample is no event. A
+// sample goes the moment that its container does.
 class UsageSampler : public std::enable_shared_from_this<UsageSampler> {
  public:
   // `manages` is asked about nodes.
@@ -44,6 +46,8 @@ class UsageSampler : public std::enable_shared_from_this<UsageSampler> {
 
   void PollSoon();
   void Poll();
+  // Says whether the nodes that are managed are other ones than at the last call.
+  bool UpdateManagedNodes();
   PodSample Measure(const Value& pod);
   void OnPodChange(const ObjectKey& key, const Value& pod);
   void Store(const ObjectKey& key, PodSample sample);
@@ -56,6 +60,11 @@ class UsageSampler : public std::enable_shared_from_this<UsageSampler> {
   std::vector<Collection*> feeds_;
   absl::flat_hash_map<ObjectKey, PodSample> samples_;
   absl::flat_hash_map<Value, Usage> totals_;  // By node name.
+  // What the next poll has to look at.
+  bool all_changed_ = true;
+  absl::btree_set<ObjectKey> changed_pods_;
+  absl::btree_set<ObjectKey> changed_nodes_;
+  std::vector<ObjectKey> managed_nodes_;
   Timer timer_;
   Collection::Listener nodes_;
   Collection::Listener pods_;

@@ -19,7 +19,7 @@ Counter StageCounter(Runtime& runtime, const Stage& stage, std::string_view name
 }  // namespace
 
 ActiveStage::ActiveStage(StagePtr stage, uint64_t id, Runtime& runtime, Observer& observer,
-                         Callbacks callbacks)
+                         Callbacks callbacks, Memos* memos)
     : stage_(std::move(stage)),
       id_(id),
       salt_(Random(0).Fork(stage_->name).Next()),
@@ -51,6 +51,12 @@ ActiveStage::ActiveStage(StagePtr stage, uint64_t id, Runtime& runtime, Observer
         entry, open(entry.kind, same_node, stage_->reads_managed_fields || stage_->applies()),
         examined, std::bind_front(&ActiveStage::ReportFault, this));
   }
+  const auto memo = [&](const Footprint& footprint) {
+    return memos != nullptr ? memos->For(stage_->kind, footprint) : nullptr;
+  };
+  for (const Clause& clause : stage_->clauses) clause_memos_.push_back(memo(clause.footprint));
+  for (const Variable& variable : stage_->variables)
+    variable_memos_.push_back(memo(variable.footprint));
   UpdateAvailability();
 }
 

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "runtime/runtime.h"
+#include "stage/memo.h"
 #include "stage/observer.h"
 #include "stage/relation.h"
 #include "stage/stage.h"
@@ -43,8 +44,9 @@ class ActiveStage {
     std::function<void()> on_health;
   };
 
+  // Without `memos`, each expression is evaluated every time.
   ActiveStage(StagePtr stage, uint64_t id, Runtime& runtime, Observer& observer,
-              Callbacks callbacks);
+              Callbacks callbacks, Memos* memos = nullptr);
 
   const Stage& stage() const { return *stage_; }
   const StagePtr& shared() const { return stage_; }
@@ -53,6 +55,9 @@ class ActiveStage {
   // Follows from the name alone, for random draws.
   uint64_t salt() const { return salt_; }
   Relation& relation(size_t entry) { return relations_[entry]; }
+  // Null where there is none.
+  Memo* memo_of_clause(size_t index) const { return clause_memos_[index].get(); }
+  Memo* memo_of_variable(size_t index) const { return variable_memos_[index].get(); }
 
   // One of its kinds is not served, or is forbidden.
   bool suspended() const { return suspended_; }
@@ -87,6 +92,8 @@ class ActiveStage {
   Callbacks callbacks_;
   std::deque<Collection::Listener> kinds_;
   std::deque<Relation> relations_;
+  std::vector<std::shared_ptr<Memo>> clause_memos_;
+  std::vector<std::shared_ptr<Memo>> variable_memos_;
   bool suspended_ = false;
   bool waiting_ = true;
   bool faults_muted_ = false;

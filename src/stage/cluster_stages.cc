@@ -41,7 +41,8 @@ std::vector<std::string> LostFields(const Value& object) {
         lost.push_back(fmt::format("{}.{}", path, field));
     }
   };
-  compare(applied["spec"], object["spec"], "spec", {"lane", "priority", "variables"});
+  compare(applied["spec"], object["spec"], "spec",
+          {"lane", "priority", "variables", "definitions"});
   compare(applied["spec"]["selector"], object["spec"]["selector"], "spec.selector",
           {"matchExtraResources", "matchCEL"});
   return lost;

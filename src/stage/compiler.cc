@@ -1,17 +1,16 @@
 #include "stage/compiler.h"
 
-#include <absl/strings/ascii.h>
-
 #include <algorithm>
-#include <set>
 #include <utility>
 
 #include "base/text.h"
 #include "schema/catalog.h"
 #include "stage/cel_scope.h"
 #include "stage/join_planner.h"
+#include "stage/projection.h"
 #include "stage/selector_reader.h"
 #include "stage/step_compiler.h"
+#include "stage/variable_compiler.h"
 #include "value/json.h"
 
 namespace kstage::embedded_files {
@@ -59,21 +58,6 @@ const schema::Type* TypeForCel(const KindRef& kind) {
   return typed ? schema::Catalog::Builtin().FindType(kind) : nullptr;
 }
 
-void CheckNames(const Cursor& list) {
-  std::set<std::string> seen;
-  for (const Cursor& item : list.items()) {
-    if (!item["name"].present()) continue;
-    const std::string name = item["name"].text();
-    const auto is_letter = [](char c) { return absl::ascii_isalnum(c) || c == '_'; };
-    if (name.empty() || absl::ascii_isdigit(name[0]) || !std::ranges::all_of(name, is_letter)) {
-      item["name"].Error(fmt::format("\"{}\" is not an identifier", name),
-                         "use letters, digits and underscores");
-    } else if (!seen.insert(name).second) {
-      item["name"].Error(fmt::format("the name \"{}\" is used twice", name));
-    }
-  }
-}
-
 // All of an entry but its plan, which needs the other entries and the variables.
 Entry ReadEntry(const Cursor& at, const KindRef& target) {
   Entry entry{.name = at["name"].text(), .kind = ReadKind(at["resourceRef"]), .path = at.path()};
@@ -93,24 +77,14 @@ Entry ReadEntry(const Cursor& at, const KindRef& target) {
   return entry;
 }
 
-void CompileVariables(const Cursor& variables, CelScope& scope, Stage& stage) {
-  CheckNames(variables);
-  for (const Cursor& variable : variables.items()) {
-    const Cursor source = variable["expression"];
-    std::optional<cel::Program> program = scope.Compile(source);
-    scope.Declare(variable["name"].text(), program ? &*program : nullptr);
-    if (program) stage.variables.push_back({variable["name"].text(), *program, source.path()});
-  }
-}
-
 void CompileClauses(const Cursor& selector, const CelScope& scope, Stage& stage) {
   SelectorParts parts = ReadSelector(selector);
   std::vector<Clause> reading_sets;
   for (const Cursor& source : parts.cel) {
-    const std::optional<cel::Program> program = scope.Compile(source);
-    if (!program) continue;
-    (scope.EntriesNeeded(*program) > 0 ? reading_sets : parts.clauses)
-        .push_back({.test = *program, .text = Condensed(source.text()), .path = source.path()});
+    std::optional<Clause> clause = scope.CompileClause(source);
+    if (!clause) continue;
+    const bool reads_sets = scope.EntriesNeeded(std::get<cel::Program>(clause->test)) > 0;
+    (reads_sets ? reading_sets : parts.clauses).push_back(*std::move(clause));
   }
   stage.local_clauses = parts.clauses.size();
   stage.clauses = std::move(parts.clauses);
@@ -178,7 +152,7 @@ StagePtr Compile(const Document& document, const CompileOptions& options,
     for (const Cursor& entry : entries) stage.entries.push_back(ReadEntry(entry, stage.kind));
 
     CelScope scope(stage);
-    CompileVariables(spec["variables"], scope, stage);
+    CompileVariables(spec, scope, stage);
     for (size_t i = 0; i < entries.size(); ++i) {
       stage.entries[i].plan = PlanJoin(entries[i]["selector"], stage.entries[i], i, scope);
     }
@@ -187,7 +161,10 @@ StagePtr Compile(const Document& document, const CompileOptions& options,
 
     stage.functions = OwnFunctions();
     if (options.functions) stage.functions.append_range(options.functions(stage.kind));
-    stage.steps = CompileSteps(spec, stage, options.allow_environment);
+    stage.steps = CompileSteps(spec, stage, scope, options.allow_environment);
+    for (size_t i = 0; i < entries.size() && !HasErrors(found); ++i) {
+      stage.entries[i].projection = ProjectionOf(stage, i, scope);
+    }
   }
   diagnostics.append_range(found);
   return HasErrors(found) ? nullptr : std::make_shared<const Stage>(std::move(stage));

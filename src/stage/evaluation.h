@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "base/random.h"
@@ -37,20 +39,28 @@ class Evaluation final : public cel::Activation {
 
   // The members of an entry's set, as an array.
   Result<Value> Set(size_t entry);
+  // Their number, which the index may know without listing them. With `pivots`, it is only
+  // compared with those.
+  Result<size_t> Count(size_t entry, std::span<const int64_t> pivots);
   Result<cel::Datum> Variable(size_t index);
-  // The target and then each set: all that the Stage can read, as an array.
+  // The target and then each set: all that the Stage can read, as an array. Any change of these
+  // then wakes the reader.
   Value Inputs();
 
   Result<cel::Datum> Get(size_t slot) override;
+  Result<size_t> SizeOf(size_t slot, std::optional<int64_t> pivot) override;
   Time Now() override { return now_; }
   double RandomFraction() override { return random_.Fraction(); }
 
  private:
+  void AddClauses(size_t begin, size_t end, Conjunction& all);
+
   ActiveStage* active_;
   const Value* target_;
   Time now_;
   Random random_;
   Reader* reader_;
+  // Each is empty until its first use.
   std::vector<Value> sets_;
   std::vector<cel::Datum> lists_;  // The sets as CEL reads them.
   std::vector<std::optional<Result<cel::Datum>>> variables_;
@@ -64,6 +74,9 @@ class CandidateActivation final : public cel::Activation {
 
   Result<cel::Datum> Get(size_t slot) override {
     return slot == kSelfSlot ? cel::Datum::Borrow(candidate_, entry_.type) : evaluation_->Get(slot);
+  }
+  Result<size_t> SizeOf(size_t slot, std::optional<int64_t> pivot) override {
+    return evaluation_->SizeOf(slot, pivot);
   }
   Time Now() override { return evaluation_ != nullptr ? evaluation_->Now() : Time(); }
   double RandomFraction() override { return evaluation_->RandomFraction(); }

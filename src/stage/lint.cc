@@ -84,8 +84,9 @@ bool IsConstantlyFalse(const cel::Expr& condition) {
 const cel::Expr* FindClock(const cel::Expr& expr, const std::set<std::string>& timed_variables) {
   const bool calls = expr.kind == Kind::kCall || expr.kind == Kind::kMethod;
   if (calls && (expr.name == "Now" || expr.name == "SinceSecond")) return &expr;
-  if (expr.kind == Kind::kSelect && expr.operands[0].kind == Kind::kIdentifier &&
-      expr.operands[0].name == "vars" && timed_variables.contains(expr.name)) {
+  if ((expr.kind == Kind::kSelect || expr.kind == Kind::kMethod) &&
+      expr.operands[0].kind == Kind::kIdentifier && expr.operands[0].name == "vars" &&
+      timed_variables.contains(expr.name)) {
     return &expr;
   }
   for (const cel::Expr& operand : expr.operands) {

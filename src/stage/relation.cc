@@ -9,6 +9,11 @@
 namespace kstage::stage {
 namespace {
 
+// Up to so many candidates, which is more than the pods of a usual node, are no crowd.
+constexpr size_t kFew = 128;
+// A size is followed change by change once it is so near to one that matters.
+constexpr int64_t kNear = 64;
+
 // The full keys of the choice that has the lowest cost for link number `link`, and that cost.
 std::pair<std::vector<Value>, size_t> Cheapest(const Value& prefix, size_t link,
                                                const KeyChoices& keys, const auto& cost_of) {
@@ -50,7 +55,49 @@ Result<Value> Relation::Find(Evaluation& evaluation) {
   return Value::Array(list.candidates);
 }
 
-Relation::Shortlist Relation::Lookup(Evaluation& evaluation) {
+std::optional<size_t> Relation::Count(Evaluation& evaluation, std::span<const int64_t> pivots) {
+  const auto is_equality = [](const Link& link) { return link.form == Link::Form::kEqual; };
+  const JoinPlan& plan = entry_.plan;
+  if (!available() || !plan.on_pair.empty() || !std::ranges::all_of(plan.links, is_equality))
+    return std::nullopt;
+  const Probes probes = ProbesFor(evaluation);
+  if (probes.keys.empty()) return 0;
+  if (std::ranges::contains(probes.proven, false)) return std::nullopt;
+  const Value& key = probes.keys[0];
+  const auto size = static_cast<int64_t>(index_->CountObjects(key));
+  const auto is_far = [&](int64_t pivot) { return pivot < size - kNear || pivot > size + kNear; };
+  const bool crowded = entry_.projection && std::cmp_greater(size, kFew);
+  if (!crowded || pivots.empty() || !std::ranges::all_of(pivots, is_far)) {
+    return Read(key, evaluation.reader()).size();
+  }
+  for (const int64_t pivot : pivots) {
+    CrowdAt(key).AwaitSize(pivot < size ? pivot + kNear : pivot - kNear, evaluation.reader());
+  }
+  return size;
+}
+
+void Relation::FollowClosely(Evaluation& evaluation) {
+  if (crowds_.empty()) return;
+  for (const Value& key : ProbesFor(evaluation).keys) index_->Lookup(key, evaluation.reader());
+}
+
+const Index::Bucket& Relation::Read(const Value& key, Reader& reader) {
+  if (!entry_.projection || index_->CountObjects(key) <= kFew) return index_->Lookup(key, reader);
+  Crowd& crowd = CrowdAt(key);
+  crowd.AwaitNews(reader);
+  return crowd.members();
+}
+
+Crowd& Relation::CrowdAt(const Value& key) {
+  if (const auto known = crowds_.find(key); known != crowds_.end()) return *known->second;
+  if (crowds_.size() >= prune_crowds_at_) {
+    absl::erase_if(crowds_, [](const auto& crowd) { return !crowd.second->has_readers(); });
+    prune_crowds_at_ = 2 * crowds_.size() + kFew;
+  }
+  return *(crowds_[key] = std::make_unique<Crowd>(entry_, *index_, key));
+}
+
+Relation::Probes Relation::ProbesFor(Evaluation& evaluation) {
   const Value& target = evaluation.target();
   if (!index_) {
     target_namespaced_ = !ObjectView(target).ns().empty();
@@ -64,24 +111,28 @@ Relation::Shortlist Relation::Lookup(Evaluation& evaluation) {
   if (!keys) return {};
 
   const Value prefix = Prefix(TargetScope(target), *keys);
-  std::vector<Value> probes{prefix};
+  Probes probes{.keys = {prefix}};
   std::optional<std::pair<size_t, size_t>> best;  // A link, and its cost.
-  Shortlist list;
   for (size_t i = 0; i < keys->size(); ++i) {
     const bool is_equality = entry_.plan.links[i].form == Link::Form::kEqual;
-    list.proven.push_back(is_equality && (*keys)[i].exact);
+    probes.proven.push_back(is_equality && (*keys)[i].exact);
     if (is_equality) continue;
     auto [choice, cost] =
         Cheapest(prefix, i, (*keys)[i], std::bind_front(&Index::CountObjects, index_.get()));
     if (best && best->second <= cost) continue;
     best = {i, cost};
-    probes = std::move(choice);
+    probes.keys = std::move(choice);
   }
-  if (best) list.proven[best->first] = (*keys)[best->first].exact;
+  if (best) probes.proven[best->first] = (*keys)[best->first].exact;
+  return probes;
+}
 
+Relation::Shortlist Relation::Lookup(Evaluation& evaluation) {
+  auto [probes, proven] = ProbesFor(evaluation);
+  Shortlist list{.proven = std::move(proven)};
   Index::Bucket merged;
   for (const Value& probe : probes) {
-    const Index::Bucket& bucket = index_->Lookup(probe, evaluation.reader());
+    const Index::Bucket& bucket = Read(probe, evaluation.reader());
     if (probes.size() > 1) {
       merged.insert(bucket.begin(), bucket.end());
       continue;

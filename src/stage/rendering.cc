@@ -61,7 +61,8 @@ class TemplateHost final : public gotemplate::Host {
 
   Result<Value> VariableNamed(std::string_view name) {
     const auto found = std::ranges::find(stage().variables, name, &Variable::name);
-    if (found == stage().variables.end()) return Fail("no variable is named \"{}\"", name);
+    if (found == stage().variables.end() || found->is_function)
+      return Fail("no variable is named \"{}\"", name);
     return evaluation_.Variable(found - stage().variables.begin()).transform(&cel::Datum::ToValue);
   }
 
@@ -88,7 +89,8 @@ Result<Value> UnderRoot(const Step& step, const Value& patch) {
   if (step.patch_type != PatchType::kJson) {
     Value whole = step.root.empty() ? patch : Value::Object({{step.root, patch}});
     if (whole.is_object()) return whole;
-    return Fail("the template must give an object, not a {}", patch.type_name());
+    return Fail("the {} must give an object, not a {}", step.text ? "template" : "expression",
+                patch.type_name());
   }
   if (!patch.is_array()) return Fail("a JSON patch must be a list, not a {}", patch.type_name());
   if (step.root.empty()) return patch;
@@ -105,7 +107,11 @@ class Renderer {
   Renderer(Evaluation& evaluation, RenderContext context)
       : evaluation_(evaluation), target_(evaluation.target()), host_(evaluation, context) {}
 
+  // The field of the Stage that the last error is in.
+  const FieldPath& at() const { return *at_; }
+
   Result<> Add(const Step& step) {
+    at_ = &step.path;
     switch (step.action) {
       case Step::Action::kEvent:
         if (step.text) break;
@@ -119,6 +125,8 @@ class Renderer {
             Write::To(target_, Write::Action::kDelete, Value::Object({{"gracePeriodSeconds", 0}})));
         return {};
       case Step::Action::kPatch:
+        if (step.text) break;
+        return AddPatch(step, "");
       case Step::Action::kApply:
         break;
     }
@@ -143,15 +151,35 @@ class Renderer {
 
  private:
   Result<> AddPatch(const Step& step, const std::string& output) {
-    if (absl::StripAsciiWhitespace(output).empty()) return {};
-    const Result<Value> parsed = ParseYaml(output);
-    if (!parsed) return std::unexpected(InOutput(parsed.error(), output));
-    if (parsed->is_null() && (step.root.empty() || step.patch_type == PatchType::kJson)) return {};
-    KSTAGE_ASSIGN(const Value patch, UnderRoot(step, *parsed));
+    const bool blank = absl::StripAsciiWhitespace(output).empty();
+    Result<Value> body = blank ? Value() : ParseYaml(output);
+    if (!body) return std::unexpected(InOutput(body.error(), output));
+    if (step.expression) {
+      KSTAGE_ASSIGN(body, WithComputedFields(step, *body));
+    }
+    if (body->is_null() && (blank || step.root.empty() || step.patch_type == PatchType::kJson))
+      return {};
+    KSTAGE_ASSIGN(const Value patch, UnderRoot(step, *body));
     Write write = Write::GuardedPatch(target_, patch);
     write.guard_only_if_first = true;
     Push(step, std::move(write));
     return {};
+  }
+
+  Result<Value> WithComputedFields(const Step& step, const Value& rendered) {
+    const FieldPath* const outer = std::exchange(at_, &step.expression_path);
+    KSTAGE_ASSIGN(const cel::Datum datum, step.expression->Evaluate(evaluation_));
+    at_ = outer;
+    const Value computed = datum.ToValue();
+    if (rendered.is_null() || computed.is_null()) return rendered.is_null() ? computed : rendered;
+    if (!rendered.is_object() || !computed.is_object()) {
+      return Fail("a template and an expression can be joined only if both give objects");
+    }
+    std::vector<Value::Member> members;
+    for (const Value* part : {&rendered, &computed}) {
+      for (const auto& [key, value] : part->members()) members.emplace_back(key, value);
+    }
+    return Value::Object(members);
   }
 
   Result<> AddApply(const Step& step, const std::string& output) {
@@ -228,6 +256,7 @@ class Renderer {
   Evaluation& evaluation_;
   const Value& target_;
   TemplateHost host_;
+  const FieldPath* at_ = nullptr;
   std::optional<Objects> members_;
   std::vector<Write> writes_;
 };
@@ -238,7 +267,7 @@ Result<std::vector<Write>> Render(Evaluation& evaluation, RenderContext context)
   Renderer renderer(evaluation, context);
   for (const Step& step : evaluation.stage().steps) {
     if (const Result<> added = renderer.Add(step); !added) {
-      return Fail("{}", evaluation.stage().Place(step.path, added.error()));
+      return Fail("{}", evaluation.stage().Place(renderer.at(), added.error()));
     }
   }
   return std::move(renderer).Finish();

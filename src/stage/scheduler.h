@@ -19,8 +19,8 @@ class Scheduler {
 
   Scheduler(const KindRef& kind, LaneContext context);
 
-  // The Stages must live until the next call. `isolated` says that no Stage of any kind reads or
-  // writes another object than its target.
+  // The Stages must live until the next call. `isolated` says that no Stage reads this kind as a
+  // related one, and that none writes another object than its target.
   void SetStages(Lanes lanes, bool isolated);
   // Evaluates every object again, soon.
   void WakeAll();

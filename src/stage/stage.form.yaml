@@ -41,6 +41,15 @@ parts:
     description: A value computed from the object. `expressionFrom` is short for `jq`.
     type: object
     properties: {cel: *expression, jq: *expression, expressionFrom: *text}
+  - &variables
+    type: array
+    items:
+      type: object
+      required: [name, expression]
+      properties:
+        name: *text
+        parameters: {<<: *texts, description: 'With these it is a function, called as vars.NAME(...).'}
+        expression: *text
   - &user
     description: The user to make the request as.
     type: object
@@ -61,10 +70,11 @@ parts:
     type: object
     properties: {add: *finalizerList, remove: *finalizerList, empty: *flag}
   - &patch
-    description: Patches the object with the YAML that a Go template renders.
+    description: Patches the object with the YAML that a Go template renders, or with a CEL value.
     type: object
     properties:
       template: *text
+      expression: {type: string, description: "CEL that gives the patch, or fields to add to the template's."}
       root: {type: string, description: A top-level field to put the rendered patch under.}
       subresource: *text
       type: {type: string, enum: [json, merge, strategic]}
@@ -110,12 +120,11 @@ schema:
                     type: string
                     enum: [Local, Cluster]
         variables:
-          description: Named CEL values for the Stage's expressions and templates.
-          type: array
-          items:
-            type: object
-            required: [name, expression]
-            properties: {name: *text, expression: *text}
+          <<: *variables
+          description: Named CEL values and functions for the Stage's expressions and templates.
+        definitions:
+          <<: *variables
+          description: More variables, in any order. The Stage takes those that it names.
         lane: {type: string, description: Only Stages of one lane compete for an object.}
         priority: {type: integer, description: "Only a lane's highest matches enter the draw."}
         weight: {<<: *count, description: The Stage's share of the draw.}

@@ -42,11 +42,20 @@ struct JqTest {
   Value values;
 };
 
+// What a CEL expression reads, if its result follows from fields of the target alone.
+struct Footprint {
+  // The same for expressions that mean the same, in any Stage of a kind. Null if it reads more.
+  Value meaning;
+  // The fields, each as an array of keys. None lies inside another.
+  std::vector<Value> fields;
+};
+
 // One condition of a selector.
 struct Clause {
   std::variant<MetadataTest, JqTest, cel::Program> test;
   std::string text;
   FieldPath path;
+  Footprint footprint;  // Only outside entries.
 };
 
 // A condition that ties a candidate to the target in a way that an index can answer.
@@ -75,6 +84,12 @@ struct JoinPlan {
   std::vector<Clause> on_pair;  // For each candidate that the index returns.
 };
 
+// All that a Stage's CEL can learn of one candidate, beyond the keys that it is filed under.
+struct Projection {
+  std::vector<Value> fields;          // Each as an array of keys.
+  std::vector<cel::Program> results;  // These read only the candidate, as `self`.
+};
+
 // One entry of `matchExtraResources`.
 struct Entry {
   enum class Scope { kCluster, kNamespace, kPodsOfNode, kNodeOfPod };
@@ -87,13 +102,19 @@ struct Entry {
   size_t min = 1;
   size_t max = std::numeric_limits<size_t>::max();
   JoinPlan plan;
+  // Absent if the Stage may read anything of a member, or its selector reads the clock.
+  std::optional<Projection> projection;
   FieldPath path;
 };
 
+// One of `variables`, or one of `definitions` that the Stage uses.
 struct Variable {
   std::string name;
   cel::Program program;
   FieldPath path;
+  bool is_function = false;  // Then only other expressions can evaluate it.
+  bool is_definition = false;
+  Footprint footprint;
 };
 
 // `weightFrom`, `durationFrom` or `jitterDurationFrom`.
@@ -121,6 +142,9 @@ struct Step {
   Value body;
   std::optional<gotemplate::Template> text;
   size_t text_offset = 0;  // The template's start in its field.
+  // Of a patch: fields that go in place of the template's, or beside them.
+  std::optional<cel::Program> expression;
+  FieldPath expression_path;
   std::string root;
   std::string subresource;
   PatchType patch_type = PatchType::kMerge;

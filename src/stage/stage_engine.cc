@@ -53,6 +53,8 @@ void StageEngine::SetStages(const std::vector<StagePtr>& stages) {
     scheduler.SetStages(std::move(lanes), /*isolated=*/!any_applies && !related.contains(kind));
     if (changed.contains(kind)) scheduler.WakeAll();
   }
+  old.clear();
+  memos_.Prune();
 }
 
 std::unique_ptr<ActiveStage> StageEngine::Activate(const StagePtr& stage) {
@@ -69,7 +71,8 @@ std::unique_ptr<ActiveStage> StageEngine::Activate(const StagePtr& stage) {
           },
   };
   Observer& observer = *this;
-  return std::make_unique<ActiveStage>(stage, ++last_id_, runtime_, observer, std::move(callbacks));
+  return std::make_unique<ActiveStage>(stage, ++last_id_, runtime_, observer, std::move(callbacks),
+                                       &memos_);
 }
 
 const ActiveStage* StageEngine::Find(const std::string& name) const {

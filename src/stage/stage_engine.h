@@ -50,6 +50,7 @@ class StageEngine final : private Observer {
   std::function<void(const std::string&)> on_health_;
   Time start_time_;
   LoopDetector loops_;
+  Memos memos_;
   uint64_t last_id_ = 0;
   // The names of Stages that have just been suspended, by cause, so that each cause gets one line.
   std::map<std::string, std::vector<std::string>> suspensions_;

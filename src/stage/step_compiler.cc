@@ -27,8 +27,8 @@ PatchType PatchTypeNamed(std::string_view name, PatchType otherwise) {
 
 class StepCompiler {
  public:
-  StepCompiler(const Stage& stage, bool allow_environment)
-      : stage_(stage), allow_environment_(allow_environment) {}
+  StepCompiler(const Stage& stage, const CelScope& scope, bool allow_environment)
+      : stage_(stage), scope_(scope), allow_environment_(allow_environment) {}
 
   void AddStep(const Cursor& step) {
     AddEvent(step["event"]);
@@ -102,12 +102,17 @@ class StepCompiler {
   }
 
   void AddPatch(const Cursor& patch) {
-    AddTemplated({.action = Action::kPatch,
-                  .root = patch["root"].text(),
-                  .subresource = patch["subresource"].text(),
-                  .patch_type = PatchTypeNamed(patch["type"].text(), DefaultPatchType()),
-                  .impersonate = patch["impersonation"]["username"].text()},
-                 patch["template"]);
+    Step step{.action = Action::kPatch,
+              .root = patch["root"].text(),
+              .subresource = patch["subresource"].text(),
+              .patch_type = PatchTypeNamed(patch["type"].text(), DefaultPatchType()),
+              .impersonate = patch["impersonation"]["username"].text()};
+    if (const Cursor source = patch["expression"]; source.present()) {
+      step.expression = scope_.Compile(source);
+      step.expression_path = source.path();
+      if (!patch["template"].present()) return Add(std::move(step), source);
+    }
+    AddTemplated(std::move(step), patch["template"]);
   }
 
   void AddApply(const Cursor& apply) {
@@ -142,8 +147,10 @@ class StepCompiler {
     std::vector<std::string_view> names;
     if (is_var) {
       // From the document, so that a variable with an error of its own is not reported twice.
-      for (const Value& variable : stage_.document.value()["spec"]["variables"].items()) {
-        names.push_back(variable["name"].str());
+      for (const std::string_view list : {"variables", "definitions"}) {
+        for (const Value& variable : stage_.document.value()["spec"][list].items()) {
+          if (variable["parameters"].empty()) names.push_back(variable["name"].str());
+        }
       }
     } else {
       for (const Entry& entry : stage_.entries) names.push_back(entry.name);
@@ -156,6 +163,7 @@ class StepCompiler {
   }
 
   const Stage& stage_;
+  const CelScope& scope_;
   bool allow_environment_;
   std::vector<Step> steps_;
 };
@@ -166,8 +174,9 @@ std::vector<gotemplate::HostFunction> OwnFunctions() {
   return {{"target", 0, 0}, {"matchExtraResources", 0, 1}, {"var", 1, 1}, {"Version", 0, 0}};
 }
 
-std::vector<Step> CompileSteps(const Cursor& spec, const Stage& stage, bool allow_environment) {
-  StepCompiler compiler(stage, allow_environment);
+std::vector<Step> CompileSteps(const Cursor& spec, const Stage& stage, const CelScope& scope,
+                               bool allow_environment) {
+  StepCompiler compiler(stage, scope, allow_environment);
   for (const Cursor& step : spec["steps"].items()) compiler.AddStep(step);
   if (spec["steps"].value().empty()) compiler.AddNext(spec["next"]);
   return std::move(compiler).Finish();

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "stage/cel_scope.h"
 #include "stage/stage.h"
 
 namespace kstage::stage {
@@ -12,6 +13,7 @@ std::vector<gotemplate::HostFunction> OwnFunctions();
 
 // The `steps` of a spec, or else its `next`. The Stage must have its kind, entries, variables and
 // functions.
-std::vector<Step> CompileSteps(const Cursor& spec, const Stage& stage, bool allow_environment);
+std::vector<Step> CompileSteps(const Cursor& spec, const Stage& stage, const CelScope& scope,
+                               bool allow_environment);
 
 }  // namespace kstage::stage

@@ -64,7 +64,7 @@ void LintStep(const Stage& stage, const Step& step, const Cursor& at) {
                        "use \"messageTemplate\"", braces);
   }
   if (step.action != Step::Action::kPatch) return;
-  if (step.patch_type != PatchType::kJson &&
+  if (step.text && step.patch_type != PatchType::kJson &&
       (step.subresource.empty() || step.subresource == "status")) {
     LintRoot(stage, step, at);
   }

@@ -31,7 +31,10 @@ class SingleNode : public ::testing::Test {
     configuration.kubelet.election_namespace = kubelet::kNodeLeaseNamespace;
     Faults faults = Lagging();
     faults.on_call = [this](const ApiCall& call) {
-      if (call.query != nullptr && call.kind != "ConfigMap" && call.kind != "Secret") {
+      // No selector can tell which of these a node's pods use.
+      const bool is_volume =
+          call.kind == "ConfigMap" || call.kind == "Secret" || call.kind == "PersistentVolumeClaim";
+      if (call.query != nullptr && !is_volume) {
         queries.insert(fmt::format("{} {}{}", call.kind, call.query->field_selector,
                                    call.query->label_selector));
       }

@@ -150,6 +150,16 @@ TEST_F(CelTest, OomNeedsUsageAboveTheLimitOfTheSameContainer) {
               "!OOM([{'name': 'a', 'usage': {'memory': '9Gi'}}], self.spec.initContainers)"});
 }
 
+TEST_F(CelTest, Sha256GivesThePublishedDigest) {
+  ExpectTrue(
+      {"sha256('abc') == 'ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad'"});
+}
+
+TEST_F(CelTest, ErrorFailsOnlyWhereItIsReached) {
+  ExpectTrue({"size(self.spec.containers) == 3 ? true : error('no')"});
+  EXPECT_EQ(Compile("error('no ' + self.metadata.name)").Evaluate(*this).error().message, "no web");
+}
+
 TEST_F(CelTest, ListHelpersWork) {
   ExpectTrue(
       {"self.spec.volumes.sortBy(v, v.name).map(v, v.name) == ['data', 'tmp']",

@@ -61,6 +61,7 @@ Datum Scaled(const Quantity& quantity, long double multiplier, long double divis
 }
 
 Datum Concatenated(const Datum& a, const Datum& b) {
+  if (a.size() == 0 || b.size() == 0) return a.size() == 0 ? b : a;
   std::vector<Datum> items = a.Elements();
   for (Datum& item : b.Elements()) items.push_back(std::move(item));
   return Datum::List(std::move(items));

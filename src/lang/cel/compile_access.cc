@@ -100,10 +100,12 @@ bool Compiler::IsNamespace(const Expr& expr) const {
   const std::optional<std::string> name = QualifiedName(expr);
   if (!name || expr.kind != Expr::Kind::kIdentifier) return false;
   const auto& variables = environment_.variables;
+  const auto is_inside = [prefix = *name + "."](const auto& declared) {
+    return declared.name.starts_with(prefix);
+  };
   return !std::ranges::contains(variables, *name, &Variable::name) &&
-         std::ranges::any_of(variables, [prefix = *name + "."](const Variable& variable) {
-           return variable.name.starts_with(prefix);
-         });
+         (std::ranges::any_of(variables, is_inside) ||
+          std::ranges::any_of(environment_.defined, is_inside));
 }
 
 Compiled Compiler::Select(const Expr& expr) {

@@ -1,3 +1,4 @@
+#include <absl/container/fixed_array.h>
 #include <absl/container/inlined_vector.h>
 
 #include <algorithm>
@@ -14,21 +15,25 @@ using Values = absl::InlinedVector<Datum, 4>;
 
 constexpr size_t kStepsPerRegex = 1000;
 
-std::vector<const Function*> AllFunctions() {
-  std::vector<const Function*> all;
-  for (const FunctionTable table :
-       {ConversionFunctions(), StringFunctions(), FormatFunctions(), ListFunctions(),
-        MathFunctions(), TimeFunctions(), OptionalFunctions(), NetworkFunctions(),
-        KubernetesFunctions()}) {
-    for (const Function& function : table) all.push_back(&function);
-  }
-  return all;
+// By name, and the overloads of a name in their order.
+const std::vector<const Function*>& AllFunctions() {
+  static const std::vector<const Function*> kAll = [] {
+    std::vector<const Function*> all;
+    for (const FunctionTable table :
+         {ConversionFunctions(), StringFunctions(), FormatFunctions(), ListFunctions(),
+          MathFunctions(), TimeFunctions(), OptionalFunctions(), NetworkFunctions(),
+          KubernetesFunctions()}) {
+      for (const Function& function : table) all.push_back(&function);
+    }
+    std::ranges::stable_sort(all, {}, &Function::name);
+    return all;
+  }();
+  return kAll;
 }
 
 std::vector<const Function*> FunctionsNamed(std::string_view name) {
-  std::vector<const Function*> named = AllFunctions();
-  std::erase_if(named, [&](const Function* function) { return function->name != name; });
-  return named;
+  const auto named = std::ranges::equal_range(AllFunctions(), name, {}, &Function::name);
+  return {named.begin(), named.end()};
 }
 
 bool Takes(const Function& function, size_t count) {
@@ -89,6 +94,29 @@ struct LibraryCall {
   }
 };
 
+struct DefinedCall {
+  std::shared_ptr<const Node> body;
+  size_t local_count;
+  size_t steps;
+  size_t offset;
+  std::vector<NodePtr> args;
+
+  Datum operator()(Frame& frame) const {
+    absl::FixedArray<Datum, 8> locals(local_count);
+    for (size_t i = 0; i < args.size(); ++i) {
+      locals[i] = args[i]->Evaluate(frame);
+      if (locals[i].is_error()) return locals[i];
+    }
+    if (!frame.Spend(steps)) return Placed(OutOfSteps(), offset);
+    Datum* const callers = std::exchange(frame.locals, locals.data());
+    Datum result = body->Evaluate(frame);
+    frame.locals = callers;
+    // Its place is in another source.
+    if (result.is_error()) result = Datum::Failure({result.error().message, offset});
+    return result;
+  }
+};
+
 // Why none of the functions of this name fits the call.
 std::string WrongUse(const std::string& name, bool is_method, size_t count) {
   const unsigned style = is_method ? Function::kMethod : Function::kGlobal;
@@ -105,18 +133,23 @@ std::string WrongUse(const std::string& name, bool is_method, size_t count) {
 }  // namespace
 
 Compiled Compiler::Call(const Expr& expr) {
+  if (auto defined = CallDefined(expr)) return *std::move(defined);
   if (auto macro = Macro(expr)) return *std::move(macro);
   if (auto host = CallHost(expr)) return *std::move(host);
+  if (auto count = Count(expr)) return *std::move(count);
   const bool is_method = expr.kind == Expr::Kind::kMethod;
   if (const auto prefix = is_method ? QualifiedName(expr.operands[0]) : std::nullopt) {
     const std::string name = *prefix + "." + expr.name;
     if (!FunctionsNamed(name).empty()) {
       return CallLibrary(expr, name, false, std::span(expr.operands).subspan(1));
     }
-    const bool is_family = std::ranges::any_of(AllFunctions(), [&](const Function* function) {
+    const auto is_inside = [&](const Function* function) {
       return function->name.starts_with(*prefix + ".");
-    });
-    if (is_family && FunctionsNamed(expr.name).empty()) return UnknownFunction(expr, name);
+    };
+    if (IsNamespace(expr.operands[0]) ||
+        (FunctionsNamed(expr.name).empty() && std::ranges::any_of(AllFunctions(), is_inside))) {
+      return UnknownFunction(expr, name);
+    }
   }
   if (FunctionsNamed(expr.name).empty()) return UnknownFunction(expr, expr.name);
   return CallLibrary(expr, expr.name, is_method, expr.operands);
@@ -130,6 +163,7 @@ Compiled Compiler::UnknownFunction(const Expr& expr, const std::string& name) {
                                            "number of arguments",
                                            name));
   }
+  for (const DefinedFunction& function : environment_.defined) names.emplace_back(function.name);
   for (const Function* function : AllFunctions()) names.push_back(function->name);
   return Unknown(expr.offset,
                  fmt::format("unknown function \"{}\"{}", name, lang::DidYouMean(name, names)));
@@ -154,6 +188,34 @@ std::optional<Compiled> Compiler::CallHost(const Expr& expr) {
     Result<Datum> result = frame.activation->Call(index, values);
     return result ? *std::move(result) : Datum::Failure({result.error().message, at});
   })};
+}
+
+std::optional<Compiled> Compiler::CallDefined(const Expr& expr) {
+  if (expr.kind != Expr::Kind::kMethod || environment_.defined.empty()) return std::nullopt;
+  const std::optional<std::string> prefix = QualifiedName(expr.operands[0]);
+  if (!prefix) return std::nullopt;
+  const auto function =
+      std::ranges::find(environment_.defined, *prefix + "." + expr.name, &DefinedFunction::name);
+  if (function == environment_.defined.end()) return std::nullopt;
+  if (!function->body) return Compiled{ConstantNode({})};
+
+  const Program& body = *function->body;
+  const std::span<const Expr> args = std::span(expr.operands).subspan(1);
+  if (args.size() != body.parameter_count_) {
+    return Reject(expr.offset, fmt::format("\"{}\" takes {}", function->name,
+                                           lang::CountOfArguments(body.parameter_count_,
+                                                                  body.parameter_count_)));
+  }
+  if (body.call_depth_ == kMaxCallDepth) {
+    return Reject(expr.offset,
+                  fmt::format("functions call one another more than {} deep", kMaxCallDepth));
+  }
+  program_.call_depth_ = std::max(program_.call_depth_, body.call_depth_ + 1);
+  program_.pure_ = program_.pure_ && body.pure_;
+  for (const size_t slot : body.slots_) NoteRead(slot);
+  DefinedCall call{body.root_, body.local_count_, body.node_count_, expr.offset};
+  for (const Expr& arg : args) call.args.push_back(Compile(arg).node);
+  return Compiled{MakeNode(std::move(call))};
 }
 
 Compiled Compiler::CallLibrary(const Expr& expr, const std::string& name, bool is_method,

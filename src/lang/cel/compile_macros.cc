@@ -1,5 +1,7 @@
 // The constructs that bind variables.
 
+#include <absl/container/inlined_vector.h>
+
 #include <algorithm>
 
 #include "lang/cel/compiler.h"
@@ -77,7 +79,7 @@ class Rounds {
   size_t next_ = 0;
 };
 
-Datum MergeMaps(const std::vector<Datum>& maps, size_t offset) {
+Datum MergeMaps(std::span<const Datum> maps, size_t offset) {
   std::vector<Datum::Entry> entries;
   for (const Datum& map : maps) {
     if (!map.is_map()) return Mismatch(map, "a map", offset);
@@ -86,7 +88,7 @@ Datum MergeMaps(const std::vector<Datum>& maps, size_t offset) {
   return Datum::Map(std::move(entries));
 }
 
-Datum Zip(const std::vector<Datum>& keys, const std::vector<Datum>& values) {
+Datum Zip(std::span<const Datum> keys, std::span<const Datum> values) {
   std::vector<Datum::Entry> entries;
   entries.reserve(keys.size());
   for (size_t i = 0; i < keys.size(); ++i) entries.emplace_back(keys[i], values[i]);
@@ -128,8 +130,8 @@ struct Loop {
   }
 
   Datum Collect(Rounds& rounds, Frame& frame) const {
-    std::vector<Datum> elements;
-    std::vector<Datum> results;
+    absl::InlinedVector<Datum, 8> elements;
+    absl::InlinedVector<Datum, 8> results;
     while (rounds.Next(frame.locals + first_variable)) {
       if (!frame.Spend(steps_per_round)) return OutOfSteps();
       if (condition) {
@@ -144,7 +146,7 @@ struct Loop {
       case Yield::kOne:
         return Datum::Bool(elements.size() == 1);
       case Yield::kElements:
-        return Datum::List(std::move(elements));
+        return Datum::ListFrom(elements);
       case Yield::kMap:
         return Zip(elements, results);
       case Yield::kMergedMaps:
@@ -152,7 +154,7 @@ struct Loop {
       case Yield::kSortedElements:
         return SortByKeys(elements, results);
       default:
-        return Datum::List(std::move(results));
+        return Datum::ListFrom(results);
     }
   }
 };

@@ -45,6 +45,16 @@ size_t Cost(Kind kind, const Datum& a, const Datum& b) {
   return kind == Kind::kIn && b.is_map() ? 1 : a.weight() + b.weight();
 }
 
+Operation OperationOf(Kind kind) {
+  return std::ranges::find(kOperations, kind, &std::pair<Kind, Operation>::first)->second;
+}
+
+Datum AskSize(Frame& frame, size_t slot, std::optional<int64_t> pivot, size_t offset) {
+  const Result<size_t> size = frame.activation->SizeOf(slot, pivot);
+  return size ? Datum::Int(static_cast<int64_t>(*size))
+              : Datum::Failure({size.error().message, offset});
+}
+
 }  // namespace
 
 Compiled Compiler::Logical(const Expr& expr) {
@@ -91,11 +101,49 @@ Compiled Compiler::Unary(const Expr& expr) {
   })};
 }
 
+std::optional<size_t> Compiler::CountedSlot(const Expr& expr) {
+  const bool calls = expr.kind == Kind::kCall || expr.kind == Kind::kMethod;
+  if (!calls || expr.name != "size" || expr.operands.size() != 1) return std::nullopt;
+  const std::optional<std::string> name = QualifiedName(expr.operands[0]);
+  if (!name) return std::nullopt;
+  const auto variable = std::ranges::find(environment_.variables, *name, &Variable::name);
+  if (variable == environment_.variables.end() || !variable->is_counted) return std::nullopt;
+  const size_t slot = variable - environment_.variables.begin();
+  NoteRead(slot);
+  return slot;
+}
+
+std::optional<Compiled> Compiler::Count(const Expr& expr) {
+  const std::optional<size_t> slot = CountedSlot(expr);
+  if (!slot) return std::nullopt;
+  return Compiled{MakeNode([slot = *slot, at = expr.operands[0].begin](Frame& frame) {
+    return AskSize(frame, slot, std::nullopt, at);
+  })};
+}
+
+std::optional<Compiled> Compiler::CountComparison(const Expr& expr) {
+  if (expr.kind < Kind::kEqual || expr.kind > Kind::kGreaterOrEqual) return std::nullopt;
+  const size_t side = CountedSlot(expr.operands[0]) ? 0 : 1;
+  const std::optional<size_t> slot = CountedSlot(expr.operands[side]);
+  if (!slot) return std::nullopt;
+  return Compiled{MakeNode([slot = *slot, side, other = Compile(expr.operands[1 - side]).node,
+                            operation = OperationOf(expr.kind), at = expr.offset,
+                            size_at = expr.operands[side].operands[0].begin](Frame& frame) {
+    std::array<Datum, 2> sides;
+    const Datum& pivot = sides[1 - side] = other->Evaluate(frame);
+    const bool is_int = pivot.is(Datum::Kind::kInt);
+    sides[side] =
+        AskSize(frame, slot, is_int ? std::optional(pivot.integer()) : std::nullopt, size_at);
+    const auto* error = std::ranges::find_if(sides, &Datum::is_error);
+    return error != sides.end() ? *error : Placed(operation(sides[0], sides[1]), at);
+  })};
+}
+
 Compiled Compiler::Binary(const Expr& expr) {
+  if (auto comparison = CountComparison(expr)) return *std::move(comparison);
   Compiled left = Compile(expr.operands[0]);
   Compiled right = Compile(expr.operands[1]);
-  const Operation operation =
-      std::ranges::find(kOperations, expr.kind, &std::pair<Kind, Operation>::first)->second;
+  const Operation operation = OperationOf(expr.kind);
   NodePtr node = MakeNode([left = std::move(left.node), right = std::move(right.node), operation,
                            kind = expr.kind, at = expr.offset](Frame& frame) {
     Datum a = left->Evaluate(frame);

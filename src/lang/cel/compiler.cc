@@ -1,5 +1,7 @@
 #include "lang/cel/compiler.h"
 
+#include <absl/container/inlined_vector.h>
+
 #include <algorithm>
 
 #include "lang/cel/rationed_node.h"
@@ -68,6 +70,17 @@ Datum BuildMap(const std::vector<Item>& items, Frame& frame) {
   return Datum::Map(std::move(entries));
 }
 
+// For a map whose keys are constant, so that they are checked and sorted only once.
+NodePtr RecordNode(Datum model, std::vector<Item> items, size_t offset) {
+  return MakeNode([model = std::move(model), items = std::move(items), offset](Frame& frame) {
+    absl::InlinedVector<Datum, 12> values;
+    for (size_t i = 1; i < items.size(); i += 2) {
+      if (values.emplace_back(items[i].node->Evaluate(frame)).is_error()) return values.back();
+    }
+    return frame.Admit(model.WithValues(values), offset);
+  });
+}
+
 }  // namespace
 
 Shape Shape::Element() const { return lists > 0 ? Shape{type, lists - 1} : Shape{ElementOf(type)}; }
@@ -84,6 +97,16 @@ Result<Program> Compiler::Finish(const Expr& root) {
   if (compiled.shape.lists <= 1) {
     program_.result_ = {.type = compiled.shape.type, .is_list = compiled.shape.lists == 1};
   }
+  return std::move(program_);
+}
+
+Result<Program> Compiler::FinishFunction(const Expr& body,
+                                         std::span<const std::string> parameters) {
+  for (const std::string& name : parameters) locals_.push_back({name});
+  program_.parameter_count_ = program_.local_count_ = parameters.size();
+  program_.root_ = Compile(body).node;
+  program_.node_count_ = node_count_;
+  if (error_) return std::unexpected(*error_);
   return std::move(program_);
 }
 
@@ -166,9 +189,7 @@ std::optional<Compiled> Compiler::Global(const std::string& name, size_t offset)
     return std::nullopt;
   }
   const size_t slot = variable - variables.begin();
-  if (!program_.Reads(slot)) {
-    program_.slots_.insert(std::ranges::lower_bound(program_.slots_, slot), slot);
-  }
+  NoteRead(slot);
   NodePtr node = MakeNode([slot, offset](Frame& frame) {
     Result<Datum> value = frame.activation->Get(slot);
     return value ? *std::move(value) : Datum::Failure({value.error().message, offset});
@@ -176,11 +197,21 @@ std::optional<Compiled> Compiler::Global(const std::string& name, size_t offset)
   return Compiled{std::move(node), {variable->type, variable->is_list ? 1 : 0}};
 }
 
+void Compiler::NoteRead(size_t slot) {
+  if (program_.Reads(slot)) return;
+  program_.slots_.insert(std::ranges::lower_bound(program_.slots_, slot), slot);
+}
+
 Compiled Compiler::UnknownVariable(const std::string& name, size_t offset) {
+  if (std::ranges::contains(environment_.defined, name, &DefinedFunction::name)) {
+    return Reject(offset, fmt::format("\"{0}\" is a function; write {0}(...)", name));
+  }
   std::vector<std::string_view> names;
   names.reserve(locals_.size() + environment_.variables.size());
   for (const Local& local : locals_) names.push_back(local.name);
-  for (const Variable& variable : environment_.variables) names.emplace_back(variable.name);
+  for (const Variable& variable : environment_.variables) {
+    if (!variable.name.empty()) names.emplace_back(variable.name);
+  }
   std::string hint = lang::DidYouMean(name, names);
   if (hint.empty()) {
     for (const std::string_view known : names) {
@@ -193,15 +224,22 @@ Compiled Compiler::UnknownVariable(const std::string& name, size_t offset) {
 Compiled Compiler::Collection(const Expr& expr) {
   std::vector<Item> items;
   bool constant = true;
+  std::vector<Datum::Entry> fixed_keys;
   Shape shape;
   for (const Expr& operand : expr.operands) {
     const bool optional = operand.kind == Kind::kOptional;
     Compiled item = Compile(optional ? operand.operands[0] : operand);
     constant = constant && item.constant;
+    if (items.size() % 2 == 0 && item.constant) fixed_keys.emplace_back(*item.constant, Datum());
     shape = items.empty() || shape == item.shape ? item.shape : Shape();
     items.push_back({std::move(item.node), optional, operand.offset});
   }
   const bool is_list = expr.kind == Kind::kList;
+  if (!is_list && !constant && 2 * fixed_keys.size() == items.size() &&
+      std::ranges::none_of(items, &Item::optional)) {
+    Datum model = Datum::Map(std::move(fixed_keys));
+    if (model.is_map()) return {RecordNode(std::move(model), std::move(items), expr.offset)};
+  }
   NodePtr node = MakeNode([items = std::move(items), is_list, at = expr.offset](Frame& frame) {
     return frame.Admit(is_list ? BuildList(items, frame) : BuildMap(items, frame), at);
   });

@@ -42,6 +42,7 @@ class Compiler {
   explicit Compiler(const Environment& environment) : environment_(environment) {}
 
   Result<Program> Finish(const Expr& root);
+  Result<Program> FinishFunction(const Expr& body, std::span<const std::string> parameters);
 
  private:
   struct Local {
@@ -61,6 +62,7 @@ class Compiler {
 
   Compiled Identifier(const Expr& expr);
   std::optional<Compiled> Global(const std::string& name, size_t offset);
+  void NoteRead(size_t slot);
   Compiled UnknownVariable(const std::string& name, size_t offset);
   Compiled Collection(const Expr& expr);
 
@@ -75,9 +77,14 @@ class Compiler {
   Compiled Conditional(const Expr& expr);
   Compiled Unary(const Expr& expr);
   Compiled Binary(const Expr& expr);
+  // The slot, if `expr` is the size of a variable that is counted.
+  std::optional<size_t> CountedSlot(const Expr& expr);
+  std::optional<Compiled> Count(const Expr& expr);
+  std::optional<Compiled> CountComparison(const Expr& expr);
 
   Compiled Call(const Expr& expr);
   std::optional<Compiled> CallHost(const Expr& expr);
+  std::optional<Compiled> CallDefined(const Expr& expr);
   Compiled CallLibrary(const Expr& expr, const std::string& name, bool is_method,
                        std::span<const Expr> args);
   Compiled UnknownFunction(const Expr& expr, const std::string& name);

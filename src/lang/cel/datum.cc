@@ -1,7 +1,10 @@
 #include "lang/cel/datum.h"
 
+#include <absl/container/inlined_vector.h>
+
 #include <algorithm>
 #include <cmath>
+#include <memory>
 
 #include "lang/cel/comparison.h"
 #include "lang/cel/timestamp.h"
@@ -10,6 +13,9 @@
 
 namespace kstage::cel {
 namespace {
+
+// Equal strings are the same word, so up to here a scan beats a search.
+constexpr size_t kMostKeysScanned = 32;
 
 bool IsKey(const Datum& key) {
   return key.is_string() || key.is_bool() || (key.is_number() && !key.is(Datum::Kind::kDouble));
@@ -36,39 +42,35 @@ std::optional<Datum> ReadMember(const schema::Type* type, const Value& key, cons
 
 }  // namespace
 
+// One allocation: the items follow it.
 struct Datum::Contents : Box {
   // Of a map, keys and values alternate.
-  std::vector<Datum> items;
+  std::span<Datum> items;
   // Of a map: where in `items` the keys are, in their order.
-  std::vector<uint32_t> sorted_keys;
+  absl::InlinedVector<uint32_t, 12> sorted_keys;
   Quantity quantity;
 };
 
 Datum::Contents& Datum::contents() const { return *static_cast<Contents*>(word_.box); }
 
-Datum::~Datum() {
-  if (boxed_ && --word_.box->references == 0) delete &contents();
+void Datum::Free(Box* box) {
+  auto* contents = static_cast<Contents*>(box);
+  std::ranges::destroy(contents->items);
+  std::destroy_at(contents);
+  ::operator delete(contents);
 }
 
-Datum& Datum::operator=(Datum other) noexcept {
-  std::swap(kind_, other.kind_);
-  std::swap(boxed_, other.boxed_);
-  std::swap(word_, other.word_);
-  small_ = other.small_;
-  value_ = std::move(other.value_);
-  return *this;
-}
-
-Datum Datum::Boxed(Kind kind, std::vector<Datum> items) {
-  Datum datum(kind, 0);
-  datum.word_.box = new Contents;
-  datum.boxed_ = true;
-  Contents& contents = datum.contents();
+Datum Datum::Boxed(Kind kind, std::span<Datum> items) {
+  auto* contents = new (::operator new(sizeof(Contents) + items.size_bytes())) Contents;
+  contents->items = {reinterpret_cast<Datum*>(contents + 1), items.size()};
   for (const Datum& item : items) {
-    contents.depth = std::max<uint32_t>(contents.depth, item.depth() + 1);
-    contents.weight += item.weight();
+    contents->depth = std::max<uint32_t>(contents->depth, item.depth() + 1);
+    contents->weight += item.weight();
   }
-  contents.items = std::move(items);
+  std::ranges::uninitialized_move(items, contents->items);
+  Datum datum(kind, 0);
+  datum.word_.box = contents;
+  datum.boxed_ = true;
   return datum;
 }
 
@@ -103,12 +105,11 @@ Datum Datum::Of(const Quantity& quantity) {
   return datum;
 }
 
-Datum Datum::List(std::vector<Datum> items) { return Boxed(Kind::kList, std::move(items)); }
-Datum Datum::Some(Datum value) { return Boxed(Kind::kOptional, {std::move(value)}); }
+Datum Datum::Some(Datum value) { return Boxed(Kind::kOptional, {&value, 1}); }
 
 Datum Datum::Map(std::vector<Entry> entries) {
-  std::vector<Datum> items;
-  std::vector<uint32_t> keys;
+  absl::InlinedVector<Datum, 24> items;
+  absl::InlinedVector<uint32_t, 12> keys;
   for (auto& [key, value] : entries) {
     if (!IsKey(key)) return Failure({fmt::format("a {} cannot be a map key", key.type_name())});
     keys.push_back(items.size());
@@ -120,8 +121,19 @@ Datum Datum::Map(std::vector<Entry> entries) {
     if (items[keys[i - 1]] != items[keys[i]]) continue;
     return Failure({fmt::format("the map key {} is repeated", Describe(items[keys[i]]))});
   }
-  Datum map = Boxed(Kind::kMap, std::move(items));
+  Datum map = Boxed(Kind::kMap, items);
   map.contents().sorted_keys = std::move(keys);
+  return map;
+}
+
+Datum Datum::WithValues(std::span<Datum> values) const {
+  absl::InlinedVector<Datum, 24> items;
+  for (size_t i = 0; i < values.size(); ++i) {
+    items.push_back(contents().items[2 * i]);
+    items.push_back(std::move(values[i]));
+  }
+  Datum map = Boxed(Kind::kMap, items);
+  map.contents().sorted_keys = contents().sorted_keys;
   return map;
 }
 
@@ -206,7 +218,8 @@ std::vector<Datum::Entry> Datum::Entries() const {
   std::vector<Entry> entries;
   if (!is_map()) return entries;
   if (boxed_) {
-    const std::vector<Datum>& items = contents().items;
+    const std::span<const Datum> items = contents().items;
+    entries.reserve(items.size() / 2);
     for (size_t i = 0; i < items.size(); i += 2) entries.emplace_back(items[i], items[i + 1]);
     return entries;
   }
@@ -225,9 +238,15 @@ std::optional<Datum> Datum::Find(const Datum& key) const {
     const Value* found = key.is_string() ? value_.FindKey(key.value_) : nullptr;
     return found == nullptr ? std::nullopt : ReadMember(word_.type, key.value_, *found);
   }
+  const Contents& map = contents();
+  if (key.is_string() && map.sorted_keys.size() <= kMostKeysScanned) {
+    for (size_t i = 0; i < map.items.size(); i += 2) {
+      if (map.items[i].value_ == key.value_) return map.items[i + 1];
+    }
+    return std::nullopt;
+  }
   if (key.is(Kind::kDouble)) return Find(WholeNumber(key.number()));
   if (!IsKey(key)) return std::nullopt;
-  const Contents& map = contents();
   const auto found = std::ranges::partition_point(
       map.sorted_keys, [&](uint32_t at) { return KeyBefore(map.items[at], key); });
   if (found == map.sorted_keys.end() || map.items[*found] != key) return std::nullopt;

@@ -69,9 +69,13 @@ class Datum {
   static Datum Of(Timestamp timestamp);
   static Datum Of(Time time);
   static Datum Of(const Quantity& quantity);
-  static Datum List(std::vector<Datum> items);
+  static Datum List(std::vector<Datum> items) { return ListFrom(items); }
+  // The items are moved from.
+  static Datum ListFrom(std::span<Datum> items) { return Boxed(Kind::kList, items); }
   // Keeps the order. An error if a key repeats, or is no bool, int, uint or string.
   static Datum Map(std::vector<Entry> entries);
+  // A map with this one's keys, which Map made, and these values. They are moved from.
+  Datum WithValues(std::span<Datum> values) const;
   static Datum Some(Datum value);
   static Datum None() { return {Kind::kOptional, 0}; }
   static Datum TypeNamed(std::string_view name);
@@ -94,8 +98,17 @@ class Datum {
         small_(other.small_),
         word_(other.word_),
         value_(std::move(other.value_)) {}
-  Datum& operator=(Datum other) noexcept;
-  ~Datum();
+  Datum& operator=(Datum other) noexcept {
+    std::swap(kind_, other.kind_);
+    std::swap(boxed_, other.boxed_);
+    std::swap(word_, other.word_);
+    small_ = other.small_;
+    value_ = std::move(other.value_);
+    return *this;
+  }
+  ~Datum() {
+    if (boxed_ && --word_.box->references == 0) Free(word_.box);
+  }
 
   Kind kind() const { return kind_; }
   bool is(Kind kind) const { return kind_ == kind; }
@@ -179,7 +192,9 @@ class Datum {
   Datum(Kind kind, int64_t integer) : kind_(kind), word_{.integer = integer} {}
   Datum(Kind kind, Value value, const schema::Type* type)
       : kind_(kind), word_{.type = type}, value_(std::move(value)) {}
-  static Datum Boxed(Kind kind, std::vector<Datum> items);
+  // The items are moved from.
+  static Datum Boxed(Kind kind, std::span<Datum> items);
+  static void Free(Box* box);
   Contents& contents() const;
 
   Kind kind_ = Kind::kNull;

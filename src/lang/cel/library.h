@@ -3,7 +3,6 @@
 #include <cstddef>
 #include <span>
 #include <string_view>
-#include <vector>
 
 #include "lang/cel/datum.h"
 #include "lang/cel/node.h"
@@ -57,7 +56,7 @@ FunctionTable NetworkFunctions();
 FunctionTable KubernetesFunctions();
 
 // The items in the order of their keys, or an error if those cannot be ordered. It is stable.
-Datum SortByKeys(const std::vector<Datum>& items, const std::vector<Datum>& keys);
+Datum SortByKeys(std::span<const Datum> items, std::span<const Datum> keys);
 // The least or the greatest, or an error if there is none or they cannot be ordered.
 Datum Extreme(std::span<const Datum> items, bool greatest);
 

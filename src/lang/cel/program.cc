@@ -13,6 +13,10 @@ Result<Datum> Activation::Call(size_t /*function_index*/, std::span<const Datum>
   return Fail("this function is not available here");
 }
 
+Result<size_t> Activation::SizeOf(size_t slot, std::optional<int64_t> /*pivot*/) {
+  return Get(slot).transform(&Datum::size);
+}
+
 Result<Program> Program::Compile(const Expr& expr, const Environment& environment) {
   return Compiler(environment).Finish(expr);
 }
@@ -20,6 +24,11 @@ Result<Program> Program::Compile(const Expr& expr, const Environment& environmen
 Result<Program> Program::Compile(std::string_view source, const Environment& environment) {
   KSTAGE_ASSIGN(const Expr expr, Parse(source));
   return Compile(expr, environment);
+}
+
+Result<Program> Program::CompileFunction(const Expr& body, std::span<const std::string> parameters,
+                                         const Environment& environment) {
+  return Compiler(environment).FinishFunction(body, parameters);
 }
 
 Result<Datum> Program::Evaluate(Activation& activation) const {
@@ -30,10 +39,11 @@ Result<Datum> Program::Evaluate(Activation& activation) const {
   return result;
 }
 
-Result<bool> Program::Test(Activation& activation) const {
-  KSTAGE_ASSIGN(const Datum result, Evaluate(activation));
-  if (result.is_bool()) return result.boolean();
-  return FailAt(offset_, "a condition must give true or false, but this gave {}", Describe(result));
+Result<bool> Program::AsCondition(const Result<Datum>& result) const {
+  if (!result) return std::unexpected(result.error());
+  if (result->is_bool()) return result->boolean();
+  return FailAt(offset_, "a condition must give true or false, but this gave {}",
+                Describe(*result));
 }
 
 bool Program::Reads(size_t slot) const { return std::ranges::binary_search(slots_, slot); }

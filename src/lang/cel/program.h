@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -22,6 +24,8 @@ struct Variable {
   const schema::Type* type = nullptr;
   // The variable is a list, and `type` that of its items.
   bool is_list = false;
+  // `size` of it asks Activation::SizeOf, so that the list need not be made.
+  bool is_counted = false;
 };
 
 // A function that the Activation implements. It hides a library function of the same name.
@@ -34,10 +38,22 @@ struct HostFunction {
   bool as_method = true;
 };
 
+class Program;
+
+// A function that is written in CEL.
+struct DefinedFunction {
+  // Qualified, as in "vars.twice".
+  std::string name;
+  // From Program::CompileFunction, with the same slots as its callers. Null for one that has
+  // errors, whose calls are not checked.
+  std::shared_ptr<const Program> body;
+};
+
 // The names that an expression may use. A variable's position is its slot.
 struct Environment {
   std::vector<Variable> variables;
   std::vector<HostFunction> functions;
+  std::vector<DefinedFunction> defined;
   // If false, an unknown variable or function fails only if it is evaluated, as CEL specifies for
   // expressions that are not checked.
   bool checked = true;
@@ -50,6 +66,8 @@ class Activation {
 
   // Called each time the variable is read, and only then.
   virtual Result<Datum> Get(size_t slot) = 0;
+  // For a variable that is counted. With `pivot`, the result is only compared with that number.
+  virtual Result<size_t> SizeOf(size_t slot, std::optional<int64_t> pivot);
   virtual Time Now() = 0;
   // In [0, 1).
   virtual double RandomFraction() = 0;
@@ -66,10 +84,15 @@ class Program {
   // `expr` may be any part of a parsed expression that is not inside a macro.
   static Result<Program> Compile(const Expr& expr, const Environment& environment);
   static Result<Program> Compile(std::string_view source, const Environment& environment);
+  // The body of a DefinedFunction. It is only for other programs to call.
+  static Result<Program> CompileFunction(const Expr& body, std::span<const std::string> parameters,
+                                         const Environment& environment);
 
   Result<Datum> Evaluate(Activation& activation) const;
   // A result that is no bool is an error.
-  Result<bool> Test(Activation& activation) const;
+  Result<bool> Test(Activation& activation) const { return AsCondition(Evaluate(activation)); }
+  // What Test makes of a result of Evaluate.
+  Result<bool> AsCondition(const Result<Datum>& result) const;
 
   // The variables that it may read, ascending.
   const std::vector<size_t>& slots() const { return slots_; }
@@ -87,6 +110,10 @@ class Program {
   std::vector<size_t> slots_;
   size_t offset_ = 0;
   size_t local_count_ = 0;
+  // Of a function: its first locals, the steps of a call, and the longest chain of calls in it.
+  size_t parameter_count_ = 0;
+  size_t node_count_ = 0;
+  size_t call_depth_ = 0;
   bool pure_ = true;
   Variable result_;
 };

@@ -2,8 +2,10 @@
 #include <absl/strings/escaping.h>
 #include <absl/strings/str_split.h>
 #include <absl/strings/strip.h>
+#include <openssl/sha.h>
 
 #include <algorithm>
+#include <array>
 
 #include "kube/label_selector.h"
 #include "kube/names.h"
@@ -84,6 +86,13 @@ Datum OutOfMemory(const Args& a) {
     }
   }
   return Datum::Bool(false);
+}
+
+Datum Sha256(const Args& a) {
+  std::array<char, SHA256_DIGEST_LENGTH> digest{};
+  SHA256(reinterpret_cast<const unsigned char*>(a[0].str().data()), a[0].str().size(),
+         reinterpret_cast<unsigned char*>(digest.data()));
+  return Datum::String(absl::BytesToHexString({digest.data(), digest.size()}));
 }
 
 bool Fits(std::string_view text, std::string_view pattern) {
@@ -209,6 +218,8 @@ constexpr Function kFunctions[] = {
     {"owns", kGlobal, "mm", Owns},
     {"selects", kGlobal, "am", Selects},
     {"OOM", kGlobal, "ll", OutOfMemory},
+    {"sha256", kGlobal, "s", Sha256},
+    {"error", kGlobal, "s", [](const Args& a) { return Failed("{}", a[0].str()); }},
     {"Rand", kGlobal | kImpure, "",
      [](const Args& a) { return Datum::Double(a.frame.activation->RandomFraction()); }},
     {"Quantity", kEither, "a", ToQuantity},

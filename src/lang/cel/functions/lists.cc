@@ -183,7 +183,7 @@ constexpr Function kFunctions[] = {
 
 FunctionTable ListFunctions() { return kFunctions; }
 
-Datum SortByKeys(const std::vector<Datum>& items, const std::vector<Datum>& keys) {
+Datum SortByKeys(std::span<const Datum> items, std::span<const Datum> keys) {
   if (auto error = Unordered(keys)) return *std::move(error);
   std::vector<size_t> order(items.size());
   std::ranges::iota(order, 0);
