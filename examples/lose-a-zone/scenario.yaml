@@ -6,7 +6,9 @@ spec:
   cluster: embedded
   packs: [kubelet]
   steps:
-  - apply: {file: cluster.yaml}
+  - apply: {file: nodes.yaml}
+  - expect: {kind: Node, count: 3, cel: "!has(self.spec.taints)", match: {status: {phase: Running}}}
+  - apply: {file: apps.yaml}
   - expect: {kind: StatefulSet, name: db, match: {status: {readyReplicas: 3}}, within: 1m}
   - patch:
       kind: Node

@@ -144,7 +144,7 @@ PreparedSimulation PrepareSimulation(const Arguments& arguments, Diagnostics& di
       ParseTime(arguments.text("start")).value_or(VirtualExecutor::kDefaultStart));
   simulation->Load(objects, diagnostics);
   simulation->AddNodes(static_cast<int>(arguments["nodes"].integer()));
-  if (!arguments["noStandIns"].boolean()) simulation->StartStandIns();
+  if (!arguments["noStandIns"].boolean()) simulation->StartStandIns(configuration.usage);
   return {std::move(simulation), std::move(configuration)};
 }
 

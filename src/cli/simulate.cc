@@ -1,3 +1,4 @@
+#include <tuple>
 #include <utility>
 
 #include "cli/command.h"
@@ -5,7 +6,9 @@
 #include "cli/output.h"
 #include "cli/run_commands.h"
 #include "cli/simulated_run.h"
+#include "gaps/survey.h"
 #include "results/timeline.h"
+#include "scenario/outages.h"
 #include "scenario/simulation.h"
 #include "value/json.h"
 #include "value/yaml.h"
@@ -33,19 +36,47 @@ std::string FinalObjects(const EmbeddedCluster& cluster, std::string_view format
   return format == "json" ? ToPrettyJson(list) + "\n" : ToYaml(list);
 }
 
+Result<std::vector<Outage>> ReadOutages(const Arguments& arguments, Duration length) {
+  std::vector<Outage> outages;
+  for (const auto& [kind, flag, key] :
+       {std::tuple(Outage::Kind::kLoss, "--lose-nodes", "loseNodes"),
+        std::tuple(Outage::Kind::kDrain, "--drain-nodes", "drainNodes")}) {
+    for (const std::string& text : arguments.list(key)) {
+      Result<Outage> outage = Outage::Parse(kind, text, length);
+      if (!outage) return Fail("{}: {}", flag, outage.error().message);
+      outages.push_back(*std::move(outage));
+    }
+  }
+  return outages;
+}
+
+Coverage CoverageOf(const Arguments& arguments, const Configuration& configuration) {
+  const bool stand_ins = !arguments["noStandIns"].boolean();
+  Coverage coverage{.scheduler = stand_ins, .controller_manager = stand_ins};
+  coverage.Add(configuration);
+  return coverage;
+}
+
 ExitCode Simulate(const Arguments& given) {
   LogWithoutTimes();
   OutliveOutput();
   auto order = ReadSimulationOrder(given);
   if (!order) return order.error();
   const Arguments arguments = order->arguments;
+  const Duration length = arguments.duration("for", 10min);
+  const Result<std::vector<Outage>> planned = ReadOutages(arguments, length);
+  if (!planned) {
+    PrintError(planned.error().message);
+    return kBadUsage;
+  }
   Diagnostics diagnostics;
   const auto [simulation, configuration] = PrepareSimulation(arguments, diagnostics);
   if (!PrintDiagnostics(diagnostics)) return kFailure;
   const auto run = SimulatedRun::Begin(*simulation, *std::move(order));
   if (!run) return PrintError(run.error().message);
 
-  const Duration length = arguments.duration("for", 10min);
+  const GapSurvey survey(simulation->cluster(), CoverageOf(arguments, configuration));
+  const Outages outages(simulation->executor(), simulation->cluster(), *planned);
   Audience audience({simulation->executor(), length, arguments["all"].boolean()}, **run);
   const Timeline& timeline = audience.timeline;
   simulation->Start(configuration, &audience);
@@ -56,8 +87,12 @@ ExitCode Simulate(const Arguments& given) {
   const ExitCode printed =
       Print(format.empty() || format == "timeline" ? timeline.Render(configuration.stages) + gist
                                                    : FinalObjects(simulation->cluster(), format));
+  const bool has_gaps = LogGaps(survey.Gaps());
+  const bool as_planned = PrintDiagnostics(outages.Conclude());
   if ((*run)->Conclude(timeline.Summary(configuration.stages)) != kSuccess) return kFailure;
-  return timeline.failed() ? kFailure : printed;
+  if (has_gaps && arguments["strict"].boolean())
+    return PrintError("--strict: not all of the input is simulated");
+  return timeline.failed() || !as_planned ? kFailure : printed;
 }
 
 }  // namespace
@@ -79,6 +114,11 @@ Command SimulateCommand() {
        "Also write the outcome and the timeline as one HTML page"},
       RecordFlag(),
       {"--replay", "replay", kText, "RUN", "Play the workloads of this recording again"},
+      {"--lose-nodes", "loseNodes", kRepeated, "SELECTOR@TIME",
+       "At that time, let the kubelets of the nodes with these labels die"},
+      {"--drain-nodes", "drainNodes", kRepeated, "SELECTOR@TIME",
+       "At that time, drain those nodes as far as disruption budgets allow"},
+      {"--strict", "strict", kSwitch, "", "Fail if the input uses anything that is not simulated"},
       {"--all", "all", kSwitch, "", "List every firing, however long the timeline gets"},
   };
   flags.append_range(ReplayFlags());

@@ -129,6 +129,17 @@ Outcome Suite::RunOnce(const Scenario& scenario, uint64_t seed, const gateway::O
   if (seed == static_cast<uint64_t>(arguments_["seed"].integer())) {
     for (const Diagnostic& warning : outcome.warnings) PrintOnce(warning);
   }
+  const auto decisive = std::ranges::find_if(outcome.gaps, &Gap::decisive);
+  if (arguments_["strict"].boolean() && outcome.passed() && decisive != outcome.gaps.end()) {
+    const Diagnostic failure{.location = scenario.document.Locate(),
+                             .message = "--strict: " + decisive->line};
+    outcome.failure = failure.Summary();
+    outcome.report = failure.Render();
+  }
+  const std::string prefix = Printable(scenario.name()) + ": ";
+  for (const Gap& gap : outcome.gaps) {
+    if (printed_.insert(prefix + gap.what).second) LogGaps({gap}, prefix);
+  }
   return outcome;
 }
 

@@ -192,6 +192,8 @@ Command TestCommand() {
        "Run once for each write of a program, and kill the program just after it"},
       {"--fault-plan", "faultPlan", kText, "FILE",
        "Play the faults that an earlier failure has saved"},
+      {"--strict", "strict", kSwitch, "",
+       "Fail a Scenario that uses anything that is not simulated"},
       {"--junit", "junit", kText, "FILE", "Also write the results as JUnit XML"},
       RecordFlag(),
       {"--keep", "keep", kSwitch, "",

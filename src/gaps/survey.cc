@@ -185,6 +185,7 @@ bool GapSurvey::IsCovered(const Value& gap) const {
   if (coverage_.served && (by == "apiserver" || gap["unserved"].boolean())) return true;
   if (by == "scheduler" || by == "preference") return !coverage_.scheduler;
   if (by == "controller-manager") return !coverage_.controller_manager;
+  if (by != "apiserver" && !coverage_.kubelet) return true;
   return by == "pack" && coverage_.packs.contains(std::string(gap["pack"].str()));
 }
 

@@ -33,9 +33,10 @@ struct Coverage {
   // Takes note of its packs, and of the kinds that its Stages and controllers work on.
   void Add(const Configuration& configuration);
 
-  // Whether stand-ins play these. If not, the user has the real one, or wants none.
+  // Whether kstage plays these. If not, the user has the real one, or wants none.
   bool scheduler = true;
   bool controller_manager = true;
+  bool kubelet = true;
   // A served cluster warns of the gaps of its API server itself, and has the user's controllers.
   bool served = false;
   std::set<std::string> packs;

@@ -32,9 +32,15 @@ Result<std::unique_ptr<ServedCluster>> ListenAsOrdered(EventLoop& loop, const Se
 }
 
 void StartWork(ServedCluster& served, ServeOrder& order, const std::string& authority) {
-  served.StartStandIns({.scheduler = order.scheduler == Filled::kByStandIns,
-                        .controller_manager = order.controller_manager == Filled::kByStandIns,
-                        .root_authority = authority});
+  Coverage coverage{.scheduler = order.scheduler == Filled::kByStandIns,
+                    .controller_manager = order.controller_manager == Filled::kByStandIns,
+                    .kubelet = order.engine.has_value()};
+  served.StartStandIns({.scheduler = coverage.scheduler,
+                        .controller_manager = coverage.controller_manager,
+                        .root_authority = authority,
+                        .usage = order.engine ? order.engine->usage : kubelet::UsageConfig()});
+  if (order.engine) coverage.Add(*order.engine);
+  served.WarnOfGaps(std::move(coverage));
   if (order.engine) served.StartEngine(*std::move(order.engine));
 }
 

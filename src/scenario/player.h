@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "engine/engine.h"
+#include "gaps/survey.h"
 #include "scenario/actor.h"
 #include "scenario/assessment.h"
 #include "scenario/drain.h"
@@ -31,6 +32,8 @@ struct Outcome {
   int crashes = 0;
   // Of what was applied although a real server would refuse it, and of programs that never called.
   Diagnostics warnings;
+  // What it used that the embedded cluster does not simulate.
+  std::vector<Gap> gaps;
   // What befell the programs, and which of their writes landed.
   std::vector<gateway::Fault> faults;
   std::vector<gateway::Occasion> landed;

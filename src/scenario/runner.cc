@@ -50,6 +50,11 @@ class Connections {
   size_t crashes_ = 0;
 };
 
+Coverage CoverageOf(const Scenario& scenario, Coverage coverage = {}) {
+  coverage.Add(scenario.configuration);
+  return coverage;
+}
+
 Result<Outcome> TryServed(const Scenario& scenario, uint64_t seed, const gateway::Orders& orders,
                           const results::Sink& record) {
   KSTAGE_ASSIGN(const CertificateAuthority authority, CertificateAuthority::Create("kstage"));
@@ -58,14 +63,18 @@ Result<Outcome> TryServed(const Scenario& scenario, uint64_t seed, const gateway
   KSTAGE_ASSIGN(const auto served, ServedCluster::Listen(loop, {.server = settings}));
   std::optional<results::StoreFeed> feed;
   if (record) feed.emplace(loop, served->cluster(), record, results::StoreFeed::Clock::kReal);
-  served->StartStandIns({.root_authority = authority.certificate()});
+  served->StartStandIns(
+      {.root_authority = authority.certificate(), .usage = scenario.configuration.usage});
+  const GapSurvey survey(served->cluster(), CoverageOf(scenario, {.served = true}));
   ClientConfig admin{.origin = "the served cluster", .trust = {authority.certificate()}};
   KSTAGE_ASSIGN(admin.server, Url::Parse(served->url()));
   KSTAGE_ASSIGN(admin.credential.identity, authority.IssueClient("kwok-admin", {"system:masters"}));
   const std::unique_ptr<Cluster> connection = served->cluster().ConnectAs("kstage");
   RealRunner runner(loop, *connection);
   runner.AdmitPrograms(loop, std::move(admin));
-  return runner.Run(scenario, seed, orders);
+  Outcome outcome = runner.Run(scenario, seed, orders);
+  outcome.gaps = survey.Gaps();
+  return outcome;
 }
 
 }  // namespace
@@ -83,7 +92,8 @@ Outcome RunEmbedded(const Scenario& scenario, const EmbeddedRun& run) {
     const Result<> installed = Install(client, crd);
     if (!installed) return FailedToStart(scenario, installed.error());
   }
-  simulation.StartStandIns();
+  simulation.StartStandIns(scenario.configuration.usage);
+  const GapSurvey survey(simulation.cluster(), CoverageOf(scenario));
   Connections engine(simulation.cluster(), run.faults.value_or(FaultPlan()));
   Ledger ledger;
   Player player(
@@ -92,7 +102,9 @@ Outcome RunEmbedded(const Scenario& scenario, const EmbeddedRun& run) {
        .seed = run.seed,
        .objections = std::bind_front(&EmbeddedCluster::Objections, &simulation.cluster())});
   engine.PlanCrashOf(player);
-  return player.Play();
+  Outcome outcome = player.Play();
+  outcome.gaps = survey.Gaps();
+  return outcome;
 }
 
 Outcome RunServed(const Scenario& scenario, uint64_t seed, const gateway::Orders& orders,

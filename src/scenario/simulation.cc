@@ -15,11 +15,12 @@ void Simulation::Start(Configuration configuration, stage::Observer* observer, F
   engine_ = std::make_unique<Engine>(executor_, *client_, std::move(configuration), observer);
 }
 
-void Simulation::StartStandIns() {
+void Simulation::StartStandIns(kubelet::UsageConfig usage) {
   if (stand_ins_) return;
   stand_ins_client_ = cluster_.Connect();
   stand_ins_ =
-      std::make_unique<StandIns>(executor_, *stand_ins_client_, random_.Fork("stand-ins").Next());
+      std::make_unique<StandIns>(executor_, *stand_ins_client_, random_.Fork("stand-ins").Next(),
+                                 StandInRoles{.usage = std::move(usage)});
 }
 
 }  // namespace kstage

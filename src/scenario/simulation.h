@@ -26,8 +26,8 @@ class Simulation {
   void Start(Configuration configuration, stage::Observer* observer = nullptr, Faults faults = {});
 
   // Starts the stand-ins for the control plane, unless they run already. They have a connection of
-  // their own, without faults, and outlast every engine.
-  void StartStandIns();
+  // their own, without faults, and outlast every engine. Their autoscalers go by `usage`.
+  void StartStandIns(kubelet::UsageConfig usage = {});
 
   VirtualExecutor& executor() { return executor_; }
   EmbeddedCluster& cluster() { return cluster_; }

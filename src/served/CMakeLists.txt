@@ -1,1 +1,1 @@
-kstage_library(served PUBLIC kstage_apiserver kstage_engine kstage_stand_ins PRIVATE kstage_endpoint PkgConfig::sqlite)
+kstage_library(served PUBLIC kstage_apiserver kstage_engine kstage_gaps kstage_stand_ins PRIVATE kstage_endpoint PkgConfig::sqlite)

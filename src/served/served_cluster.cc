@@ -32,7 +32,7 @@ ServedCluster::ServedCluster(EventLoop& loop, const ServedOptions& options)
                       .collect_garbage = options.cleans_up,
                       .empty_namespaces = options.cleans_up}) {}
 
-ServedCluster::~ServedCluster() = default;
+ServedCluster::~ServedCluster() { LogNewGaps(); }
 
 Result<std::unique_ptr<ServedCluster>> ServedCluster::Listen(EventLoop& loop,
                                                              ServedOptions options) {
@@ -88,6 +88,22 @@ void ServedCluster::StartStandIns(StandInRoles roles) {
   stand_ins_client_ = cluster_.ConnectAs("kstage-stand-ins");
   stand_ins_ = std::make_unique<StandIns>(loop_, *stand_ins_client_, Random::SeedFromSystem(),
                                           std::move(roles));
+}
+
+void ServedCluster::WarnOfGaps(Coverage coverage) {
+  if (!coverage.scheduler && !coverage.controller_manager && !coverage.kubelet) return;
+  coverage.served = true;
+  survey_ = std::make_unique<GapSurvey>(cluster_, std::move(coverage), [this] {
+    // By then the rest of a user's files have come, and the Stages have had their turn.
+    if (!std::exchange(has_news_, true)) news_timer_.After(2s, [this] { LogNewGaps(); });
+  });
+}
+
+void ServedCluster::LogNewGaps() {
+  if (!std::exchange(has_news_, false)) return;
+  std::vector<Gap> gaps = survey_->Gaps();
+  std::erase_if(gaps, [&](const Gap& gap) { return !logged_gaps_.insert(gap.what).second; });
+  LogGaps(gaps);
 }
 
 Result<> ServedCluster::Stop() {

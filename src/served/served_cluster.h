@@ -2,12 +2,14 @@
 
 #include <cstdint>
 #include <memory>
+#include <set>
 #include <string>
 
 #include "apiserver/server.h"
 #include "cluster/embedded/embedded_cluster.h"
 #include "controllers/stand_ins/stand_ins.h"
 #include "engine/engine.h"
+#include "gaps/survey.h"
 #include "net/certificate_authority.h"
 
 namespace kstage {
@@ -45,6 +47,8 @@ class ServedCluster {
   // kubelet endpoint and the metrics API. Each of the two may be called once.
   void StartEngine(Configuration configuration);
   void StartStandIns(StandInRoles roles);
+  // From now on, logs each gap once, a moment after its first object comes.
+  void WarnOfGaps(Coverage coverage);
 
   // Closes the port, and writes what the file lacks. The loop must not run again.
   Result<> Stop();
@@ -59,11 +63,16 @@ class ServedCluster {
   ServedCluster(EventLoop& loop, const ServedOptions& options);
 
   void LoadIfMissing(const Value& object);
+  void LogNewGaps();
   HttpReply ServeAsKubelet(const ServerRequest& request);
 
   EventLoop& loop_;
   EmbeddedCluster cluster_;
   std::unique_ptr<WriteBehind> file_;
+  std::unique_ptr<GapSurvey> survey_;
+  std::set<std::string> logged_gaps_;
+  bool has_news_ = false;
+  Timer news_timer_{loop_};
   std::unique_ptr<Cluster> stand_ins_client_;
   std::unique_ptr<StandIns> stand_ins_;
   std::unique_ptr<Cluster> engine_client_;

@@ -390,7 +390,7 @@ TEST(Explain, OnlyReadsARealCluster) {
   Finished limited;
   ASSERT_TRUE(w.Eventually([&] {
     limited = Kstage({"explain", "pod/web", "--kubeconfig", guest});
-    return limited.exit_code == 0 && !limited.out.contains("suspended");
+    return limited.exit_code == 0 && !limited.out.contains("pod-ready: suspended");
   })) << limited.err;
   ExpectContains(limited.out, {"nodes cannot be read"});
   ExpectContains(limited.err, {"the cluster's Stages are left out: "});

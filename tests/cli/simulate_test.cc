@@ -46,7 +46,8 @@ TEST(Simulate, WhatARealServerWouldRefuseLoadsWithAWarningUnlessItIsADump) {
   EXPECT_TRUE(written.err.contains(
       ":7:3: warning: a real server would refuse this: spec.activeDeadlineSeconds"))
       << written.err;
-  EXPECT_EQ(Simulate(Stream({pod.WithPath({"metadata", "uid"}, "u")})).err, "");
+  EXPECT_EQ(Simulate(Stream({pod.WithPath({"metadata", "uid"}, "u")}), {"--pack", "kubelet"}).err,
+            "");
 }
 
 TEST(Simulate, TheSameSeedGivesTheSameBytes) {

@@ -1,20 +1,7 @@
-# Three zones of one node each, a web tier and a database. See docs/what-if.md.
+# A web tier that is spread over the zones, and a database with one member in each.
 apiVersion: v1
 kind: List
 items:
-- apiVersion: v1
-  kind: Node
-  metadata: {name: a-1, labels: {topology.kubernetes.io/zone: a, kubernetes.io/hostname: a-1}}
-  status: &room {allocatable: {cpu: "4", memory: 16Gi, pods: "110"}}
-- apiVersion: v1
-  kind: Node
-  metadata: {name: b-1, labels: {topology.kubernetes.io/zone: b, kubernetes.io/hostname: b-1}}
-  status: *room
-- apiVersion: v1
-  kind: Node
-  metadata: {name: c-1, labels: {topology.kubernetes.io/zone: c, kubernetes.io/hostname: c-1}}
-  status: *room
-
 - apiVersion: apps/v1
   kind: Deployment
   metadata: {name: web}
