@@ -4,7 +4,7 @@ SEEDS ?= 150
 PREFIX ?= $(HOME)/.local
 FUZZ_SECONDS ?= 120
 
-.PHONY: build demo install package image test soak test-node test-jvm test-clients test-sanitize fuzz bench lint format clean configure
+.PHONY: build demo install package image test soak test-node test-jvm test-clients test-browser test-sanitize fuzz bench lint format clean configure
 
 build: configure
 	$(IN_ENV) cmake --build --preset release --parallel $(JOBS) --target kstage
@@ -37,6 +37,10 @@ test-clients: configure
 	$(IN_ENV) cmake --build --preset release --parallel $(JOBS) --target clients_test
 	$(IN_ENV) scripts/with-go.sh tests/clients/run.sh
 
+test-browser: configure
+	$(IN_ENV) cmake --build --preset release --parallel $(JOBS) --target browser_test
+	$(IN_ENV) tests/browser/run.sh
+
 test-sanitize:
 	JOBS=$(JOBS) $(IN_ENV) tests/fuzz/run.sh test
 
@@ -51,7 +55,7 @@ soak: configure
 
 bench: build
 	$(IN_ENV) cmake --build --preset release --parallel $(JOBS) --target kstage_bench
-	$(IN_ENV) build/bench/kstage_bench --kstage=build/kstage --kwok=$(KWOK) $(ROWS)
+	$(IN_ENV) build/bench/kstage_bench --kstage=build/kstage --kwok=$(KWOK) --baseline=$(BASELINE) $(ROWS)
 
 lint:
 	@$(IN_ENV) cmake --preset lint --log-level=WARNING >/dev/null

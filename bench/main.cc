@@ -22,14 +22,22 @@ struct Row {
 // The rows on memory in this process come before those that leave it large.
 constexpr std::array kRows{Row{"embedded-churn", MeasureEmbeddedChurn},
                            Row{"burst", MeasureBurst},
+                           Row{"steady", MeasureSteady},
                            Row{"memory", MeasureMemory},
                            Row{"leases", MeasureLeases},
                            Row{"relations", MeasureRelations},
                            Row{"embedded", MeasureEmbedded},
+                           Row{"gang", MeasureGang},
+                           Row{"placement", MeasurePlacement},
+                           Row{"growth", MeasureGrowth},
+                           Row{"packs", MeasurePacks},
                            Row{"create-cluster", MeasureCreateCluster},
                            Row{"served-start", MeasureServedStart},
                            Row{"served-burst", MeasureServedBurst},
                            Row{"served-scale", MeasureServedScale},
+                           Row{"record-burst", MeasureRecordedBurst},
+                           Row{"record-churn", MeasureRecordedChurn},
+                           Row{"report", MeasureReport},
                            Row{"real-churn", MeasureRealChurn}};
 
 int Main(const std::vector<std::string_view>& arguments) {
@@ -41,6 +49,8 @@ int Main(const std::vector<std::string_view>& arguments) {
       run.kstage = argument;
     } else if (absl::ConsumePrefix(&argument, "--kwok=")) {
       run.kwok = argument;
+    } else if (absl::ConsumePrefix(&argument, "--baseline=")) {
+      run.baseline = argument;
     } else if (absl::ConsumePrefix(&argument, "--shrink=")) {
       valid = absl::SimpleAtoi(argument, &run.shrink) && run.shrink > 0 && run.shrink <= 100;
     } else if (absl::ConsumePrefix(&argument, "--repeats=")) {
@@ -50,9 +60,9 @@ int Main(const std::vector<std::string_view>& arguments) {
       chosen.push_back(argument);
     }
     if (valid) continue;
-    fmt::println(
-        stderr,
-        "usage: kstage_bench --kstage=PATH [--kwok=PATH] [--shrink=N] [--repeats=N] [ROW...]");
+    fmt::println(stderr,
+                 "usage: kstage_bench --kstage=PATH [--kwok=PATH] [--baseline=PATH] [--shrink=N] "
+                 "[--repeats=N] [ROW...]");
     for (const Row& row : kRows) fmt::println(stderr, "  {}", row.name);
     return 2;
   }

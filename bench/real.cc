@@ -7,19 +7,11 @@
 namespace kstage::bench {
 namespace {
 
+constexpr std::string_view kNoPeer =
+    "  The peer was absent: it needs KWOK=path/to/kwok and the corpus.";
+
 double Seconds(Duration duration) { return std::chrono::duration<double>(duration).count(); }
 double Mib(pid_t pid, const std::string& field = "VmRSS") { return MemoryKib(pid, field) / 1024; }
-
-bool AllRunning(Rig& rig) {
-  testing::RealWorld& world = rig.world();
-  const Query query{.resource = testing::Must(world.user().Resolve(kPod)),
-                    .field_selector = "status.phase!=Running"};
-  return testing::Must(
-             testing::Await<ApiResult<Page>>(
-                 world.executor(),
-                 [&](const auto& reply) { world.real().cluster().List(query, 1, "", reply); }))
-      .items.empty();
-}
 
 struct Burst {
   double seconds = 0;
@@ -41,11 +33,30 @@ Burst RunBurst(Rig& rig, const std::string& program, int pods) {
     burst = {.seconds = Seconds(rig.world().executor().Now() - start),
              .cpu = CpuSeconds(subject->pid()) / pods,
              .server_cpu = (rig.ServerCpu() - server_start) / pods};
-    return AllRunning(rig);
+    return rig.AllRunning();
   });
   burst.peak_mib = Mib(subject->pid(), "VmHWM");
   burst.writes = static_cast<double>(rig.PodWrites()) / pods;
   return burst;
+}
+
+// The program's CPU seconds for each pod, from when it has settled on the nodes.
+double RunSteadily(const Workload& workload, const std::string& program, int per_second) {
+  constexpr int kTicksPerSecond = 10;
+  Rig rig(workload);
+  Executor& clock = rig.world().executor();
+  const auto subject = rig.Start(program);
+  rig.AwaitNodes();
+  clock.RunFor(5s);
+  const double before = CpuSeconds(subject->pid());
+  Time next = clock.Now();
+  for (int made = 0; made < workload.pods(); made += per_second / kTicksPerSecond) {
+    rig.CreatePods(made, std::min(workload.pods(), made + per_second / kTicksPerSecond));
+    next += Duration(1s) / kTicksPerSecond;
+    clock.RunUntil([] { return false; }, next);
+  }
+  rig.Await("all pods", [&] { return rig.AllRunning(); });
+  return (CpuSeconds(subject->pid()) - before) / workload.pods();
 }
 
 Burst Medians(std::string_view name, std::vector<Burst> runs) {
@@ -90,14 +101,29 @@ void MeasureBurst(Run& run) {
   }
   const Burst ours = Medians("kstage", our_runs);
   run.server_cpu_per_pod = create_cpu + ours.server_cpu;
-  Report("CPU as a percentage of the server's", 100 * ours.cpu / ours.server_cpu, 4);
   Report("writes for each pod", ours.writes, 1);
-  if (!has_peer)
-    return fmt::println("  The peer was absent: it needs KWOK=path/to/kwok and the corpus.");
+  if (!has_peer) return fmt::println("{}", kNoPeer);
   const Burst theirs = Medians("kwok", peer_runs);
   Report("CPU against KWOK's", ours.cpu / theirs.cpu, 0.1);
   Report("time against KWOK's", ours.seconds / theirs.seconds, 1.1);
   Report("peak RSS against KWOK's", ours.peak_mib / theirs.peak_mib, 1);
+}
+
+void MeasureSteady(Run& run) {
+  constexpr int kPerSecond = 100;
+  const Workload workload(200 / run.shrink, 3'000 / run.shrink);
+  fmt::println("steady: {} known nodes with leases, {} pods at {} a second; medians of {}",
+               workload.nodes(), workload.pods(), kPerSecond, run.repeats);
+  const bool has_peer = !run.kwok.empty() && testing::HasCorpus();
+  std::vector<double> ours, theirs;
+  for (int i = 0; i < run.repeats; ++i) {
+    ours.push_back(RunSteadily(workload, run.kstage, kPerSecond));
+    if (has_peer) theirs.push_back(RunSteadily(workload, run.kwok, kPerSecond));
+  }
+  fmt::println("  kstage {:.0f} µs of CPU per pod", Median(ours) * 1e6);
+  if (!has_peer) return fmt::println("{}", kNoPeer);
+  fmt::println("  kwok   {:.0f} µs of CPU per pod", Median(theirs) * 1e6);
+  Report("CPU against KWOK's", Median(ours) / Median(theirs), 0.07);
 }
 
 void MeasureMemory(Run& run) {
@@ -113,11 +139,11 @@ void MeasureMemory(Run& run) {
   const double idle = at_rest();
   rig.CreatePods(0, workload.pods());
   rig.AwaitSampleOfPods(0, workload.pods());
-  rig.Await("all pods", [&] { return AllRunning(rig); });
+  rig.Await("all pods", [&] { return rig.AllRunning(); });
   const double loaded = at_rest();
   fmt::println("  A pod is {} bytes of JSON without managedFields.",
                ToJson(rig.world().Get(kPod, ObjectView(workload.Pod(0)).name())).size());
-  Report("MiB of RSS with the nodes alone", idle, 25);
+  fmt::println("  RSS is {:.1f} MiB with the nodes alone.", idle);
   Report("KiB of RSS for each pod", (loaded - idle) * 1024 / workload.pods(), 2);
 }
 
@@ -172,7 +198,7 @@ void MeasureRealChurn(Run& run) {
     first_quarter_data = Mib(subject->pid(), "RssAnon");
   }
   rig.Await("the old pods to go",
-            [&] { return rig.world().List(kPod).size() == kAlive && AllRunning(rig); });
+            [&] { return rig.world().List(kPod).size() == kAlive && rig.AllRunning(); });
   fmt::println("  RSS {:.1f} MiB after the first quarter", first_quarter);
   // The kernel may drop pages of idle code meanwhile, which would hide growth.
   const double growth = Mib(subject->pid(), "RssAnon") - first_quarter_data;

@@ -74,6 +74,16 @@ void Rig::AwaitSampleOfPods(int from, int to) {
   }
 }
 
+bool Rig::AllRunning() {
+  const Query query{.resource = testing::Must(world_.user().Resolve(kPod)),
+                    .field_selector = "status.phase!=Running"};
+  return testing::Must(
+             testing::Await<ApiResult<Page>>(
+                 world_.executor(),
+                 [&](const auto& reply) { world_.real().cluster().List(query, 1, "", reply); }))
+      .items.empty();
+}
+
 double Rig::ServerCpu() {
   const ControlPlane& plane = world_.real().plane();
   return CpuSeconds(*plane.pid(PlaneComponent::kApiServer)) +

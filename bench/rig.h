@@ -22,6 +22,7 @@ class Rig {
   // These ask the server as little as they can, since what they ask counts as its work.
   void AwaitNodes();
   void AwaitSampleOfPods(int from, int to);
+  bool AllRunning();
   // Throws after ten minutes.
   void Await(std::string_view what, const std::function<bool()>& done);
 

@@ -10,6 +10,8 @@ namespace kstage::bench {
 struct Run {
   std::string kstage;
   std::string kwok;  // Empty if the peer is absent.
+  // A kstage built from commit 1114fe1; empty if there is none.
+  std::string baseline;
   // Sizes and lengths are divided by it, for a quick look. The targets are for 1.
   int shrink = 1;
   int repeats = 5;
@@ -18,6 +20,7 @@ struct Run {
 };
 
 void MeasureBurst(Run& run);
+void MeasureSteady(Run& run);
 void MeasureMemory(Run& run);
 void MeasureLeases(Run& run);
 void MeasureEmbedded(Run& run);
@@ -28,6 +31,13 @@ void MeasureRealChurn(Run& run);
 void MeasureServedStart(Run& run);
 void MeasureServedBurst(Run& run);
 void MeasureServedScale(Run& run);
+void MeasureRecordedBurst(Run& run);
+void MeasureRecordedChurn(Run& run);
+void MeasureReport(Run& run);
+void MeasureGang(Run& run);
+void MeasurePlacement(Run& run);
+void MeasureGrowth(Run& run);
+void MeasurePacks(Run& run);
 
 double Median(std::vector<double> figures);
 

@@ -49,6 +49,8 @@ function elapsed(time) {
 
 const number = value => value.toLocaleString("en", {maximumFractionDigits: Math.abs(value) < 10 ? 3 : 1});
 
+const amount = (value, unit) => `${number(value)} ${value === 1 ? unit.replace(/s$/, "") : unit}`;
+
 // `steps` has times and values in turn. Each value holds until the next time.
 function valueAt(steps, time, before = 0) {
   let low = 0, high = steps.length / 2;
@@ -90,7 +92,8 @@ function load(script) {
 const compared = () => page.runs.length > 1;
 
 function drawTile(name, note) {
-  const cellsOf = figure => page.figures.find(row => row[0] === figure)?.slice(1) ?? [];
+  const cellsOf = figure => page.figures.find(row => row[0] === figure)?.slice(1)
+    .map(cell => cell.replace(/(?<![.\d])\d{4,}/, digits => number(Number(digits)))) ?? [];
   const [first, second, difference] = cellsOf(name);
   if (first === undefined) return "";
   const value = compared()
@@ -232,7 +235,7 @@ function followPointer(svg, chart, series, length, x) {
       cursor.setAttribute(name, value);
     const blind = page.runs.some(run => valueAt(run.blind, time));
     showTip(event, elapsed(time) + (blind ? ", while the recorder was blind" : ""), series.map(one =>
-      [one, time > one.run.length ? "ended" : `${number(valueAt(one.steps, time) / chart.scale)} ${chart.unit}`]));
+      [one, time > one.run.length ? "ended" : amount(valueAt(one.steps, time) / chart.scale, chart.unit)]));
   };
   svg.onpointerleave = () => { $("tip").hidden = true; cursor.setAttribute("stroke", "none"); };
   svg.onclick = event => { $("moment").value = timeOf(event) / 1000; filter(); };
@@ -296,7 +299,7 @@ function plotWaits(svg, width, chart, series) {
     const column = shape(svg, "rect", {class: "bin", x: middle - room / 2, width: room, y: 0, height: PLOT.bottom,
                                        fill: "transparent"});
     column.onpointermove = event =>
-      showTip(event, bin, series.map((one, s) => [one, `${number(counts[s][i])} pods`]));
+      showTip(event, bin, series.map((one, s) => [one, amount(counts[s][i], chart.unit)]));
   });
   svg.onpointerleave = () => { $("tip").hidden = true; };
 }
@@ -402,7 +405,7 @@ function drawCharts() {
 
 const ROW = 26;
 const MOST_ROWS_UNFOLDED = 150;
-const MOST_BYTES_READ_UNASKED = 3e6;
+const MOST_ROWS_READ_UNASKED = 1e4, MOST_BYTES_READ_UNASKED = 3e6;
 const folds = new Map();
 let groups = [], lines = [], shownCount = 0, chosen = null, changes = null, changesScript = null;
 
@@ -451,6 +454,7 @@ function drawTrack(row, width) {
     const span = element("div", "span", [stateText(state), state[0]].find(text => 7 * text.length < pixels) ?? "");
     const [background, color] = colourOf(state[0]);
     Object.assign(span.style, {left: `${100 * share(begin)}%`, width: `${pixels}px`, background, color});
+    if (pixels < 8) span.style.border = "none";
     span.title = `${state.filter(Boolean).join(": ")}, from ${elapsed(begin)} to ${elapsed(end)}`;
     track.append(span);
   }
@@ -664,7 +668,8 @@ function draw() {
 
 function takeChanges(script) {
   changesScript = script;
-  changes = script.textContent.length <= MOST_BYTES_READ_UNASKED ? decode(script) : null;
+  const isSmall = shownRun().rows.length <= MOST_ROWS_READ_UNASKED && script.textContent.length <= MOST_BYTES_READ_UNASKED;
+  changes = isSmall ? decode(script) : null;
 }
 
 // The recorder stands still while it makes a page, so a large one is asked for less often.
