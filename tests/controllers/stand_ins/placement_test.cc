@@ -235,7 +235,7 @@ TEST(Placement, AgreesWithTheRealScheduler) {
     for (int i = 0; i < 10; ++i) {
       std::vector<Value> objects = Fixtures();
       objects.append_range(made);
-      Value pod = draws.AnyPod(fmt::format("p{}", i));
+      Value pod = draws.AnyPod(fmt::format("p{}-{}", seed, i));
       const Value theirs = real.Place(pod);
       const Value& node = PodView(theirs).node_name();
       const Value ours = Place(objects, pod, node);
@@ -249,7 +249,9 @@ TEST(Placement, AgreesWithTheRealScheduler) {
         continue;
       }
       pod = pod.WithPath({"spec", "nodeName"}, node);
-      made.push_back(draws.Chance(0.15) ? real.Terminate(pod) : pod);
+      if (draws.Chance(0.15)) pod = real.Terminate(pod);
+      // A server whose cache has yet to see the binding deletes the pod at once.
+      if (pod["metadata"]["deletionGracePeriodSeconds"] != 0) made.push_back(pod);
     }
     for (const Value& object : made | std::views::reverse) real.Remove(object);
   }

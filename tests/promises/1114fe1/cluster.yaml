@@ -1,0 +1,176 @@
+# What differs from one cluster to the next has been replaced by the words that begin with $.
+cache: ""
+components:
+- arguments:
+  - loopback-gate
+  environment: null
+  folder: ""
+  name: loopback-gate
+  probeServer: ""
+  probeTarget: ""
+  program: ""
+- arguments:
+  - --name=kstage
+  - --data-dir=etcd
+  - --logger=zap
+  - --log-level=warn
+  - --heartbeat-interval=10
+  - --election-timeout=100
+  - --experimental-watch-progress-notify-interval=1s
+  - --listen-client-urls=https://127.0.0.1:$PORT0
+  - --advertise-client-urls=https://127.0.0.1:$PORT0
+  - --listen-peer-urls=https://127.0.0.1:$PORT1
+  - --initial-advertise-peer-urls=https://127.0.0.1:$PORT1
+  - --initial-cluster=kstage=https://127.0.0.1:$PORT1
+  - --enable-grpc-gateway=false
+  - --quota-backend-bytes=8589934592
+  - --cert-file=pki/etcd.crt
+  - --key-file=pki/etcd.key
+  - --trusted-ca-file=pki/etcd-ca.crt
+  - --client-cert-auth
+  - --peer-cert-file=pki/etcd.crt
+  - --peer-key-file=pki/etcd.key
+  - --peer-trusted-ca-file=pki/etcd-ca.crt
+  - --peer-client-cert-auth
+  environment: null
+  folder: ""
+  name: etcd
+  probeServer: https://127.0.0.1:$PORT0
+  probeTarget: /health
+  program: $PROGRAMS/etcd
+- arguments:
+  - --bind-address=127.0.0.1
+  - --advertise-address=127.0.0.1
+  - --secure-port=$PORT2
+  - --tls-cert-file=pki/server.crt
+  - --tls-private-key-file=pki/server.key
+  - --client-ca-file=pki/ca.crt
+  - --authorization-mode=Node,RBAC
+  - --service-account-key-file=pki/service-accounts.key
+  - --service-account-signing-key-file=pki/service-accounts.key
+  - --service-cluster-ip-range=10.96.0.0/16
+  - --allow-privileged
+  - --endpoint-reconciler-type=none
+  - --enable-priority-and-fairness=false
+  - --max-requests-inflight=0
+  - --max-mutating-requests-inflight=0
+  - --feature-gates=WatchList=false
+  - --etcd-servers=https://127.0.0.1:$PORT0
+  - --etcd-cafile=pki/etcd-ca.crt
+  - --etcd-certfile=pki/etcd-client.crt
+  - --etcd-keyfile=pki/etcd-client.key
+  - --etcd-prefix=/registry
+  - --service-account-issuer=https://kubernetes.default.svc.cluster.local
+  - --egress-selector-config-file=egress.yaml
+  - --kubelet-preferred-address-types=Hostname
+  - --kubelet-certificate-authority=pki/ca.crt
+  - --kubelet-client-certificate=pki/kubelet-client.crt
+  - --kubelet-client-key=pki/kubelet-client.key
+  - --proxy-client-cert-file=pki/kstage-aggregator.crt
+  - --proxy-client-key-file=pki/kstage-aggregator.key
+  - --requestheader-client-ca-file=pki/kubelet-ca.crt
+  - --requestheader-allowed-names=kstage-aggregator
+  - --requestheader-username-headers=X-Remote-User
+  - --requestheader-group-headers=X-Remote-Group
+  - --requestheader-extra-headers-prefix=X-Remote-Extra-
+  environment: null
+  folder: ""
+  name: kube-apiserver
+  probeServer: https://127.0.0.1:$PORT2
+  probeTarget: /readyz
+  program: $PROGRAMS/kube-apiserver
+- arguments:
+  - run
+  - --kubeconfig=$FOLDER/kwok-controller.kubeconfig
+  - --server-address=127.0.0.1:$PORT5
+  - --node-port=$PORT5
+  - --node-name=localhost
+  - --tls-cert-file=$FOLDER/pki/kubelet.crt
+  - --tls-private-key-file=$FOLDER/pki/kubelet.key
+  - --client-ca-file=$FOLDER/pki/kubelet-ca.crt
+  - --leader-elect=false
+  - --node-lease-duration-seconds=200
+  - --manage-all-nodes
+  - --pack=kubelet
+  environment:
+    KWOK_WORKDIR: $FOLDER
+  folder: $FOLDER
+  name: kwok-controller
+  probeServer: https://127.0.0.1:$PORT5
+  probeTarget: /healthz
+  program: ""
+- arguments:
+  - --kubeconfig=kube-controller-manager.kubeconfig
+  - --secure-port=0
+  - --leader-elect=false
+  - --kube-api-qps=5000
+  - --kube-api-burst=10000
+  - --root-ca-file=pki/ca.crt
+  - --service-account-private-key-file=pki/service-accounts.key
+  - --flex-volume-plugin-dir=flexvolume
+  - --node-monitor-period=25000ms
+  - --node-monitor-grace-period=200000ms
+  - --cluster-signing-cert-file=pki/ca.crt
+  - --cluster-signing-key-file=pki/ca.key
+  environment: null
+  folder: ""
+  name: kube-controller-manager
+  probeServer: https://127.0.0.1:$PORT2
+  probeTarget: /api/v1/namespaces/default/serviceaccounts/default
+  program: $PROGRAMS/kube-controller-manager
+- arguments:
+  - --kubeconfig=kube-scheduler.kubeconfig
+  - --bind-address=127.0.0.1
+  - --secure-port=$PORT3
+  - --tls-cert-file=pki/server.crt
+  - --tls-private-key-file=pki/server.key
+  - --leader-elect=false
+  - --kube-api-qps=5000
+  - --kube-api-burst=10000
+  environment: null
+  folder: ""
+  name: kube-scheduler
+  probeServer: https://127.0.0.1:$PORT3
+  probeTarget: /readyz
+  program: $PROGRAMS/kube-scheduler
+etcdctl: ""
+finished: true
+formatVersion: 1
+kubeconfig: $KUBECONFIG
+kubectl: ""
+kubeletPort: $PORT5
+ports:
+- $PORT0
+- $PORT1
+- $PORT2
+- $PORT3
+- $PORT4
+- $PORT5
+registrations:
+- apiVersion: v1
+  kind: Service
+  metadata:
+    labels:
+      kstage.dev/registration: "true"
+    name: kstage-metrics
+    namespace: kube-system
+  spec:
+    externalName: localhost
+    type: ExternalName
+- apiVersion: apiregistration.k8s.io/v1
+  kind: APIService
+  metadata:
+    labels:
+      kstage.dev/registration: "true"
+    name: v1beta1.metrics.k8s.io
+  spec:
+    caBundle: $AUTHORITY
+    group: metrics.k8s.io
+    groupPriorityMinimum: 100
+    service:
+      name: kstage-metrics
+      namespace: kube-system
+      port: $PORT5
+    version: v1beta1
+    versionPriority: 100
+server: https://127.0.0.1:$PORT2

@@ -1,0 +1,2 @@
+kstage_test(promises kstage_test_world)
+add_dependencies(promises_test kstage)
