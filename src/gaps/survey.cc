@@ -147,7 +147,7 @@ void GapSurvey::NoteUnlisted(ObjectView object, bool builtin, const std::string&
   if (!builtin) {
     // What has an owner is a controller's output.
     if (coverage_.served || !object.owners().empty() || kind.group() == stage::kStageKind.group() ||
-        kind.group() == kubelet::kPodMetrics.group()) {
+        kind.group() == kubelet::kPodMetrics.group() || kind.group() == "kstage.dev") {
       return;
     }
     return custom_[kind].Add(object.Describe());

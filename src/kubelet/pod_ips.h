@@ -7,6 +7,7 @@
 #include <memory>
 #include <string>
 
+#include "base/sharded.h"
 #include "kubelet/address_blocks.h"
 #include "kubelet/ip_address.h"
 #include "runtime/collection.h"
@@ -56,7 +57,7 @@ class PodIps {
 
   Cidr fallback_;
   std::unique_ptr<AddressBlocks> blocks_;
-  absl::flat_hash_map<IpAddress, Holders> holders_;
+  Sharded<absl::flat_hash_map<IpAddress, Holders>> holders_;
   // Those that only ended pods have.
   absl::btree_set<IpAddress> reusable_;
   // By pod UID: addresses that were handed out and have not shown in its status yet.

@@ -28,8 +28,8 @@ Collection::Listener::Listener(std::shared_ptr<Collection> collection, Callbacks
 Collection::Listener::~Listener() { std::erase(collection_->listeners_, this); }
 
 const Value& Collection::Find(const ObjectKey& key) const {
-  const auto found = objects_.find(key);
-  return found == objects_.end() ? Value::Null() : found->second;
+  const Value* found = objects_.Find(key);
+  return found == nullptr ? Value::Null() : *found;
 }
 
 const Value& Collection::Get(const ObjectKey& key, Reader& reader) {
@@ -40,7 +40,9 @@ const Value& Collection::Get(const ObjectKey& key, Reader& reader) {
 std::vector<ObjectKey> Collection::Keys() const {
   std::vector<ObjectKey> keys;
   keys.reserve(objects_.size());
-  for (const auto& [key, object] : objects_) keys.push_back(key);
+  for (const auto& shard : objects_.shards()) {
+    for (const auto& [key, object] : shard) keys.push_back(key);
+  }
   std::sort(keys.begin(), keys.end());
   return keys;
 }
@@ -89,8 +91,11 @@ void Collection::FinishList(std::string_view resource_version,
   const uint64_t version = Ordinal(resource_version);
   const bool trust_list = version == 0 || version < source_version_;
   std::vector<ObjectKey> gone;
-  for (const auto& [key, object] : objects_) {
-    if (!listed.contains(key) && (trust_list || OrdinalOf(object) <= version)) gone.push_back(key);
+  for (const auto& shard : objects_.shards()) {
+    for (const auto& [key, object] : shard) {
+      if (!listed.contains(key) && (trust_list || OrdinalOf(object) <= version))
+        gone.push_back(key);
+    }
   }
   std::sort(gone.begin(), gone.end());
   for (const ObjectKey& key : gone) Set(key, {});

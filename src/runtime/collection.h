@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/sharded.h"
 #include "cluster/cluster.h"
 #include "kube/object.h"
 #include "runtime/reader.h"
@@ -108,7 +109,7 @@ class Collection {
   ResourcePtr resource_;
   State state_ = State::kSyncing;
   std::string problem_;
-  absl::flat_hash_map<ObjectKey, Value> objects_;
+  Sharded<absl::flat_hash_map<ObjectKey, Value>> objects_;
   absl::flat_hash_map<ObjectKey, Tombstone> tombstones_;
   // The source has delivered every change up to this version.
   uint64_t source_version_ = 0;

@@ -38,7 +38,7 @@ Controller::~Controller() {
 }
 
 Controller::Slot& Controller::SlotFor(const ObjectKey& key) {
-  return slots_.try_emplace(key, *this, key).first->second;
+  return slots_.For(key).try_emplace(key, *this, key).first->second;
 }
 
 void Controller::Enqueue(Slot& slot) {

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "base/sharded.h"
 #include "runtime/reader.h"
 #include "runtime/runtime.h"
 #include "runtime/write.h"
@@ -84,7 +85,7 @@ class Controller {
   Priority priority_;
   Reconciler reconciler_;
   Random random_;
-  absl::node_hash_map<ObjectKey, Slot> slots_;
+  Sharded<absl::node_hash_map<ObjectKey, Slot>> slots_;
   std::deque<Slot*> queue_;
   std::string last_logged_;
   Gauge depth_;

@@ -40,7 +40,7 @@ void Index::Refile(const ObjectKey& name, const Value& before, const Value& afte
   Value old_keys;
   if (!keys.empty()) {
     old_keys = std::exchange(keys_of_[name], Value::Array(keys));
-  } else if (auto filed = keys_of_.extract(name)) {
+  } else if (auto filed = keys_of_.For(name).extract(name)) {
     old_keys = std::move(filed.mapped());
   }
   for (const Value& key : old_keys.items()) {

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/sharded.h"
 #include "runtime/collection.h"
 #include "runtime/reader.h"
 
@@ -46,7 +47,7 @@ class Index {
   Definition definition_;
   absl::flat_hash_map<Value, Bucket> buckets_;
   // Each filed object's keys, as an array.
-  absl::flat_hash_map<ObjectKey, Value> keys_of_;
+  Sharded<absl::flat_hash_map<ObjectKey, Value>> keys_of_;
   WaitList readers_;
   WaitList readers_of_presence_;
   Collection::Listener collection_;

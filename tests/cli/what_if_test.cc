@@ -99,6 +99,15 @@ TEST(WhatIf, AZoneIsLost) {
   EXPECT_EQ(after("10m"), (States{{"Pending", 2}, {"Ready", 2}, {"Terminating", 1}}));
 }
 
+TEST(WhatIf, TheManualsExampleHasNoGaps) {
+  const Finished run = Kstage({"simulate", "-f", "examples/lose-a-zone", "--pack", "kubelet",
+                               "--lose-nodes", "topology.kubernetes.io/zone=b@1m", "--strict"});
+  EXPECT_EQ(run.exit_code, 0);
+  EXPECT_EQ(run.err, "");
+  EXPECT_TRUE(run.out.ends_with("StatefulSet default/db has 2 of 3 ready\n3 pods evicted\n"))
+      << run.out;
+}
+
 TEST(WhatIf, ADrainThatABudgetHoldsUpSaysSo) {
   const ScratchFolder folder;
   const std::string budget = folder.Write("budget.yaml", R"(

@@ -23,25 +23,25 @@ Value Stored::As(std::string_view api_version, bool keep_managed_fields) const {
 }
 
 const Stored& Table::Find(const ObjectKey& key) const {
-  const auto found = objects_.find(key);
-  return found != objects_.end() ? found->second : none_;
+  const Stored* found = objects_.Find(key);
+  return found != nullptr ? *found : none_;
 }
 
 Change Table::Write(const ObjectKey& key, Stored after, uint64_t version, Time now) {
-  const auto [place, added] = objects_.try_emplace(key);
+  const auto [place, added] = objects_.For(key).try_emplace(key);
   Change change{.version = version,
                 .time = now,
                 .before = std::move(place->second),
                 .after = std::move(after)};
   if (change.after.object.is_null()) {
     order_.erase(key);
-    objects_.erase(place);
+    objects_.For(key).erase(place);
   } else {
     if (added) order_.insert(key);
     place->second = change.after;
   }
 
-  std::erase_if(snapshots_, [&](const auto& entry) { return entry.second.expiry < now; });
+  TidySnapshots(now);
   for (auto& [id, snapshot] : snapshots_) snapshot.overwritten.try_emplace(key, change.before);
 
   history_.push_back(change);
@@ -62,6 +62,27 @@ Change Table::Write(const ObjectKey& key, Stored after, uint64_t version, Time n
   Tell(Interest::In::kNode, from, change);
   Refile(key, from, to);
   return change;
+}
+
+void Table::Discard(std::map<uint64_t, Snapshot>::iterator snapshot) {
+  litter_.push_back(std::move(snapshot->second.overwritten));
+  snapshots_.erase(snapshot);
+}
+
+// It frees more than the write can add to all open snapshots.
+void Table::TidySnapshots(Time now) {
+  for (auto next = snapshots_.begin(); next != snapshots_.end();) {
+    const auto snapshot = next++;
+    if (snapshot->second.expiry < now) Discard(snapshot);
+  }
+  for (size_t freed = 0; freed <= kMaxSnapshots && !litter_.empty(); ++freed) {
+    auto& last = litter_.back();
+    if (last.empty()) {
+      litter_.pop_back();
+    } else {
+      last.erase(std::prev(last.end()));
+    }
+  }
 }
 
 void Table::Refile(const ObjectKey& key, const Value& from, const Value& to) {
@@ -116,7 +137,7 @@ std::vector<ObjectKey> Table::Keys(std::string_view ns) const {
 
 uint64_t Table::OpenSnapshot(uint64_t version, Time now) {
   if (version < forgotten_up_to_) return 0;
-  if (snapshots_.size() == kMaxSnapshots) snapshots_.erase(snapshots_.begin());
+  if (snapshots_.size() == kMaxSnapshots) Discard(snapshots_.begin());
   Snapshot& snapshot = snapshots_[++last_snapshot_] = {
       .version = version, .expiry = SaturatingAdd(now, kSnapshotLifetime)};
   auto next = std::ranges::upper_bound(history_, version, {}, &Change::version);

@@ -13,6 +13,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/sharded.h"
 #include "base/time.h"
 #include "kube/object.h"
 #include "value/value.h"
@@ -78,7 +79,7 @@ class Table {
 
   // Orders tables the same way in every run.
   size_t ordinal() const { return ordinal_; }
-  bool empty() const { return objects_.empty(); }
+  bool empty() const { return order_.empty(); }
 
   // Valid until the next Write.
   const Stored& Find(const ObjectKey& key) const;
@@ -110,18 +111,22 @@ class Table {
   void Compact(uint64_t version);
 
  private:
+  void Discard(std::map<uint64_t, Snapshot>::iterator snapshot);
+  void TidySnapshots(Time now);
   void Refile(const ObjectKey& key, const Value& from, const Value& to);
   void Tell(Interest::In in, const Value& value, const Change& change);
 
   size_t ordinal_;
   Options options_;
-  absl::flat_hash_map<ObjectKey, Stored> objects_;
+  Sharded<absl::flat_hash_map<ObjectKey, Stored>> objects_;
   absl::btree_set<ObjectKey> order_;
   absl::flat_hash_map<Value, absl::btree_set<ObjectKey>> by_node_;
   std::deque<Change> history_;
   uint64_t forgotten_up_to_ = 0;
   std::map<uint64_t, Snapshot> snapshots_;
   uint64_t last_snapshot_ = 0;
+  // Of snapshots that are over. Each write frees a little, as all at once could take a second.
+  std::vector<absl::btree_map<ObjectKey, Stored>> litter_;
   // By what they are interested in, and its value.
   std::array<absl::flat_hash_map<Value, std::vector<Watcher*>>, 4> watchers_;
   const Stored none_;

@@ -109,7 +109,7 @@ void Binder::BookPod(const Inbox::Item& change) {
   const PodView after(change.after);
   Value charged = Occupied(before);
   Applicant applicant{.ticket = {-after.pod_spec().priority(), ++arrivals_}};
-  if (auto earlier = applicants_.extract(change.key)) {
+  if (auto earlier = applicants_.For(change.key).extract(change.key)) {
     applicant = std::move(earlier.mapped());
     charged = std::exchange(applicant.reserved, {});
     Withdraw(applicant);
@@ -148,11 +148,11 @@ void Binder::RecountNeighbours() {
   for (const ObjectKey& key : pods_->Keys()) {
     const PodView pod(pods_->Find(key));
     Value node = Occupied(pod);
-    if (const auto found = applicants_.find(key); found != applicants_.end()) {
-      node = found->second.reserved;
+    if (Applicant* found = applicants_.Find(key)) {
+      node = found->reserved;
       if (node.is_null()) {
-        Withdraw(found->second);
-        Enrol(key, found->second);
+        Withdraw(*found);
+        Enrol(key, *found);
       }
     }
     if (!node.is_null()) neighbours_->Book(ledger_.NumberOf(node), pod, 1);
@@ -195,9 +195,9 @@ Plan Binder::ReadClaims(const Visit& visit) {
   PassingReader passing;
   UpdateBooks(passing);
   controller_.Wake(AllPodsKey());
-  const auto found = applicants_.find(visit.key);
-  if (found == applicants_.end()) return {};
-  Applicant& applicant = found->second;
+  Applicant* found = applicants_.Find(visit.key);
+  if (found == nullptr) return {};
+  Applicant& applicant = *found;
   const ClaimNeeds claims = storage_.NeedsOf(PodView(pods_->Find(visit.key)), visit.reader);
   const bool is_binding =
       !applicant.reserved.is_null() && applicant.claims && applicant.claims->waiting.empty();
@@ -250,7 +250,7 @@ Plan Binder::Reconcile(const Visit& visit) {
 }
 
 void Binder::Try(const ObjectKey& key, std::vector<Write>& writes) {
-  Applicant& applicant = applicants_.at(key);
+  Applicant& applicant = applicants_.For(key).at(key);
   Demand& demand = *applicant.demand;
   const Value& pod = pods_->Find(key);
   const ClaimNeeds claims = applicant.claims.value_or(ClaimNeeds());
@@ -310,11 +310,11 @@ void Binder::OnDone(const PlanResult& result) {
     if (write.kind == kPod) keys.push_back(write.key);
   }
   for (const ObjectKey& key : keys) {
-    const auto found = applicants_.find(key);
-    if (found == applicants_.end()) continue;
-    Withdraw(found->second);
-    Unreserve(key, found->second);
-    Enrol(key, found->second);
+    Applicant* found = applicants_.Find(key);
+    if (found == nullptr) continue;
+    Withdraw(*found);
+    Unreserve(key, *found);
+    Enrol(key, *found);
   }
   OfferRoom();
 }

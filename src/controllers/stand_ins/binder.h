@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/sharded.h"
 #include "controllers/stand_ins/neighbours.h"
 #include "controllers/stand_ins/node_ledger.h"
 #include "runtime/controller.h"
@@ -84,7 +85,7 @@ class Binder {
   size_t neighbours_limit_ = 0;
   absl::flat_hash_map<Value, std::shared_ptr<Demand>> demands_;
   size_t demands_limit_ = 0;
-  absl::flat_hash_map<ObjectKey, Applicant> applicants_;
+  Sharded<absl::flat_hash_map<ObjectKey, Applicant>> applicants_;
   Line untried_;
   // The pods for whose claims the plan in flight selects a node.
   std::vector<ObjectKey> selecting_;
