@@ -85,7 +85,7 @@ TEST_F(ReportPage, ChartsGiveTheirFiguresOnHover) {
       bins,
       "Up to 15s Pods: 2 pods\nOver 15s, up to 30s Pods: 0 pods\nOver 30s, up to 45s Pods: 0 pods\n"
       "Over 45s, up to 1m Pods: 0 pods\nOver 1m, up to 1m15s Pods: 2 pods\nNever bound Pods: 1 "
-      "pods\n");
+      "pod\n");
   // The area that is drawn is as high as its figure: half of the four cores.
   EXPECT_EQ(browser->Evaluate(R"(
       const area = document.querySelector("#chart-cpu path"), box = area.getBBox();

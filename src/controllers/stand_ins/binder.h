@@ -2,6 +2,7 @@
 
 #include <absl/container/btree_map.h>
 #include <absl/container/flat_hash_map.h>
+#include <absl/container/node_hash_map.h>
 
 #include <cstdint>
 #include <memory>
@@ -85,7 +86,7 @@ class Binder {
   size_t neighbours_limit_ = 0;
   absl::flat_hash_map<Value, std::shared_ptr<Demand>> demands_;
   size_t demands_limit_ = 0;
-  Sharded<absl::flat_hash_map<ObjectKey, Applicant>> applicants_;
+  Sharded<absl::node_hash_map<ObjectKey, Applicant>> applicants_;
   Line untried_;
   // The pods for whose claims the plan in flight selects a node.
   std::vector<ObjectKey> selecting_;
