@@ -75,7 +75,7 @@ class Draws {
   }
 
   Value Selecting(const std::string& topology_key) {
-    const Value term = Value::Object({{"topologyKey", topology_key}});
+    Value term = Value::Object({{"topologyKey", topology_key}});
     if (Chance(0.04)) return term;
     const Value selector = Yaml(
         OneOf({"{matchLabels: {app: x}}", "{matchLabels: {app: x}}", "{matchLabels: {app: 'y'}}",
