@@ -8,6 +8,7 @@
 
 #include "cli/kstage.h"
 #include "kube/pod.h"
+#include "runtime/runtime.h"
 #include "world/world.h"
 
 namespace kstage::testing {
@@ -50,16 +51,20 @@ class ServerKills : public ::testing::Test {
 
   // Waits for the middle of kstage's own writes, where the server is then killed.
   void AwaitRemovals(int batch, int removals) {
-    const auto page = Must(Await<ApiResult<Page>>(w.executor(), [&](const auto& reply) {
-      w.real().cluster().List({.resource = pods}, 1, "", reply);
-    }));
+    // Not a bare watch, which a busy server may close.
+    Metrics metrics;
+    Runtime observer(w.executor(), w.real().cluster(), metrics, {});
     int seen = 0;
-    const auto watch = w.real().cluster().StartWatch(
-        {.resource = pods}, page.resource_version,
-        [&](const WatchEvent& event) { seen += event.type == WatchEvent::Type::kDeleted ? 1 : 0; },
-        [](auto&&) {});
+    const Collection::Listener listener(
+        observer.cache().Open(kPod),
+        {.on_change = [&](const ObjectKey&, const Value&, const Value& after) {
+          if (after.is_null()) ++seen;
+        }});
+    ASSERT_TRUE(w.real().Eventually([&] { return listener->synced(); }));
+    seen = 0;
     Churn(batch, 0);
-    ASSERT_TRUE(w.real().Eventually([&] { return seen >= removals; })) << kstage->err();
+    ASSERT_TRUE(w.real().Eventually([&] { return seen >= removals; }))
+        << Stranded() << kstage->err();
   }
 
   bool BecomesReady(const std::string& name) {
