@@ -18,6 +18,8 @@ using testing::Yaml;
 struct Trial {
   Objects objects;
   std::vector<std::string> arguments;
+  // Empty for the kstage that is measured.
+  std::string program;
 };
 
 Value Named(const Value& object, const std::string& name) {
@@ -199,69 +201,71 @@ double CpuOfEndedChildren() {
          static_cast<double>(used.ru_utime.tv_usec + used.ru_stime.tv_usec) / 1e6;
 }
 
-// The median of its CPU seconds. A run that leaves work undone would flatter, so that is an error.
-double CostOf(const Run& run, const std::string& program, const Trial& trial) {
+// Its CPU seconds. A run that leaves work undone would flatter, so that is an error.
+double CostOf(const Run& run, const Trial& trial) {
   const testing::ScratchFolder folder;
   std::string file;
   for (const Value& object : trial.objects) file += ToJson(object) + "\n";
-  std::vector<std::string> command{program};
+  std::vector<std::string> command{trial.program.empty() ? run.kstage : trial.program};
   command.append_range(trial.arguments);
   command.push_back(folder.Write("input.json", file));
-  std::vector<double> costs(run.repeats);
-  for (double& cost : costs) {
-    const double before = CpuOfEndedChildren();
-    testing::Subprocess process(command);
-    if (process.Wait(30min) != 0 || process.out().contains(" left "))
-      throw std::runtime_error(process.out() + process.err());
-    cost = CpuOfEndedChildren() - before;
-  }
-  return Median(costs);
+  const double before = CpuOfEndedChildren();
+  testing::Subprocess process(command);
+  if (process.Wait(30min) != 0 || process.out().contains(" left "))
+    throw std::runtime_error(process.out() + process.err());
+  return CpuOfEndedChildren() - before;
 }
 
-void Compare(std::string_view what, double seconds, double other_seconds, double limit) {
+// The two take turns, and the least cost of each counts, since a machine's noise only adds to it.
+// `size` says how many times as large the first is.
+void Compare(const Run& run, std::string_view what, const Trial& one, const Trial& other,
+             double limit, int size = 1) {
+  std::vector<double> ones, others;
+  for (int i = 0; i < run.repeats; ++i) {
+    ones.push_back(CostOf(run, one));
+    others.push_back(CostOf(run, other));
+  }
+  const double seconds = std::ranges::min(ones), other_seconds = std::ranges::min(others);
   Report(fmt::format("{} ({:.2f} s against {:.2f})", what, seconds, other_seconds),
-         seconds / other_seconds, limit);
+         seconds / other_seconds / size, limit);
 }
 
 }  // namespace
 
 void MeasureGang(Run& run) {
   const int pods = 10'000 / run.shrink;
-  fmt::println("gang: {} pods that wait for one another; medians of {}", pods, run.repeats);
-  Compare("CPU against that without the Stage",
-          CostOf(run, run.kstage, Gang(pods, {"-c", "examples/gang-start/stages.yaml"})),
-          CostOf(run, run.kstage, Gang(pods, {})), 2);
+  fmt::println("gang: {} pods that wait for one another; the least of {}", pods, run.repeats);
+  Compare(run, "CPU against that without the Stage",
+          Gang(pods, {"-c", "examples/gang-start/stages.yaml"}), Gang(pods, {}), 2);
 }
 
 void MeasurePlacement(Run& run) {
   const int pods = 10'000 / run.shrink;
-  fmt::println("placement: {} pods with anti-affinity and spread on {} nodes; medians of {}", pods,
-               pods / 10, run.repeats);
-  Compare("CPU against that without them", CostOf(run, run.kstage, Placement(pods, true)),
-          CostOf(run, run.kstage, Placement(pods, false)), 2);
+  fmt::println("placement: {} pods with anti-affinity and spread on {} nodes; the least of {}",
+               pods, pods / 10, run.repeats);
+  Compare(run, "CPU against that without them", Placement(pods, true), Placement(pods, false), 2);
 }
 
 void MeasureGrowth(Run& run) {
-  fmt::println("growth: CPU against ten times that of a tenth of the pods; medians of {}",
+  fmt::println("growth: CPU for each pod, against that at a tenth of the size; the least of {}",
                run.repeats);
   for (const auto& [name, make, size] : {std::tuple("stateful-set", &LargeStatefulSet, 3'000),
                                          {"waiting-expect", &WaitingExpect, 3'000},
                                          {"autoscale", &GrowingPool, 3'000},
                                          {"markers", &MarkedApps, 5'000}}) {
     const int pods = size / run.shrink;
-    Compare(fmt::format("{}, {} pods", name, pods), CostOf(run, run.kstage, make(pods)),
-            10 * CostOf(run, run.kstage, make(pods / 10)), 1.5);
+    Compare(run, fmt::format("{}, {} pods", name, pods), make(pods), make(pods / 10), 1.5, 10);
   }
 }
 
 void MeasurePacks(Run& run) {
-  fmt::println("packs: CPU against that of the baseline; medians of {}", run.repeats);
+  fmt::println("packs: CPU against that of the baseline; the least of {}", run.repeats);
   const int pods = 3'000 / run.shrink;
   const auto measure = [&](std::string_view name, const Trial& trial, double limit) {
-    const double ours = CostOf(run, run.kstage, trial);
     if (run.baseline.empty())
-      return fmt::println("  {}: {:.2f} s; a ratio needs BASELINE=path/to/kstage", name, ours);
-    Compare(name, ours, CostOf(run, run.baseline, trial), limit);
+      return fmt::println("  {}: {:.2f} s; a ratio needs BASELINE=path/to/kstage", name,
+                          CostOf(run, trial));
+    Compare(run, name, trial, {trial.objects, trial.arguments, run.baseline}, limit);
   };
   measure("fast", Simulating(AppsOfTen(10 * pods, PlainTemplate()), "fast", "2m"), 1);
   measure("kubelet", Simulating(AppsOfTen(pods, PlainTemplate()), "kubelet", "2m"), 0.5);

@@ -89,40 +89,26 @@ spec:
     matchCEL:
     - expression: self.status.phase == 'Pending' && !has(self.metadata.deletionTimestamp)
     - expression: "!self.status.conditions.exists(c, c.type == 'Ready' && c.status == 'True')"
+  variables:
+  - name: conditions
+    expression: "['Initialized', 'Ready', 'ContainersReady'] + target.spec.readinessGates.map(gate, gate.conditionType)"
   steps:
   - patch:
       subresource: status
       root: status
+      expression: >-
+        cel.bind(now, string(Now()), cel.bind(running, {'running': {'startedAt': now}}, {
+          'phase': 'Running',
+          'startTime': now,
+          'conditions': vars.conditions.map(type, {'type': type, 'status': 'True', 'lastTransitionTime': now}),
+          'containerStatuses': target.spec.containers.map(c,
+            {'name': c.name, 'image': c.image, 'ready': true, 'restartCount': 0, 'state': running}),
+          ?'initContainerStatuses': optional.ofNonZeroValue(target.spec.initContainers.map(c, c.restartPolicy == 'Always'
+            ? {'name': c.name, 'image': c.image, 'ready': true, 'restartCount': 0, 'state': running, 'started': true}
+            : {'name': c.name, 'image': c.image, 'ready': true, 'restartCount': 0,
+               'state': {'terminated': {'reason': 'Completed', 'exitCode': 0, 'startedAt': now, 'finishedAt': now}}}))
+        }))
       template: |
-        {{- $now := Quote Now }}
-        phase: Running
-        startTime: {{ $now }}
-        conditions:
-        {{- range list "Initialized" "Ready" "ContainersReady" }}
-        - {type: {{ . }}, status: "True", lastTransitionTime: {{ $now }}}
-        {{- end }}
-        {{- range .spec.readinessGates }}
-        - {type: {{ Quote .conditionType }}, status: "True", lastTransitionTime: {{ $now }}}
-        {{- end }}
-
-        containerStatuses:
-        {{- range .spec.containers }}
-        - {name: {{ Quote .name }}, image: {{ Quote .image }}, ready: true, restartCount: 0,
-           state: {running: {startedAt: {{ $now }}}}}
-        {{- end }}
-
-        {{- with .spec.initContainers }}
-        initContainerStatuses:
-          {{- range . }}
-        - {name: {{ Quote .name }}, image: {{ Quote .image }}, ready: true, restartCount: 0,
-            {{- if eq .restartPolicy "Always" }}
-           started: true, state: {running: {startedAt: {{ $now }}}}}
-            {{- else }}
-           state: {terminated: {reason: Completed, exitCode: 0, startedAt: {{ $now }}, finishedAt: {{ $now }}}}}
-            {{- end }}
-          {{- end }}
-        {{- end }}
-
         {{- with NodeIPsWith .spec.nodeName }}
         hostIP: {{ Quote (first .) }}
         hostIPs: [{{ range . }}{ip: {{ Quote . }}}, {{ end }}]

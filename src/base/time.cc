@@ -1,5 +1,6 @@
 #include "base/time.h"
 
+#include <fmt/compile.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -77,9 +78,9 @@ std::string FormatTime(Time time, TimePrecision precision) {
   const int64_t clock = (seconds - day).count();
   const int64_t nanos =
       (time.time_since_epoch().count() % 1'000'000'000 + 1'000'000'000) % 1'000'000'000;
-  std::string text =
-      fmt::format("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}", int{date.year()}, unsigned{date.month()},
-                  unsigned{date.day()}, clock / 3600, clock / 60 % 60, clock % 60);
+  std::string text = fmt::format(FMT_COMPILE("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}"),
+                                 int{date.year()}, unsigned{date.month()}, unsigned{date.day()},
+                                 clock / 3600, clock / 60 % 60, clock % 60);
   if (precision == TimePrecision::kMicros) text += fmt::format(".{:06}", nanos / 1000);
   if (precision == TimePrecision::kNanos) text += Decimal(nanos, 9).substr(1);
   text += 'Z';

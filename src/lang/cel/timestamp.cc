@@ -1,5 +1,7 @@
 #include "lang/cel/timestamp.h"
 
+#include <fmt/compile.h>
+
 #include <algorithm>
 #include <cstdlib>
 
@@ -70,8 +72,8 @@ std::optional<Timestamp> ParseTimestamp(std::string_view text) {
 
 std::string FormatTimestamp(Timestamp timestamp) {
   const lang::CivilTime t = lang::ToCivil(timestamp.seconds);
-  return fmt::format("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}{}Z", t.year, t.month, t.day, t.hour,
-                     t.minute, t.second, lang::FormatFraction(timestamp.nanos));
+  return fmt::format(FMT_COMPILE("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}{}Z"), t.year, t.month, t.day,
+                     t.hour, t.minute, t.second, lang::FormatFraction(timestamp.nanos));
 }
 
 std::string FormatSeconds(Duration duration) {
