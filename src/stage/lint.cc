@@ -1,5 +1,6 @@
 #include "stage/lint.h"
 
+#include <absl/strings/str_replace.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
@@ -199,7 +200,9 @@ class SelectorLinter {
     const auto known = [&](const std::string& phase) {
       const auto writes = [&](const StagePtr& stage) {
         const Value& spec = stage->document.value()["spec"];
-        const std::string steps = ToJson(Value::Array({spec["steps"], spec["next"]}));
+        // The key of a map in CEL is no phase.
+        const std::string steps = absl::StrReplaceAll(
+            ToJson(Value::Array({spec["steps"], spec["next"]})), {{"'" + phase + "':", ""}});
         return steps.contains("phase: " + phase) || steps.contains("phase: {{") ||
                steps.contains("\\\"" + phase) || steps.contains("'" + phase) ||
                steps.contains("value: " + phase);
