@@ -169,11 +169,15 @@ TEST(OnARealControlPlane, WaitsAgreeWithThePodsOwnAndARestartIsReported) {
   const std::string path = folder.path() / "a.run";
   const auto recorder = StartRecorder(world.real().kubeconfig(), path);
   world.Apply(Node("a", "status: {allocatable: {cpu: '2', pods: '10'}}"));
-  world.Apply(
-      Yaml(R"({apiVersion: batch/v1, kind: Job, metadata: {name: turns, namespace: default}, spec: {
-      completions: 6, parallelism: 6, template: {
-        metadata: {annotations: {kubelet.kstage.dev/run-time: 2s, kubelet.kstage.dev/pull-time: 0s}},
-        spec: {restartPolicy: Never, containers: [{name: a, image: i, resources: {requests: {cpu: 1}}}]}}}})"));
+  // The pods are bare, and the Job makes none. While its caches catch up with a server that has
+  // restarted, the real Job controller may make pods in place of those that have just succeeded.
+  world.Apply(Yaml(R"({apiVersion: batch/v1, kind: Job, metadata: {name: turns, namespace: default},
+      spec: {suspend: true, template: {spec: {restartPolicy: Never, containers: [{name: a, image: i}]}}}})"));
+  for (int i = 0; i < 6; ++i) {
+    world.Apply(Pod(fmt::format("turn-{}", i), "", R"(
+      metadata: {annotations: {kubelet.kstage.dev/run-time: 2s, kubelet.kstage.dev/pull-time: 0s}}
+      spec: {restartPolicy: Never, containers: [{name: a, image: i, resources: {requests: {cpu: 1}}}]})"));
+  }
   ASSERT_TRUE(world.Eventually([&] { return WaitsByConditions(world).size() == 6; }));
   const std::vector<double> waits = WaitsByConditions(world);
   ASSERT_TRUE(world.Eventually([&] { return OutcomeIn(path)["pods"]["bound"] == 6; }));
@@ -193,7 +197,9 @@ TEST(OnARealControlPlane, WaitsAgreeWithThePodsOwnAndARestartIsReported) {
   ASSERT_TRUE(world.Eventually([&] {
     return OutcomeIn(path)["pods"]["created"] == 7 &&
            std::ranges::any_of(EntriesOf(path), is_sighted);
-  }));
+  })) << ToJson(OutcomeIn(path))
+      << "\n"
+      << recorder->err();
   recorder->Signal(SIGTERM);
   EXPECT_EQ(recorder->Wait(), 0);
   const double blind = OutcomeIn(path)["recording"]["blindSeconds"].number();
@@ -204,7 +210,8 @@ TEST(OnARealControlPlane, WaitsAgreeWithThePodsOwnAndARestartIsReported) {
 
   // A real server takes what a replay makes of its objects.
   Must(world.user().Delete(kJob, {"default", "turns"}, Yaml("propagationPolicy: Background")));
-  Must(world.user().Delete(kPod, {"default", "late"}, Yaml("gracePeriodSeconds: 0")));
+  for (const Value& pod : world.List(kPod))
+    Must(world.user().Delete(kPod, ObjectKey::Of(pod), Yaml("gracePeriodSeconds: 0")));
   OutputOf({"replay", path, "--kubeconfig", world.real().kubeconfig(), "--speed=100"});
   EXPECT_FALSE(world.Get(kJob, "turns").is_null());
 }
