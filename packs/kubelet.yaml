@@ -237,21 +237,16 @@ definitions: &definitions
 - name: statusAfter
   parameters: [c, change, state, begins]
   expression: >-
-    cel.bind(restarts, c.status.restartCount + (begins && c.hasRun ? 1 : 0),
     cel.bind(started,
       has(state.running) && (!has(c.spec.startupProbe) || !begins && change.?started.orValue(c.started)), {
-      'name': c.name,
       'image': !begins && (c.running || has(c.state.terminated)) ? c.status.image : c.spec.image,
       'state': state,
       'lastState': vars.lastStateAfter(c, state, begins),
-      'restartCount': restarts,
+      'restartCount': c.status.restartCount + (begins && c.hasRun ? 1 : 0),
       'started': started,
       'ready': c.role == 'init' ? has(state.terminated) && state.terminated.exitCode == 0
-        : started && (!has(c.spec.readinessProbe) || !begins && change.?ready.orValue(c.status.ready)),
-      ?'containerID': c.hasRun || begins
-        ? optional.of('kstage://' + sha256('%s %s %d'.format([target.metadata.uid, c.name, restarts])))
-        : optional.none()
-    }))
+        : started && (!has(c.spec.readinessProbe) || !begins && change.?ready.orValue(c.status.ready))
+    })
 # A run becomes the last state on the way to a restart, and comes back if that is called off.
 - name: lastStateAfter
   parameters: [c, state, begins]
@@ -306,19 +301,33 @@ definitions: &definitions
       'reason': now.?reason.orValue(null), 'message': now.?message.orValue(null),
       ?'lastTransitionTime': vars.conditionIs(type, now.status) ? optional.none() : optional.of(Now())
     }
+- name: conditions
+  expression: >-
+    [
+      vars.condition('ContainersReady', vars.containersReady),
+      vars.condition('Initialized', vars.initialized),
+      vars.condition('PodReadyToStartContainers', {'status': vars.hasSandbox ? 'True' : 'False'}),
+      vars.condition('PodScheduled', {'status': 'True'}),
+      vars.condition('Ready', vars.podReady)
+    ]
+# Only this reads the pod's UID, so all that comes before is computed once for pods that are alike.
+- name: reported
+  parameters: [c]
+  expression: >-
+    {
+      'name': c.name, 'image': c.status.image, 'state': c.state, 'lastState': c.status.lastState,
+      'restartCount': c.status.restartCount, 'started': c.status.started, 'ready': c.status.ready,
+      ?'containerID': c.hasRun
+        ? optional.of('kstage://' + sha256('%s %s %d'.format([target.metadata.uid, c.name, c.status.restartCount])))
+        : optional.none()
+    }
 - name: status
   expression: >-
     {
       ?'phase': vars.phase,
-      ?'initContainerStatuses': optional.ofNonZeroValue(vars.after.map(c, c.role != 'main', c.status)),
-      'containerStatuses': vars.after.map(c, c.role == 'main', c.status),
-      'conditions': [
-        vars.condition('ContainersReady', vars.containersReady),
-        vars.condition('Initialized', vars.initialized),
-        vars.condition('PodReadyToStartContainers', {'status': vars.hasSandbox ? 'True' : 'False'}),
-        vars.condition('PodScheduled', {'status': 'True'}),
-        vars.condition('Ready', vars.podReady)
-      ]
+      ?'initContainerStatuses': optional.ofNonZeroValue(vars.after.map(c, c.role != 'main', vars.reported(c))),
+      'containerStatuses': vars.after.map(c, c.role == 'main', vars.reported(c)),
+      'conditions': vars.conditions
     }
 
 shared:
@@ -619,7 +628,7 @@ items:
     lane: restart
     priority: 1
     selector:
-      matchCEL: [*live, *notEnding, expression: size(vars.changes) > 0]
+      matchCEL: [*live, *notEnding, &someStopped {expression: size(vars.stopped) > 0}, expression: size(vars.changes) > 0]
     variables:
     - name: changes
       expression: >-
@@ -638,7 +647,7 @@ items:
     <<: *forPods
     lane: restart
     selector:
-      matchCEL: [*live, *notEnding, expression: size(vars.due) > 0]
+      matchCEL: [*live, *notEnding, *someStopped]
     variables:
     - name: due
       expression: >-

@@ -57,6 +57,7 @@ ActiveStage::ActiveStage(StagePtr stage, uint64_t id, Runtime& runtime, Observer
   for (const Clause& clause : stage_->clauses) clause_memos_.push_back(memo(clause.footprint));
   for (const Variable& variable : stage_->variables)
     variable_memos_.push_back(memo(variable.footprint));
+  for (const Step& step : stage_->steps) step_memos_.push_back(memo(step.footprint));
   UpdateAvailability();
 }
 

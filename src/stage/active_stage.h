@@ -14,6 +14,7 @@
 #include "stage/observer.h"
 #include "stage/relation.h"
 #include "stage/stage.h"
+#include "value/yaml_skeletons.h"
 
 namespace kstage::stage {
 
@@ -58,6 +59,9 @@ class ActiveStage {
   // Null where there is none.
   Memo* memo_of_clause(size_t index) const { return clause_memos_[index].get(); }
   Memo* memo_of_variable(size_t index) const { return variable_memos_[index].get(); }
+  Memo* memo_of_step(size_t index) const { return step_memos_[index].get(); }
+  // For what its templates put out.
+  YamlSkeletons& outputs() { return outputs_; }
 
   // One of its kinds is not served, or is forbidden.
   bool suspended() const { return suspended_; }
@@ -94,6 +98,8 @@ class ActiveStage {
   std::deque<Relation> relations_;
   std::vector<std::shared_ptr<Memo>> clause_memos_;
   std::vector<std::shared_ptr<Memo>> variable_memos_;
+  std::vector<std::shared_ptr<Memo>> step_memos_;
+  YamlSkeletons outputs_;
   bool suspended_ = false;
   bool waiting_ = true;
   bool faults_muted_ = false;

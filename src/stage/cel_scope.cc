@@ -28,7 +28,9 @@ void CelScope::Declare(const Variable& variable) {
     environment_.defined.push_back({qualified, std::make_shared<const cel::Program>(program)});
   }
   environment_.variables.push_back(program.ResultAs(variable.is_function ? "" : qualified));
-  slots_.push_back({.entries_needed = EntriesNeeded(program), .pure = IsPure(program)});
+  slots_.push_back({.entries_needed = EntriesNeeded(program),
+                    .pure = IsPure(program),
+                    .repeatable = IsRepeatable(program)});
 }
 
 void CelScope::DeclareBroken(const std::string& name, bool is_function) {
@@ -90,8 +92,19 @@ std::optional<Variable> CelScope::CompileVariable(const Cursor& item) {
 
 Footprint CelScope::FootprintIfAny(const cel::Program& program, const cel::Expr& expr,
                                    const Value& text) const {
-  if (!IsPure(program) || EntriesNeeded(program) > 0) return {};
-  return FootprintOf(expr, text, stage_.variables);
+  if (!IsRepeatable(program) || EntriesNeeded(program) > 0) return {};
+  Footprint footprint = FootprintOf(expr, text, stage_.variables);
+  footprint.reads_time = !IsPure(program);
+  return footprint;
+}
+
+Footprint CelScope::FootprintAt(const Cursor& source, const cel::Program& program) const {
+  return FootprintIfAny(program, *cel::Parse(source.value().str()), source.value());
+}
+
+bool CelScope::IsRepeatable(const cel::Program& program) const {
+  return program.is_repeatable() &&
+         std::ranges::all_of(program.slots(), [&](size_t slot) { return slots_[slot].repeatable; });
 }
 
 size_t CelScope::EntriesNeeded(const cel::Program& program) const {

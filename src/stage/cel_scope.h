@@ -31,6 +31,8 @@ class CelScope {
   // Likewise for a condition of the Stage's own, and for an item of `variables` or `definitions`.
   std::optional<Clause> CompileClause(const Cursor& source) const;
   std::optional<Variable> CompileVariable(const Cursor& item);
+  // Of what Compile has made of `source`.
+  Footprint FootprintAt(const Cursor& source, const cel::Program& program) const;
 
   // How many of the leading entries it needs, directly or through variables.
   size_t EntriesNeeded(const cel::Program& program) const;
@@ -41,8 +43,10 @@ class CelScope {
   struct Slot {
     size_t entries_needed = 0;
     bool pure = true;
+    bool repeatable = true;
   };
 
+  bool IsRepeatable(const cel::Program& program) const;
   Footprint FootprintIfAny(const cel::Program& program, const cel::Expr& expr,
                            const Value& text) const;
 

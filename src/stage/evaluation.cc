@@ -75,6 +75,12 @@ Result<cel::Datum> Evaluation::Variable(size_t index) {
   return result;
 }
 
+Result<cel::Datum> Evaluation::ComputedBy(const Step& step) {
+  Memo* memo = active_->memo_of_step(&step - stage().steps.data());
+  return memo != nullptr ? memo->Evaluate(*step.expression, target(), *this)
+                         : step.expression->Evaluate(*this);
+}
+
 Value Evaluation::Inputs() {
   std::vector<Value> inputs{target()};
   for (size_t i = 0; i < stage().entries.size(); ++i) {

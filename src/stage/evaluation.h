@@ -43,6 +43,8 @@ class Evaluation final : public cel::Activation {
   // compared with those.
   Result<size_t> Count(size_t entry, std::span<const int64_t> pivots);
   Result<cel::Datum> Variable(size_t index);
+  // The expression of one of the Stage's steps.
+  Result<cel::Datum> ComputedBy(const Step& step);
   // The target and then each set: all that the Stage can read, as an array. Any change of these
   // then wakes the reader.
   Value Inputs();

@@ -10,8 +10,8 @@
 
 namespace kstage::stage {
 
-// For an expression that is pure and reads no set. `text` must tell it from all that are written
-// otherwise, and `variables` are those that it may name.
+// For an expression that is repeatable and reads no set. `text` must tell it from all that are
+// written otherwise, and `variables` are those that it may name.
 Footprint FootprintOf(const cel::Expr& expr, const Value& text,
                       std::span<const Variable> variables);
 

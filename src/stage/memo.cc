@@ -13,6 +13,13 @@ constexpr size_t kHeaviestResult = 10'000;
 
 Result<cel::Datum> Memo::Evaluate(const cel::Program& program, const Value& target,
                                   cel::Activation& activation) {
+  if (reads_time_ && std::exchange(instant_, activation.Now()) != activation.Now()) {
+    // On a real clock no other object will share this instant, so the result is not filed.
+    results_.clear();
+    last_target_ = {};
+    KSTAGE_ASSIGN(last_result_, program.Evaluate(activation));
+    last_target_ = target;
+  }
   if (target == last_target_) return last_result_;
   Key key;
   for (const Value& field : fields_) key.push_back(ReadingOf(field, target));
@@ -31,7 +38,7 @@ std::shared_ptr<Memo> Memos::For(const KindRef& kind, const Footprint& footprint
   if (footprint.meaning.is_null()) return nullptr;
   std::shared_ptr<Memo>& memo =
       memos_[Value::Array({kind.api_version, kind.kind, footprint.meaning})];
-  if (!memo) memo = std::make_shared<Memo>(footprint.fields);
+  if (!memo) memo = std::make_shared<Memo>(footprint);
   return memo;
 }
 

@@ -13,9 +13,12 @@ namespace kstage::stage {
 
 // The recent results of one expression, by the fields of the target that it reads. So it is
 // evaluated once for all the Stages that have it, and for all objects that agree in those fields.
+// Those of an expression that reads the time last for one instant, in which a simulation may start
+// all the pods of a workload.
 class Memo {
  public:
-  explicit Memo(std::vector<Value> fields) : fields_(std::move(fields)) {}
+  explicit Memo(const Footprint& footprint)
+      : fields_(footprint.fields), reads_time_(footprint.reads_time) {}
 
   // `program` has the footprint that the memo was made for. Errors are not remembered.
   Result<cel::Datum> Evaluate(const cel::Program& program, const Value& target,
@@ -26,6 +29,8 @@ class Memo {
   using Key = absl::InlinedVector<std::pair<size_t, Value>, 8>;
 
   std::vector<Value> fields_;
+  bool reads_time_;
+  Time instant_ = Time::min();
   absl::flat_hash_map<Key, cel::Datum> results_;
   Value last_target_;
   cel::Datum last_result_;
@@ -34,7 +39,7 @@ class Memo {
 // Gives expressions that mean the same one Memo.
 class Memos {
  public:
-  // Null for an expression that reads more than its target.
+  // Null for an expression that reads more than its target and the time.
   std::shared_ptr<Memo> For(const KindRef& kind, const Footprint& footprint);
   // Forgets those that nobody holds.
   void Prune();

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "base/version.h"
+#include "stage/active_stage.h"
 #include "stage/step_compiler.h"
 #include "value/yaml.h"
 
@@ -152,7 +153,7 @@ class Renderer {
  private:
   Result<> AddPatch(const Step& step, const std::string& output) {
     const bool blank = absl::StripAsciiWhitespace(output).empty();
-    Result<Value> body = blank ? Value() : ParseYaml(output);
+    Result<Value> body = blank ? Value() : evaluation_.active().outputs().Parse(output);
     if (!body) return std::unexpected(InOutput(body.error(), output));
     if (step.expression) {
       KSTAGE_ASSIGN(body, WithComputedFields(step, *body));
@@ -168,7 +169,7 @@ class Renderer {
 
   Result<Value> WithComputedFields(const Step& step, const Value& rendered) {
     const FieldPath* const outer = std::exchange(at_, &step.expression_path);
-    KSTAGE_ASSIGN(const cel::Datum datum, step.expression->Evaluate(evaluation_));
+    KSTAGE_ASSIGN(const cel::Datum datum, evaluation_.ComputedBy(step));
     at_ = outer;
     const Value computed = datum.ToValue();
     if (rendered.is_null() || computed.is_null()) return rendered.is_null() ? computed : rendered;

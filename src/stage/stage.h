@@ -42,12 +42,13 @@ struct JqTest {
   Value values;
 };
 
-// What a CEL expression reads, if its result follows from fields of the target alone.
+// What a CEL expression reads, if its result follows from fields of the target and the time alone.
 struct Footprint {
   // The same for expressions that mean the same, in any Stage of a kind. Null if it reads more.
   Value meaning;
   // The fields, each as an array of keys. None lies inside another.
   std::vector<Value> fields;
+  bool reads_time = false;
 };
 
 // One condition of a selector.
@@ -145,6 +146,7 @@ struct Step {
   // Of a patch: fields that go in place of the template's, or beside them.
   std::optional<cel::Program> expression;
   FieldPath expression_path;
+  Footprint footprint;
   std::string root;
   std::string subresource;
   PatchType patch_type = PatchType::kMerge;

@@ -110,6 +110,7 @@ class StepCompiler {
     if (const Cursor source = patch["expression"]; source.present()) {
       step.expression = scope_.Compile(source);
       step.expression_path = source.path();
+      if (step.expression) step.footprint = scope_.FootprintAt(source, *step.expression);
       if (!patch["template"].present()) return Add(std::move(step), source);
     }
     AddTemplated(std::move(step), patch["template"]);

@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include <array>
+#include <set>
 
 #include "world/world.h"
 
@@ -134,6 +135,30 @@ TEST(Memos, TellApartWhatAnExpressionCanTellApart) {
     EXPECT_EQ(things[i]["status"], Value::Object({{"has", cases[i][1]}, {"value", cases[i][2]}}))
         << cases[i][0];
   }
+}
+
+TEST(Memos, ShareNeitherAnotherInstantNorADraw) {
+  EmbeddedWorld w;
+  w.Start(OnConfigMaps("s", R"yaml(
+    selector: {matchCEL: [{expression: "!has(self.data)"}]}
+    variables:
+    - {name: clock, parameters: [prefix], expression: prefix + string(Now().getSeconds())}
+    - {name: draw, expression: Rand()}
+    steps:
+    - patch: {root: data, expression: "{'at': vars.clock('second ')}"}
+    - patch: {root: data, expression: "{'draw': string(vars.draw)}"})yaml"));
+  std::set<std::string> draws;
+  for (int second = 0; second < 3; ++second) {
+    for (const char* name : {"a", "b", "c"})
+      Must(w.cluster().Load(ConfigMap(fmt::format("{}{}", name, second))));
+    w.RunFor(1s);
+    for (const char* name : {"a", "b", "c"}) {
+      const Value data = w.Get(kConfigMap, fmt::format("{}{}", name, second))["data"];
+      EXPECT_EQ(data["at"].str(), fmt::format("second {}", second));
+      draws.emplace(data["draw"].str());
+    }
+  }
+  EXPECT_EQ(draws.size(), 9);
 }
 
 }  // namespace

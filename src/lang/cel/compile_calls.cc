@@ -178,6 +178,7 @@ std::optional<Compiled> Compiler::CallHost(const Expr& expr) {
   });
   if (function == functions.end()) return std::nullopt;
   program_.pure_ = false;
+  program_.repeatable_ = false;
   std::vector<NodePtr> args;
   args.reserve(count);
   for (const Expr& operand : expr.operands) args.push_back(Compile(operand).node);
@@ -212,6 +213,7 @@ std::optional<Compiled> Compiler::CallDefined(const Expr& expr) {
   }
   program_.call_depth_ = std::max(program_.call_depth_, body.call_depth_ + 1);
   program_.pure_ = program_.pure_ && body.pure_;
+  program_.repeatable_ = program_.repeatable_ && body.repeatable_;
   for (const size_t slot : body.slots_) NoteRead(slot);
   DefinedCall call{body.root_, body.local_count_, body.node_count_, expr.offset};
   for (const Expr& arg : args) call.args.push_back(Compile(arg).node);
@@ -231,6 +233,7 @@ Compiled Compiler::CallLibrary(const Expr& expr, const std::string& name, bool i
   for (const Function* function : overloads) traits |= function->traits;
   bool constant = (traits & Function::kImpure) == 0;
   program_.pure_ = program_.pure_ && constant;
+  program_.repeatable_ = program_.repeatable_ && (traits & Function::kRandom) == 0;
   LibraryCall call{overloads, expr.offset, overloads[0]->signature.find('r')};
   Shape shape;
   for (size_t i = 0; i < args.size(); ++i) {

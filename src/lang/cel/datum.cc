@@ -49,6 +49,8 @@ struct Datum::Contents : Box {
   // Of a map: where in `items` the keys are, in their order.
   absl::InlinedVector<uint32_t, 12> sorted_keys;
   Quantity quantity;
+  // Null until it is asked for. A remembered result may be written to many objects.
+  Value json;
 };
 
 Datum::Contents& Datum::contents() const { return *static_cast<Contents*>(word_.box); }
@@ -230,6 +232,21 @@ std::vector<Datum::Entry> Datum::Entries() const {
     }
   }
   return entries;
+}
+
+const Value& Datum::BuiltToValue() const {
+  Contents& built = contents();
+  if (!built.json.is_null()) return built.json;
+  absl::InlinedVector<Value, 24> parts;
+  for (const Datum& item : built.items) {
+    const bool is_key = is_map() && parts.size() % 2 == 0;
+    parts.push_back(is_key && !item.is_string() ? ToText(item).value_or("") : item.ToValue());
+  }
+  if (is_list()) return built.json = Value::Array(parts);
+  absl::InlinedVector<Value::Member, 12> members;
+  for (size_t i = 0; i < parts.size(); i += 2)
+    members.emplace_back(parts[i].str(), std::move(parts[i + 1]));
+  return built.json = Value::Object(members);
 }
 
 std::optional<Datum> Datum::Find(const Datum& key) const {

@@ -196,6 +196,8 @@ class Datum {
   static Datum Boxed(Kind kind, std::span<Datum> items);
   static void Free(Box* box);
   Contents& contents() const;
+  // Of a list or a map that is boxed.
+  const Value& BuiltToValue() const;
 
   Kind kind_ = Kind::kNull;
   bool boxed_ = false;

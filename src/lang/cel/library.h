@@ -32,6 +32,7 @@ struct Function {
     kSameShape = 8,   // The result has the type of the first argument.
     kItemShape = 16,  // The result has the type of that argument's items.
     kCheap = 32,      // Its work does not grow with its arguments.
+    kRandom = 64,     // It asks for more than the time.
   };
 
   std::string_view name;

@@ -99,6 +99,8 @@ class Program {
   bool Reads(size_t slot) const;
   // Whether the result depends on those alone: no Now, Rand, SinceSecond or host function.
   bool is_pure() const { return pure_; }
+  // Whether it depends on those and the time alone.
+  bool is_repeatable() const { return repeatable_; }
   // A declaration for a variable that holds the result, with as much of its type as is known.
   Variable ResultAs(std::string name) const;
 
@@ -115,6 +117,7 @@ class Program {
   size_t node_count_ = 0;
   size_t call_depth_ = 0;
   bool pure_ = true;
+  bool repeatable_ = true;
   Variable result_;
 };
 

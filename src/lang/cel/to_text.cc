@@ -20,22 +20,6 @@ std::string FormatAddress(std::string_view address) {
   return text;
 }
 
-Value ListToValue(const Datum& list) {
-  std::vector<Value> items;
-  for (const Datum& item : list.Elements()) items.push_back(item.ToValue());
-  return Value::Array(items);
-}
-
-Value MapToValue(const Datum& map) {
-  std::vector<Value> keys;
-  std::vector<Value::Member> members;
-  for (const auto& [key, value] : map.Entries()) {
-    keys.push_back(key.is_string() ? key.json() : Value(ToText(key).value_or("")));
-    members.emplace_back(keys.back().str(), value.ToValue());
-  }
-  return Value::Object(members);
-}
-
 }  // namespace
 
 std::optional<std::string> ToText(const Datum& datum) {
@@ -89,9 +73,8 @@ Value Datum::ToValue() const {
     case Kind::kBytes:
       return absl::Base64Escape(str());
     case Kind::kList:
-      return boxed_ ? ListToValue(*this) : value_;
     case Kind::kMap:
-      return boxed_ ? MapToValue(*this) : value_;
+      return boxed_ ? BuiltToValue() : value_;
     case Kind::kOptional:
       return boxed_ ? held()->ToValue() : Value();
     default:

@@ -220,7 +220,7 @@ constexpr Function kFunctions[] = {
     {"OOM", kGlobal, "ll", OutOfMemory},
     {"sha256", kGlobal, "s", Sha256},
     {"error", kGlobal, "s", [](const Args& a) { return Failed("{}", a[0].str()); }},
-    {"Rand", kGlobal | kImpure, "",
+    {"Rand", kGlobal | kImpure | kRandom, "",
      [](const Args& a) { return Datum::Double(a.frame.activation->RandomFraction()); }},
     {"Quantity", kEither, "a", ToQuantity},
     {"quantity", kGlobal, "a", ToQuantity},
