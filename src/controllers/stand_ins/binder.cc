@@ -11,9 +11,8 @@ constexpr Duration kNodesSettle = 1ms;
 constexpr Duration kAfterFailure = 100ms;
 constexpr size_t kBatch = 128;
 // When the reasons change, so many parked pods of a kind are told. The rest keep their message.
+// After so many pods in all, the other kinds wait until no room has come for a while.
 constexpr int kMostRetold = 100;
-// Likewise for so many kinds. The others are told once no room has come for this long.
-constexpr int kMostKindsRetold = 100;
 constexpr Duration kQuietBeforeRetelling = 10s;
 constexpr size_t kSpareDemands = 1024;
 
@@ -209,7 +208,7 @@ Plan Binder::ReadClaims(const Visit& visit) {
 }
 
 void Binder::OfferRoom() {
-  retellings_left_ = kMostKindsRetold;
+  retellings_left_ = kMostRetold;
   if (retell_at_) retell_at_ = runtime_.executor().Now() + kQuietBeforeRetelling;
   for (const auto& demand : std::exchange(awaiting_room_, {})) {
     demand->awaits_room = false;
@@ -268,8 +267,12 @@ void Binder::Try(const ObjectKey& key, std::vector<Write>& writes) {
     }
     return UnparkFirst(demand);
   }
-  if (!std::exchange(applicant.told, true) || retellings_left_-- > 0) {
+  if (!std::exchange(applicant.told, true)) {
     Tell(pod, demand, writes);
+  } else if (retellings_left_ > 0) {
+    const int64_t before = std::ssize(writes);
+    Tell(pod, demand, writes);
+    retellings_left_ -= std::max<int64_t>(std::ssize(writes) - before, 1);
   } else {
     retell_at_ = runtime_.executor().Now() + kQuietBeforeRetelling;
   }

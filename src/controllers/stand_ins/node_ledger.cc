@@ -31,13 +31,18 @@ void NodeLedger::Search::Close(size_t node, const Value& reasons) {
   refusals_[node] = reasons;
   refused_bits_.resize(std::max(refused_bits_.size(), node / kWord + 1));
   refused_bits_[node / kWord] |= uint64_t{1} << (node % kWord);
-  for (const Value& reason : reasons.items()) ++reason_counts_[std::string(reason.str())];
+  for (const Value& reason : reasons.items()) {
+    auto count = reason_counts_.find(reason.str());
+    if (count == reason_counts_.end()) count = reason_counts_.emplace(reason.str(), 0).first;
+    ++count->second;
+  }
 }
 
 void NodeLedger::Search::Reopen(size_t node) {
+  const uint64_t bit = uint64_t{1} << (node % kWord);
+  if (node / kWord >= refused_bits_.size() || (refused_bits_[node / kWord] & bit) == 0) return;
+  refused_bits_[node / kWord] &= ~bit;
   const auto refusal = refusals_.extract(node);
-  if (!refusal) return;
-  refused_bits_[node / kWord] &= ~(uint64_t{1} << (node % kWord));
   for (const Value& reason : refusal.mapped().items()) {
     const auto count = reason_counts_.find(reason.str());
     if (--count->second == 0) reason_counts_.erase(count);

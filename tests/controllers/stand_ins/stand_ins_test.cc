@@ -8,6 +8,7 @@
 #include <set>
 
 #include "controllers/stand_ins/index_ranges.h"
+#include "kube/pod.h"
 #include "patch/patch.h"
 #include "world/world.h"
 
@@ -219,6 +220,28 @@ TEST(Binder, GivesNewRoomToTheHighestPriority) {
   EXPECT_EQ(plane.CountPods("Running"), 2);
   EXPECT_EQ(plane.StatusOf(kPod, "early")["conditions"].at(0)["message"],
             "0/1 nodes are available: 1 Too many pods.");
+}
+
+TEST(Binder, TellsAHundredWaitingPodsAtOnceAndTheOtherKindsLater) {
+  Plane plane(0);
+  for (int i = 0; i < 300; ++i) {
+    plane.Load(Pod(fmt::format("p{}", i), "",
+                   fmt::format("spec: {{containers: [{{name: app, image: app, resources: "
+                               "{{requests: {{cpu: {}}}}}}}]}}",
+                               2 + i % 30)));
+  }
+  plane.RunFor(1s);
+  plane.Load(Node("small", "status: {allocatable: {cpu: 1, pods: 9}}"));
+  const auto told = [&] {
+    return std::ranges::count_if(plane.Pods(), [](const Value& pod) {
+      return PodView(pod).condition("PodScheduled").message() ==
+             "0/1 nodes are available: 1 Insufficient cpu.";
+    });
+  };
+  plane.RunFor(1s);
+  EXPECT_EQ(told(), 100);
+  plane.RunFor(30s);
+  EXPECT_EQ(told(), 300);
 }
 
 TEST(Deployment, StaysWithinItsLimitsThroughoutARollout) {
