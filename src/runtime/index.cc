@@ -29,10 +29,16 @@ size_t Index::CountObjects(const Value& key) const {
 }
 
 void Index::Refile(const ObjectKey& name, const Value& before, const Value& after) {
+  if (definition_.input && !before.is_null() && !after.is_null() &&
+      definition_.input(before) == definition_.input(after)) {
+    return;
+  }
   std::vector<Value> keys;
   std::vector<std::pair<Value, Value>> parts;
+  std::vector<std::pair<Value, Value>> old_parts;
   if (!after.is_null() && definition_.parts) {
     parts = definition_.parts(after);
+    if (!before.is_null()) old_parts = definition_.parts(before);
     for (const auto& [key, part] : parts) keys.push_back(key);
   } else if (!after.is_null()) {
     keys = definition_.keys(after, *this);
@@ -43,9 +49,11 @@ void Index::Refile(const ObjectKey& name, const Value& before, const Value& afte
   } else if (auto filed = keys_of_.For(name).extract(name)) {
     old_keys = std::move(filed.mapped());
   }
-  for (const Value& key : old_keys.items()) {
+  for (size_t i = 0; i < old_keys.size(); ++i) {
+    const Value& key = old_keys.at(i);
+    if ((i < keys.size() && keys[i] == key) || std::ranges::contains(keys, key)) continue;
     const auto bucket = buckets_.find(key);
-    if (bucket == buckets_.end() || std::ranges::contains(keys, key)) continue;
+    if (bucket == buckets_.end()) continue;
     bucket->second.erase(name);
     const Value& cause = after.is_null() ? before : after;
     if (bucket->second.empty()) {
@@ -57,6 +65,7 @@ void Index::Refile(const ObjectKey& name, const Value& before, const Value& afte
   if (keys.empty()) return;
   const Value whole = definition_.projection ? definition_.projection(after) : after;
   for (size_t i = 0; i < keys.size(); ++i) {
+    if (i < old_parts.size() && old_parts[i] == parts[i]) continue;
     const Value& held = parts.empty() ? whole : parts[i].second;
     Bucket& bucket = buckets_[keys[i]];
     if (bucket.empty()) readers_of_presence_.Wake(keys[i], after);

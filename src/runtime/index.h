@@ -25,8 +25,11 @@ class Index {
     // If given, the index holds this in place of the object, and readers sleep through changes that
     // leave it the same. A constant makes an index that only counts.
     std::function<Value(const Value& object)> projection;
-    // In place of both, for an object that holds something different under each of its keys.
+    // In place of both, for an object that holds something different under each of its keys, which
+    // must differ.
     std::function<std::vector<std::pair<Value, Value>>(const Value& object)> parts;
+    // If given, the above are said to read only this of the object.
+    std::function<Value(const Value& object)> input;
   };
   using Bucket = absl::btree_map<ObjectKey, Value>;
 

@@ -209,5 +209,22 @@ TEST(Index, AReaderOfOnePartSleepsThroughChangesOfTheOthers) {
   EXPECT_TRUE(index.Lookup("x", reader).empty());
 }
 
+TEST(Index, FilesAnObjectAgainOnlyWhenItsInputChanges) {
+  const auto things = std::make_shared<Collection>(KindRef{});
+  int filings = 0;
+  Index index(things, {.keys =
+                           [&](const Value& object, const Index&) {
+                             ++filings;
+                             return std::vector{object["x"]};
+                           },
+                       .projection = Presence,
+                       .input = [](const Value& object) { return object["x"]; }});
+  for (const char* version : {"{x: 1}", "{x: 1, z: 1}", "{x: 2, z: 1}"})
+    things->Set(Key("a"), Yaml(version));
+  EXPECT_EQ(filings, 2);
+  EXPECT_EQ(index.CountObjects(1), 0);
+  EXPECT_EQ(index.CountObjects(2), 1);
+}
+
 }  // namespace
 }  // namespace kstage::testing

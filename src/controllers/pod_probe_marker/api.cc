@@ -1,7 +1,5 @@
 #include "controllers/pod_probe_marker/api.h"
 
-#include <ranges>
-
 namespace kstage::probes {
 
 std::optional<ProbeRef> ProbeRef::Decode(std::string_view ns, std::string_view name) {
@@ -17,16 +15,6 @@ bool MarkerView::Marks(std::string_view label) const {
     }
   }
   return false;
-}
-
-// Backwards, so that the first of a pod's items counts.
-std::vector<std::pair<Value, Value>> EntriesIn(const Value& node_probe, const Value& list) {
-  std::vector<std::pair<Value, Value>> entries;
-  const Value node = ObjectKey::Of(node_probe).name;
-  for (const Value& entry : list.items() | std::views::reverse) {
-    entries.emplace_back(EntryKey(node, PodEntry(entry).uid()), entry);
-  }
-  return entries;
 }
 
 }  // namespace kstage::probes

@@ -111,12 +111,6 @@ inline const Value& ReportedPods(const Value& node_probe) {
   return node_probe["status"]["podProbeStatuses"];
 }
 
-// For an index of NodePodProbes: each item of one of their lists, under its EntryKey.
-std::vector<std::pair<Value, Value>> EntriesIn(const Value& node_probe, const Value& list);
-inline Value EntryKey(const Value& node, const Value& pod_uid) {
-  return Value::Array({node, pod_uid});
-}
-
 inline bool IsServerless(NodeView node) { return node.label("type") == "virtual-kubelet"; }
 
 }  // namespace kstage::probes

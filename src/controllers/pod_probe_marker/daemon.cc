@@ -45,41 +45,56 @@ Daemon::Daemon(Runtime& runtime, Serves serves, ProbeSites sites)
 Plan Daemon::Reconcile(const Visit& visit) {
   const Value& node_probe = node_probes_->Find(visit.key);
   if (node_probe.is_null() || !serves_(visit.key.name, visit.reader)) {
-    probers_by_node_.erase(visit.key);
+    nodes_.erase(visit.key);
     return {};
   }
-  Probers& probers = probers_by_node_[visit.key];
-  Probers old = std::exchange(probers, {});
+  ProbedNode& node = nodes_[visit.key];
+  if (node.list != ListedPods(node_probe)) Follow(node_probe, node);
   std::vector<Value> reported;
-  for (const Value& listed : ListedPods(node_probe).items()) {
-    const Value states = Probe(listed, node_probe, old, probers);
-    if (states.empty()) continue;
-    reported.push_back(listed.Without("IP").Without("probes").With("probeStates", states));
+  for (ProbedPod& pod : node.pods) {
+    if (const Value& entry = pod.Report(); !entry.is_null()) reported.push_back(entry);
   }
   const Value list = reported.empty() ? Value() : Value::Array(reported);
   if (list == ReportedPods(node_probe)) return {};
   Plan plan{.writes = {Write::StatusPatch(node_probe,
                                           Value().WithPath({"status", "podProbeStatuses"}, list))}};
-  for (const Value& entry : reported) AddEvents(entry, node_probe, plan.writes);
+  for (size_t i = 0; i < reported.size(); ++i) {
+    if (reported[i] != ReportedPods(node_probe).at(i))
+      AddEvents(reported[i], node_probe, plan.writes);
+  }
   return plan;
 }
 
-Value Daemon::Probe(const Value& listed, const Value& node_probe, Probers& old, Probers& probers) {
-  const PodEntry entry(listed);
-  std::vector<Value> states;
-  for (const Value& value : entry.probes()) {
-    const ProbeItem item(value);
-    const ProbeTarget target{entry.key(), entry.uid(), item.container(), item.name()};
-    const Value key = Value::Array({target.uid, target.container, target.name});
-    const auto [prober, first] = probers.try_emplace(key);
-    if (!first) continue;
-    auto kept = old.extract(key);
-    prober->second =
-        kept ? std::move(kept.mapped()) : Start(target, item.probe().value(), node_probe);
-    prober->second->Configure(item.probe().value(), entry.ip());
-    if (!prober->second->state().is_null()) states.push_back(prober->second->state());
+const Value& Daemon::ProbedPod::Report() {
+  if (std::ranges::equal(probers, states, {}, &Prober::state)) return reported;
+  states.clear();
+  Value known;
+  for (const Prober* prober : probers) {
+    if (!states.emplace_back(prober->state()).is_null()) known = known.Appended(states.back());
   }
-  return Value::Array(states);
+  return reported = known.is_null()
+                        ? Value()
+                        : listed.Without("IP").Without("probes").With("probeStates", known);
+}
+
+void Daemon::Follow(const Value& node_probe, ProbedNode& node) {
+  Probers old = std::exchange(node, {.list = ListedPods(node_probe)}).probers;
+  for (const Value& listed : node.list.items()) {
+    const PodEntry entry(listed);
+    ProbedPod& pod = node.pods.emplace_back(listed);
+    for (const Value& value : entry.probes()) {
+      const ProbeItem item(value);
+      const ProbeTarget target{entry.key(), entry.uid(), item.container(), item.name()};
+      const Value key = Value::Array({target.uid, target.container, target.name});
+      const auto [prober, first] = node.probers.try_emplace(key);
+      if (!first) continue;
+      auto kept = old.extract(key);
+      prober->second =
+          kept ? std::move(kept.mapped()) : Start(target, item.probe().value(), node_probe);
+      prober->second->Configure(item.probe().value(), entry.ip());
+      pod.probers.push_back(prober->second.get());
+    }
+  }
 }
 
 std::unique_ptr<Prober> Daemon::Start(const ProbeTarget& target, const Value& probe,
@@ -96,7 +111,7 @@ std::unique_ptr<Prober> Daemon::Start(const ProbeTarget& target, const Value& pr
                                   [this, node](Prober::News news) {
                                     // One write refreshes all of a node's probes.
                                     if (news == Prober::News::kRefreshDue) {
-                                      for (const auto& [key, prober] : probers_by_node_.at(node))
+                                      for (const auto& [key, prober] : nodes_.at(node).probers)
                                         prober->Refresh();
                                     }
                                     controller_.Wake(node);

@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <memory>
+#include <vector>
 
 #include "controllers/pod_probe_marker/prober.h"
 #include "runtime/trigger.h"
@@ -22,9 +23,25 @@ class Daemon {
   // By pod UID, container and name.
   using Probers = absl::flat_hash_map<Value, std::unique_ptr<Prober>>;
 
+  // One item of a node's list, and its item in the status while its probers have these states.
+  struct ProbedPod {
+    // Null if no probe has a state.
+    const Value& Report();
+
+    Value listed;
+    std::vector<const Prober*> probers;
+    std::vector<Value> states;
+    Value reported;
+  };
+  struct ProbedNode {
+    Value list;
+    Probers probers;
+    std::vector<ProbedPod> pods;
+  };
+
   Plan Reconcile(const Visit& visit);
-  // Moves the probers that a listed pod needs from `old`, starts the rest, and gives their states.
-  Value Probe(const Value& listed, const Value& node_probe, Probers& old, Probers& probers);
+  // Keeps the probers that the node's new list needs, and starts those that it lacks.
+  void Follow(const Value& node_probe, ProbedNode& node);
   std::unique_ptr<Prober> Start(const ProbeTarget& target, const Value& probe,
                                 const Value& node_probe);
 
@@ -34,7 +51,7 @@ class Daemon {
   Time start_;
   std::shared_ptr<Collection> node_probes_;
   Controller controller_;
-  absl::flat_hash_map<ObjectKey, Probers> probers_by_node_;
+  absl::flat_hash_map<ObjectKey, ProbedNode> nodes_;
   Trigger on_node_probe_;
 };
 

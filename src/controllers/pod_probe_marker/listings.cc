@@ -54,7 +54,8 @@ Listings::Listings(const Executor& clock, std::shared_ptr<Collection> node_probe
       proposals_(std::make_shared<Collection>(KindRef{})),
       listed_(node_probes_, {.keys = [](const Value& node_probe,
                                         const Index&) { return MarkersIn(ListedPods(node_probe)); },
-                             .projection = Presence}),
+                             .projection = Presence,
+                             .input = ListedPods}),
       proposed_(proposals_, {.keys = [](const Value& proposal, const Index&) {
                   return std::vector<Value>(std::from_range, Proposal(proposal).markers().keys());
                 }}) {}

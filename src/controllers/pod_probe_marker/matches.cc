@@ -119,8 +119,7 @@ Matches::Matches(Runtime& runtime)
           nodes,
           {.keys = [](const Value& node, const Index&) { return Keys{ObjectKey::Of(node).name}; },
            .projection = [](const Value& node) { return IsServerless(NodeView(node)); }}),
-      listed_(node_probes,
-              {.parts = [](const Value& object) { return EntriesIn(object, ListedPods(object)); }}),
+      listed_(node_probes, ListedPods),
       matches_(runtime, "probe matches", pods, std::bind_front(&Matches::Match, this), MatchInputs),
       entries_by_node_(collection(),
                        {.keys = NodeOfEntry,
@@ -149,8 +148,7 @@ bool Matches::Selects(const ObjectKey& name, MarkerView marker, PodView pod, boo
     return marker.Marks(requirement.key) || requirement.Matches(pod.labels());
   };
   if (!std::ranges::all_of(selector.requirements(), holds)) return false;
-  const Index::Bucket& listed = listed_.Lookup(EntryKey(pod.node_name(), pod.uid()), reader);
-  const PodEntry entry(listed.empty() ? Value::Null() : listed.begin()->second);
+  const PodEntry entry = listed_.Find(pod.node_name(), pod.uid(), reader);
   return std::ranges::any_of(marker.probes().items(), [&](const Value& item) {
     const ProbeItem probe(item);
     if (serverless) return pod.condition(probe.condition_type()).exists();

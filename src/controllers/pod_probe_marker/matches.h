@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "controllers/pod_probe_marker/api.h"
+#include "controllers/pod_probe_marker/entry_index.h"
 #include "controllers/pod_probe_marker/listings.h"
 #include "runtime/derived.h"
 #include "runtime/index.h"
@@ -68,7 +69,7 @@ class Matches {
   Index live_by_label_;
   Index serverless_by_node_;
   // The items of the NodePodProbes' lists, by node and pod.
-  Index listed_;
+  EntryIndex listed_;
   Derived matches_;
   Index entries_by_node_;
   Index matches_by_marker_;

@@ -84,16 +84,12 @@ Marks FromConditions(MatchView match, PodView pod) {
   return marks;
 }
 
-std::vector<std::pair<Value, Value>> ReportsIn(const Value& node_probe) {
-  return EntriesIn(node_probe, ReportedPods(node_probe));
-}
-
 }  // namespace
 
 PodController::PodController(Runtime& runtime, Matches& matches, bool serverless)
     : matches_(matches),
       serverless_(serverless),
-      reports_(matches.node_probes, {.parts = ReportsIn}),
+      reports_(matches.node_probes, ReportedPods),
       controller_(runtime, "probed pods", Priority::kNormal,
                   std::bind_front(&PodController::Reconcile, this)),
       on_match_(controller_, matches.collection()) {}
@@ -104,11 +100,8 @@ Plan PodController::Reconcile(const Visit& visit) {
   if (found.is_null() || (match.serverless() && !serverless_)) return {};
   if (!matches_.Complete(visit.reader)) return {};
   const PodView pod(matches_.pods->Get(visit.key, visit.reader));
-  const Index::Bucket& report = reports_.Lookup(EntryKey(match.node(), match.uid()), visit.reader);
-  const Marks marks =
-      match.serverless()
-          ? FromConditions(match, pod)
-          : FromStates(match, PodEntry(report.empty() ? Value::Null() : report.begin()->second));
+  const PodEntry report = reports_.Find(match.node(), match.uid(), visit.reader);
+  const Marks marks = match.serverless() ? FromConditions(match, pod) : FromStates(match, report);
   const Value patch = marks.PatchFor(pod);
   if (patch.is_null()) return {};
   return {.writes = {Write::StatusPatch(pod.object(), patch, PatchType::kStrategic)}};

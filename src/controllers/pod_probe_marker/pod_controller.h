@@ -17,7 +17,7 @@ class PodController {
   Matches& matches_;
   bool serverless_;
   // The items of the NodePodProbes' status, by node and pod.
-  Index reports_;
+  EntryIndex reports_;
   Controller controller_;
   Trigger on_match_;
 };

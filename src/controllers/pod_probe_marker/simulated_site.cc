@@ -52,27 +52,39 @@ class SimulatedSite final : public ProbeSite {
 
   void FindContainer(Done<std::optional<Container>> done) override {
     const Value& pod = pods_->Find(target_.pod);
-    const bool present = ObjectView(pod).uid() == target_.uid && ours_(pod);
-    done(present ? ContainerOf(PodView(pod), target_.container) : std::nullopt);
+    if (pod != pod_) Read(pod);
+    done(container_ && ours_(pod) ? container_ : std::nullopt);
   }
 
+  // The pod is as FindContainer has just seen it.
   void Run(const Value& /*probe*/, const Container& /*container*/, const std::string& /*ip*/,
            Duration /*timeout*/, Done<Outcome> done) override {
-    const Value& annotation = ObjectView(pods_->Find(target_.pod)).annotations()[key_];
-    if (script_.empty() || annotation != annotation_) {
-      annotation_ = annotation;
-      script_ = ParseScript(annotation, key_);
+    if (script_.empty() || scripted_ != annotation_) {
+      scripted_ = annotation_;
+      script_ = ParseScript(annotation_, key_);
       round_ = 0;
     }
     done(script_[std::min(round_++, script_.size() - 1)]);
   }
 
  private:
+  void Read(const Value& object) {
+    pod_ = object;
+    const PodView pod(object);
+    container_ = pod.uid() == target_.uid ? ContainerOf(pod, target_.container) : std::nullopt;
+    annotation_ = pod.annotations()[key_];
+  }
+
   ProbeTarget target_;
   std::shared_ptr<Collection> pods_;
   std::function<bool(const Value&)> ours_;
   std::string key_;
+  // The version that was read last, and what it says.
+  Value pod_;
+  std::optional<Container> container_;
   Value annotation_;
+  // The annotation that is being played.
+  Value scripted_;
   std::vector<Outcome> script_;
   size_t round_ = 0;
 };
