@@ -1,6 +1,7 @@
 #include <simdjson.h>
 
 #include <algorithm>
+#include <bitset>
 #include <charconv>
 #include <string>
 #include <vector>
@@ -17,14 +18,18 @@ namespace dom = simdjson::dom;
 // allocation.
 class Converter {
  public:
-  Value Convert(dom::element element, JsonOptions options, bool is_metadata = false) {
+  // Whatever equals its counterpart in `like` is taken from there, and need not be looked up.
+  Value Convert(dom::element element, const Value& like, JsonOptions options,
+                bool is_metadata = false) {
     switch (element.type()) {
-      case dom::element_type::STRING:
-        return element.get_string().value_unsafe();
+      case dom::element_type::STRING: {
+        const std::string_view text = element.get_string().value_unsafe();
+        return like.is_string() && text == like.str() ? like : Value(text);
+      }
       case dom::element_type::OBJECT:
-        return ConvertObject(element.get_object().value_unsafe(), options, is_metadata);
+        return ConvertObject(element.get_object().value_unsafe(), like, options, is_metadata);
       case dom::element_type::ARRAY:
-        return ConvertArray(element.get_array().value_unsafe(), options);
+        return ConvertArray(element.get_array().value_unsafe(), like, options);
       case dom::element_type::INT64:
         return element.get_int64().value_unsafe();
       case dom::element_type::BOOL:
@@ -36,60 +41,41 @@ class Converter {
     }
   }
 
-  Value ConvertLike(dom::element element, const Value& like) {
-    if (like.is_string() && element.is_string() &&
-        element.get_string().value_unsafe() == like.str())
-      return like;
-    if (like.is_object() && element.is_object())
-      return ConvertObjectLike(element.get_object().value_unsafe(), like);
-    if (!like.is_array() || !element.is_array()) return Convert(element, {});
-    const size_t start = items_.size();
-    for (const dom::element child : element.get_array().value_unsafe())
-      items_.push_back(ConvertLike(child, like.at(items_.size() - start)));
-    const std::span<const Value> items = std::span(items_).subspan(start);
-    Value result = std::ranges::equal(items, like.items()) ? like : Value::Array(items);
-    items_.resize(start);
-    return result;
-  }
-
  private:
-  Value ConvertObjectLike(dom::object object, const Value& like) {
+  Value ConvertObject(dom::object object, const Value& like, JsonOptions options,
+                      bool is_metadata) {
     const size_t start = members_.size();
-    bool same = true;
-    for (const auto [key, child] : object) {
-      const size_t index = members_.size() - start;
-      const bool in_step = index < like.size() && like.keys()[index].str() == key;
-      const Value& model = in_step ? like.values()[index] : like[key];
-      Value value = ConvertLike(child, model);
-      same = same && in_step && value == model;
-      members_.emplace_back(key, std::move(value));
-    }
-    const std::span<const Value::Member> members = std::span(members_).subspan(start);
-    Value result = same && members.size() == like.size() ? like : Value::Object(members);
-    members_.resize(start);
-    return result;
-  }
-
-  Value ConvertObject(dom::object object, JsonOptions options, bool is_metadata) {
-    const size_t start = members_.size();
+    // Keys may come in any order, and twice.
+    std::bitset<64> matched;
+    bool same = like.is_object() && like.size() <= matched.size();
     for (const auto [key, child] : object) {
       if (is_metadata && key == "managedFields") continue;
-      Value value = Convert(child, options, options.drop_managed_fields && key == "metadata");
+      const Value* model = like.is_object() ? like.Find(key) : nullptr;
+      Value value = Convert(child, model != nullptr ? *model : none_, options,
+                            options.drop_managed_fields && key == "metadata");
+      same = same && model != nullptr && value == *model;
+      if (same) matched[model - like.values().data()] = true;
       members_.emplace_back(key, std::move(value));
     }
-    Value result = Value::Object(std::span(members_).subspan(start));
+    Value result = same && matched.count() == like.size()
+                       ? like
+                       : Value::Object(std::span(members_).subspan(start));
     members_.resize(start);
     return result;
   }
 
-  Value ConvertArray(dom::array array, JsonOptions options) {
+  Value ConvertArray(dom::array array, const Value& like, JsonOptions options) {
     const size_t start = items_.size();
-    for (const dom::element child : array) items_.push_back(Convert(child, options));
-    Value result = Value::Array(std::span(items_).subspan(start));
+    for (const dom::element child : array)
+      items_.push_back(Convert(child, like.at(items_.size() - start), options));
+    const std::span<const Value> items = std::span(items_).subspan(start);
+    Value result =
+        like.is_array() && std::ranges::equal(items, like.items()) ? like : Value::Array(items);
     items_.resize(start);
     return result;
   }
 
+  const Value none_;
   std::vector<Value::Member> members_;
   std::vector<Value> items_;
 };
@@ -122,7 +108,7 @@ struct JsonReader {
     if (error == simdjson::NUMBER_ERROR || error == simdjson::BIGINT_ERROR)
       error = parser.parse(WithHugeIntegersAsFloats(text)).get(root);
     if (error != simdjson::SUCCESS) return Fail("invalid JSON: {}", simdjson::error_message(error));
-    return like.is_null() ? converter.Convert(root, options) : converter.ConvertLike(root, like);
+    return converter.Convert(root, like, options);
   }
 
   dom::parser parser;
@@ -143,8 +129,8 @@ Result<Value> ParseJson(std::string_view text, JsonOptions options) {
   return ReadJsonText(text, options, Value::Null());
 }
 
-Result<Value> ParseJsonLike(std::string_view text, const Value& like) {
-  return ReadJsonText(text, {}, like);
+Result<Value> ParseJsonLike(std::string_view text, const Value& like, JsonOptions options) {
+  return ReadJsonText(text, options, like);
 }
 
 }  // namespace kstage

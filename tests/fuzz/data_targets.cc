@@ -13,8 +13,10 @@
 #include "schema/normalize.h"
 #include "value/document.h"
 #include "value/json.h"
+#include "value/json_like.h"
 #include "value/json_pieces.h"
 #include "value/list_items.h"
+#include "value/yaml_skeletons.h"
 
 namespace kstage::fuzz {
 namespace {
@@ -31,6 +33,8 @@ void ReportEdges(const Cursor& at, int depth) {
 void Documents(std::string_view input) {
   const Result<std::string> text = ToUtf8(std::string(input));
   if (!text) return;
+  static YamlSkeletons skeletons;
+  Require(skeletons.Parse(*text).value_or("invalid") == ParseYaml(*text).value_or("invalid"));
   for (const std::string_view item : FindListItems(*text)) Require(text->contains(item));
   Diagnostics diagnostics;
   for (const Document& document : Document::Parse("file", *text, diagnostics)) {
@@ -49,6 +53,7 @@ void Json(std::string_view input) {
   Require(whole.has_value() == pieced.has_value());
   if (!whole) return;
   Require(*whole == *pieced);
+  Require(*ParseJsonLike(input, whole->at(0).is_null() ? *whole : whole->at(0)) == *whole);
   Require(ParseJson(ToPrettyJson(*whole)).has_value());
 }
 

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "value/json_like.h"
+
 namespace kstage {
 
 Result<Value> EchoParser::Parse(std::string_view text, JsonOptions options) {
@@ -18,7 +20,9 @@ Result<Value> EchoParser::Parse(std::string_view text, JsonOptions options) {
     }
     return std::exchange(recent, {}).object;
   }
-  KSTAGE_ASSIGN(Value object, ParseJson(text, options));
+  Value& last = last_[std::hash<std::string_view>()(text.substr(0, text.find(','))) % last_.size()];
+  KSTAGE_ASSIGN(Value object, ParseJsonLike(text, last, options));
+  last = object;
   recent_[next_++ % recent_.size()] = {std::string(text), hash, options.drop_managed_fields,
                                        object};
   return object;

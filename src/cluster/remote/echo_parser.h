@@ -25,6 +25,9 @@ class EchoParser {
   // A ring, a few times the usual window of writes.
   std::array<Recent, 128> recent_;
   size_t next_ = 0;
+  // The last object of each kind, by the hash of its first member. The next is likely to be like
+  // it.
+  std::array<Value, 16> last_;
 };
 
 }  // namespace kstage

@@ -54,12 +54,14 @@ void RemoteWatch::OnLine(std::string_view line) {
 }
 
 Value RemoteWatch::ParseLine(std::string_view line) {
-  // How an API server writes the commonest event.
-  constexpr std::string_view kStart = R"({"type":"MODIFIED","object":)";
-  if (line.starts_with(kStart) && line.ends_with('}')) {
+  // How an API server writes the commonest events.
+  for (const auto& [type, start] : {std::pair<std::string_view, std::string_view>(
+                                        "MODIFIED", R"({"type":"MODIFIED","object":)"),
+                                    {"ADDED", R"({"type":"ADDED","object":)"}}) {
+    if (!line.starts_with(start) || !line.ends_with('}')) continue;
     const Result<Value> object =
-        parser_->Parse(line.substr(kStart.size(), line.size() - kStart.size() - 1), json_options_);
-    if (object) return Value::Object({{"type", "MODIFIED"}, {"object", *object}});
+        parser_->Parse(line.substr(start.size(), line.size() - start.size() - 1), json_options_);
+    if (object) return Value::Object({{"type", type}, {"object", *object}});
   }
   return ParseJson(line, json_options_).value_or(Value());
 }
