@@ -15,13 +15,14 @@ namespace chrono = std::chrono;
 
 bool IsDigit(char c) { return c >= '0' && c <= '9'; }
 
-bool Consume(std::string_view& text, std::string_view prefix) {
+[[gnu::always_inline]] inline bool Consume(std::string_view& text, std::string_view prefix) {
   if (!text.starts_with(prefix)) return false;
   text.remove_prefix(prefix.size());
   return true;
 }
 
-bool ConsumeDigits(std::string_view& text, size_t count, int& number) {
+[[gnu::always_inline]] inline bool ConsumeDigits(std::string_view& text, size_t count,
+                                                 int& number) {
   if (text.size() < count) return false;
   number = 0;
   for (const char c : text.substr(0, count)) {

@@ -1,5 +1,6 @@
 #include "kube/workload.h"
 
+#include <algorithm>
 #include <charconv>
 #include <limits>
 
@@ -15,6 +16,15 @@ int64_t Portion(const Value& amount, int64_t total, bool round_up) {
 }
 
 bool WorkloadView::Selects(const Value& labels) const {
+  // Nearly every selector is of this form, and then need not be parsed.
+  if (const Value& wanted = selector()["matchLabels"];
+      selector().size() == 1 && wanted.is_object()) {
+    const auto holds = [&](const Value& key) {
+      const Value& value = *wanted.FindKey(key);
+      return value.is_string() && labels[key.str()] == value;
+    };
+    return !wanted.empty() && std::ranges::all_of(wanted.keys(), holds);
+  }
   const Result<LabelSelector> parsed = LabelSelector::FromValue(selector());
   return parsed && !parsed->empty() && parsed->Matches(labels);
 }

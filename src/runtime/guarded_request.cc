@@ -1,5 +1,6 @@
 #include "runtime/guarded_request.h"
 
+#include <absl/container/inlined_vector.h>
 #include <absl/strings/str_replace.h>
 
 #include <utility>
@@ -60,12 +61,15 @@ void SetPatch(const Write& write, const Value& current, Request& request) {
     request.body = GuardedOperations(write, operations);
     return;
   }
-  Value metadata = write.body["metadata"];
-  if (!write.uid.is_null()) metadata = metadata.With("uid", write.uid);
-  if (!write.resource_version.is_null()) {
-    metadata = metadata.With("resourceVersion", write.resource_version);
-  }
-  request.body = metadata.is_null() ? write.body : write.body.With("metadata", metadata);
+  absl::InlinedVector<Value::Member, 8> metadata;
+  for (const auto& [key, value] : write.body["metadata"].members())
+    metadata.emplace_back(key, value);
+  const size_t given = metadata.size();
+  if (!write.uid.is_null()) metadata.emplace_back("uid", write.uid);
+  if (!write.resource_version.is_null())
+    metadata.emplace_back("resourceVersion", write.resource_version);
+  request.body =
+      metadata.size() == given ? write.body : write.body.With("metadata", Value::Object(metadata));
 }
 
 // The test is of the list alone, so that other changes to a busy object cannot starve it.

@@ -45,17 +45,34 @@ bool DropsFields(const Write& write, const Value& object) {
   });
 }
 
-// Most writes set a plain field to a new word, which is seen without applying the patch.
-bool SetsNewPhase(const Write& write, const Value& object) {
-  const Value& phase = write.body["status"]["phase"];
-  return !phase.str().empty() && object["status"]["phase"].is_string() &&
-         phase != object["status"]["phase"];
+// Whether the server stores the value as it is given. It may drop or default a zero, and it writes
+// times and quantities in its own way.
+bool IsKeptAsGiven(const Value& value, const schema::Type* type) {
+  if (value.is_string())
+    return !value.str().empty() && (type == nullptr || type->kind == schema::Type::Kind::kString);
+  return value.integer() != 0 && (type == nullptr || type->kind == schema::Type::Kind::kInt);
+}
+
+// Most writes give some plain field a new value, which is seen without applying the patch.
+bool SetsPlainField(const Value& patch, const Value& object, const schema::Type* type) {
+  for (size_t i = 0; i < patch.keys().size(); ++i) {
+    const Value& key = patch.keys()[i];
+    const Value& value = patch.values()[i];
+    if (key.str().starts_with('$')) return false;  // A directive, which sorts before the fields.
+    const Value* found = object.FindKey(key);
+    const Value& old = found != nullptr ? *found : Value::Null();
+    if (old == value || value.is_array()) continue;
+    const schema::Type* member = type != nullptr ? type->MemberType(key.str()) : nullptr;
+    if (value.is_object() ? SetsPlainField(value, old, member) : IsKeptAsGiven(value, member))
+      return true;
+  }
+  return false;
 }
 
 bool PatchChangesNothing(const Write& write, const Value& object) {
   if (!write.subresource.empty() && write.subresource != "status") return false;
-  if (SetsNewPhase(write, object)) return false;
   const schema::Type* type = schema::Catalog::Builtin().FindType(write.kind);
+  if (SetsPlainField(write.body, object, type)) return false;
   Result<Value> patched = ApplyPatch(write.patch_type, object, write.body, type);
   if (patched && *patched != object && type != nullptr) {
     patched = schema::Normalize(*patched, type, object, schema::UnknownFields::kKeep);

@@ -1,7 +1,9 @@
 #include "schema/normalize.h"
 
 #include <absl/container/inlined_vector.h>
+#include <absl/strings/str_cat.h>
 
+#include <algorithm>
 #include <cmath>
 #include <optional>
 #include <string>
@@ -20,6 +22,11 @@ bool IsZero(const Value& value) {
   if (value.is_string()) return value.str().empty();
   if (value.is_array() || value.is_object()) return value.empty();
   return value.number() == 0 && !value.boolean();
+}
+
+bool IsWrittenWhenUnset(const Field& field) {
+  return !field.default_value.is_null() || field.presence == Presence::kAlways ||
+         field.null_when_unset;
 }
 
 // Whether the text is already as the server writes it, which spares formatting it again.
@@ -121,6 +128,9 @@ class Normalizer {
     if (value.str().starts_with("0001-01-01T00:00:00")) return {};  // Go's zero time.
     const bool beyond_range = *time == Time::min() || *time == Time::max();
     if (beyond_range || HasCanonicalShape(value.str(), precision)) return value;
+    // A Stage's own times are in UTC, and have only a fraction to lose.
+    if (precision == TimePrecision::kSeconds && value.str().ends_with('Z'))
+      return absl::StrCat(value.str().substr(0, 19), "Z");
     return FormatTime(*time, precision);
   }
 
@@ -163,33 +173,36 @@ class Normalizer {
 
   // Fields and members are both in the order of their names, so one pass pairs them.
   Value VisitStruct(const Value& object, const Type& type, const Value& previous) {
-    const std::span<const Value> keys = object.keys();
     const bool keep_unknown = type.keeps_unknown_fields || unknown_ == UnknownFields::kKeep;
     absl::InlinedVector<Value::Member, 24> members;
     bool changed = false;
-    size_t next = 0;
-    const auto take_unknown = [&] {
-      const Value& value = object.values()[next];
-      if (keep_unknown || (!value.is_null() && previous[keys[next].str()] == value)) {
-        members.emplace_back(keys[next].str(), value);
+    const auto take = [&](const Field& field, const Value* given) {
+      std::optional<Value> result = VisitField(field, given, previous);
+      if (failed()) FailedAt(field.name.str());
+      changed |= given != nullptr ? !result || *result != *given : result.has_value();
+      if (result) members.emplace_back(field.name.str(), *std::move(result));
+    };
+    auto next = type.fields.begin();
+    const auto take_unset_before = [&](auto end) {
+      for (; next != end && !failed(); ++next) {
+        if (IsWrittenWhenUnset(*next)) take(*next, nullptr);
+      }
+    };
+    for (size_t i = 0; i < object.size() && !failed(); ++i) {
+      const Value& key = object.keys()[i];
+      const Value& value = object.values()[i];
+      const auto field = std::ranges::find(next, type.fields.end(), key, &Field::name);
+      if (field != type.fields.end()) {
+        take_unset_before(field);
+        if (!failed()) take(*next++, &value);
+      } else if (keep_unknown || (!value.is_null() && previous[key.str()] == value)) {
+        members.emplace_back(key.str(), value);
       } else {
         changed = true;
       }
-      ++next;
-    };
-    for (const Field& field : type.fields) {
-      while (next < keys.size() && keys[next] != field.name &&
-             keys[next].str() < field.name.str()) {
-        take_unknown();
-      }
-      const bool given = next < keys.size() && keys[next] == field.name;
-      const Value* value = given ? &object.values()[next++] : nullptr;
-      std::optional<Value> result = VisitField(field, value, previous);
-      if (failed()) return FailedAt(field.name.str());
-      changed |= given ? !result || *result != *value : result.has_value();
-      if (result) members.emplace_back(field.name.str(), *std::move(result));
     }
-    while (next < keys.size()) take_unknown();
+    take_unset_before(type.fields.end());
+    if (failed()) return {};
     return changed ? Value::Object(members) : object;
   }
 

@@ -2,6 +2,7 @@
 
 #include <absl/container/inlined_vector.h>
 
+#include <algorithm>
 #include <cstring>
 #include <new>
 
@@ -16,8 +17,12 @@ InternTable& InternTable::Instance() {
 uintptr_t InternTable::Intern(const Content& content, size_t size) {
   const Probe probe(content);
   const uintptr_t bits = *ShardOf(probe).lazy_emplace(probe, [&](const auto& construct) {
-    auto* node = new (operator new(sizeof(Value::Node) + content.bytes.size()))
-        Value::Node{.references = 0, .size = static_cast<uint32_t>(size)};
+    // Value::Find reads the first four bytes of a key, however short it is.
+    constexpr size_t kLeastBytes = 4;
+    auto* node =
+        new (operator new(sizeof(Value::Node) + std::max(content.bytes.size(), kLeastBytes)))
+            Value::Node{.references = 0, .size = static_cast<uint32_t>(size)};
+    std::memset(node + 1, 0, kLeastBytes);
     if (!content.bytes.empty()) std::memcpy(node + 1, content.bytes.data(), content.bytes.size());
     const uintptr_t created = reinterpret_cast<uintptr_t>(node) | content.tag;
     for (const Value& child : ChildrenOf(created)) {

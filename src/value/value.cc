@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
+#include <cstddef>
 #include <cstring>
 #include <numeric>
 #include <vector>
@@ -28,6 +30,31 @@ Words CopyWords(std::span<const Value> values) {
   return {WordsOf(values).begin(), WordsOf(values).end()};
 }
 
+template <typename Word>
+Word Load(const char* bytes) {
+  Word word = 0;
+  std::memcpy(&word, bytes, sizeof word);
+  return word;
+}
+
+// A comparison of a fixed size is a single instruction, and one of any other size a call.
+template <typename Word>
+bool SameWords(const char* a, const char* b, size_t size) {
+  const size_t last = size - sizeof(Word);
+  for (size_t i = 0; i < last; i += sizeof(Word)) {
+    if (Load<Word>(a + i) != Load<Word>(b + i)) return false;
+  }
+  return Load<Word>(a + last) == Load<Word>(b + last);
+}
+
+[[gnu::always_inline]] inline bool SameKey(std::string_view a, std::string_view b) {
+  const size_t size = a.size();
+  if (size != b.size()) return false;
+  if (size >= 8) return SameWords<uint64_t>(a.data(), b.data(), size);
+  if (size >= 4) return SameWords<uint32_t>(a.data(), b.data(), size);
+  return size == 0 || SameWords<uint8_t>(a.data(), b.data(), size);
+}
+
 // The keys of an object, and where among them each of its members, as given, belongs.
 struct Shape {
   Value keys;
@@ -50,7 +77,7 @@ struct Shape {
   bool Fits(std::span<const Value::Member> members) const {
     return keys.is_array() &&
            std::ranges::equal(slots, members, [&](uint32_t slot, const Value::Member& member) {
-             return keys.items()[slot].str() == member.first;
+             return SameKey(keys.items()[slot].str(), member.first);
            });
   }
 };
@@ -75,18 +102,22 @@ size_t LowerBound(std::span<const Value> keys, std::string_view key) {
   return std::ranges::lower_bound(keys, key, {}, &Value::str) - keys.begin();
 }
 
-// A comparison of a fixed size is a single instruction, and one of any other size a call.
-template <size_t kSize>
-bool SameEnds(std::string_view a, std::string_view b) {
-  const size_t last = a.size() - kSize;
-  return std::memcmp(a.data(), b.data(), kSize) == 0 &&
-         std::memcmp(a.data() + last, b.data() + last, kSize) == 0;
+// A string's length and its first four bytes, as they lie in its node. They tell nearly all keys
+// apart.
+uint64_t HeadOf(std::string_view text) {
+  static_assert(std::endian::native == std::endian::little);
+  uint32_t first = 0;
+  if (text.size() >= sizeof first) {
+    first = Load<uint32_t>(text.data());
+  } else {
+    for (size_t i = 0; i < text.size(); ++i) first |= static_cast<uint8_t>(text[i]) << 8 * i;
+  }
+  return uint64_t{first} << 32 | static_cast<uint32_t>(text.size());
 }
 
-bool SameKey(std::string_view a, std::string_view b) {
-  if (a.size() != b.size()) return false;
-  if (a.size() < 4 || a.size() > 16) return a == b;
-  return a.size() <= 8 ? SameEnds<4>(a, b) : SameEnds<8>(a, b);
+[[gnu::noinline]] const Value* FindAmongMany(const Value& object, std::string_view key) {
+  const size_t i = LowerBound(object.keys(), key);
+  return i < object.size() && object.keys()[i].str() == key ? &object.values()[i] : nullptr;
 }
 
 Value SetAt(const Value& object, std::span<const std::string_view> path, Value value) {
@@ -186,16 +217,19 @@ double Value::number() const {
 }
 
 const Value* Value::Find(std::string_view key) const {
-  // Lengths tell most keys apart, so a scan beats a binary search on all but large maps.
   constexpr size_t kMostKeysScanned = 32;
-  const std::span<const Value> all = keys();
-  if (all.size() > kMostKeysScanned) {
-    const size_t i = LowerBound(all, key);
-    return i < all.size() && all[i].str() == key ? &slots()[i + 1] : nullptr;
-  }
-  for (size_t i = 0; i < all.size(); ++i) {
-    const Node* node = all[i].node();
-    if (SameKey({reinterpret_cast<const char*>(node + 1), node->size}, key)) return &slots()[i + 1];
+  if (!is_object()) return nullptr;
+  const size_t count = node()->size;
+  if (count > kMostKeysScanned) return FindAmongMany(*this, key);
+  const Value* names = slots()[0].slots();
+  const uint64_t head = HeadOf(key);
+  for (size_t i = 0; i < count; ++i) {
+    const Node* name = names[i].node();
+    const char* bytes = reinterpret_cast<const char*>(name);
+    if (Load<uint64_t>(bytes + offsetof(Node, size)) == head &&
+        SameKey({bytes + sizeof(Node), name->size}, key)) {
+      return &slots()[i + 1];
+    }
   }
   return nullptr;
 }

@@ -2,8 +2,12 @@
 
 #include <gtest/gtest.h>
 
+#include <string_view>
+#include <vector>
+
 #include "support/values.h"
 #include "value/json.h"
+#include "value/json_like.h"
 
 namespace kstage {
 namespace {
@@ -17,6 +21,37 @@ TEST(Value, KeysOfAnyLengthAreToldApartByAnyByte) {
     EXPECT_TRUE(object.has(key));
     for (size_t i = 0; i < size; ++i)
       EXPECT_FALSE(object.has(std::string(key).replace(i, 1, "b"))) << size << " " << i;
+  }
+}
+
+TEST(Value, ShortKeysAreToldApartByTheirLength) {
+  using std::string_view_literals::operator""sv;
+  const Value object = Value::Object({{"", 0}, {"a", 1}, {"a\0"sv, 2}, {"é", 3}});
+  EXPECT_EQ(Value::Array({object[""], object["a"], object["a\0"sv], object["é"], object["\0"sv]}),
+            Json("[0, 1, 2, 3, null]"));
+}
+
+TEST(Json, IsReadTheSameWhateverItIsSaidToBeLike) {
+  const std::vector<std::string_view> texts{"{}",
+                                            "[]",
+                                            "null",
+                                            R"("")",
+                                            R"({"a":1,"b":2})",
+                                            R"({"b":2,"a":1})",
+                                            R"({"a":1,"a":1})",
+                                            R"({"a":1,"a":2,"b":2})",
+                                            R"({"a":1})",
+                                            R"({"a":null})",
+                                            R"({"c":null})",
+                                            R"({"a":[1,"x",{}]})",
+                                            R"({"a":[1,"x"]})",
+                                            R"({"a":{},"b":[]})",
+                                            R"({"metadata":{"managedFields":[1],"name":"n"}})"};
+  for (const std::string_view text : texts) {
+    for (const std::string_view like : texts) {
+      for (const JsonOptions options : {JsonOptions{false}, JsonOptions{true}})
+        EXPECT_EQ(*ParseJsonLike(text, Json(like), options), *ParseJson(text, options)) << like;
+    }
   }
 }
 

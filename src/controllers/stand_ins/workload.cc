@@ -1,5 +1,6 @@
 #include "controllers/stand_ins/workload.h"
 
+#include <absl/container/inlined_vector.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -165,8 +166,12 @@ Value NewPod(const Value& owner, PodView pod_template) {
 }
 
 Value Merged(Value base, const Value& top) {
-  for (const auto& [key, value] : top.members()) base = base.With(key, value);
-  return base;
+  if (top.keys().empty()) return base;
+  absl::InlinedVector<Value::Member, 16> members;
+  for (const Value* part : {&std::as_const(base), &top}) {
+    for (const auto& [key, value] : part->members()) members.emplace_back(key, value);
+  }
+  return Value::Object(members);
 }
 
 Value Replacement(const Value& before, Value after) {
