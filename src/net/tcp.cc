@@ -1,6 +1,7 @@
 #include "net/tcp.h"
 
 #include <absl/strings/str_split.h>
+#include <fcntl.h>
 #include <netdb.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
@@ -195,6 +196,9 @@ void TcpConnector::OnConnected() {
     TryNext();
     return;
   }
+  // The loop would be woken after each read by a descriptor that has once waited to be writable.
+  if (UniqueFd fresh{fcntl(socket_->fd(), F_DUPFD_CLOEXEC, 0)})
+    socket_ = std::make_unique<Descriptor>(loop_, std::move(fresh));
   std::exchange(done_, nullptr)(std::make_unique<TcpStream>(loop_, std::move(socket_)));
 }
 
