@@ -28,15 +28,19 @@ function(kstage_compile_in_batches target)
   kstage_use_precompiled_headers(${target})
   # In a batch, the compiler takes each source for a header.
   target_compile_options(${target} PRIVATE -Wno-subobject-linkage)
-  set_target_properties(${target} PROPERTIES UNITY_BUILD ${KSTAGE_BATCHES} UNITY_BUILD_BATCH_SIZE 8
-                                             UNITY_BUILD_RELOCATABLE ON)
+  # As few as hold eleven sources each, and of even size.
+  get_target_property(sources ${target} SOURCES)
+  list(LENGTH sources count)
+  math(EXPR batches "(${count} + 10) / 11")
+  math(EXPR size "(${count} + ${batches} - 1) / ${batches}")
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${KSTAGE_BATCHES}
+                        UNITY_BUILD_BATCH_SIZE ${size} UNITY_BUILD_RELOCATABLE ON)
 endfunction()
 
-# kstage_library(NAME [RECURSE] [ONE_BY_ONE] [PUBLIC libraries...] [PRIVATE libraries...])
+# kstage_library(NAME [RECURSE] [PUBLIC libraries...] [PRIVATE libraries...])
 # Makes kstage_NAME from the sources of the current folder, and with RECURSE of those below it.
-# ONE_BY_ONE is for light sources that give their local tables and aliases the same names.
 function(kstage_library name)
-  cmake_parse_arguments(arg "RECURSE;ONE_BY_ONE" "" "PUBLIC;PRIVATE" ${ARGN})
+  cmake_parse_arguments(arg "RECURSE" "" "PUBLIC;PRIVATE" ${ARGN})
   foreach(dependency ${arg_PUBLIC} ${arg_PRIVATE})
     if(NOT TARGET ${dependency})
       message(FATAL_ERROR "kstage_${name} may not depend on ${dependency}: it is not an earlier layer")
@@ -50,11 +54,7 @@ function(kstage_library name)
   add_library(kstage_${name} STATIC ${sources})
   target_include_directories(kstage_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(kstage_${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
-  if(arg_ONE_BY_ONE)
-    kstage_use_precompiled_headers(kstage_${name})
-  else()
-    kstage_compile_in_batches(kstage_${name})
-  endif()
+  kstage_compile_in_batches(kstage_${name})
 endfunction()
 
 # kstage_embed(TARGET FUNCTION FILE)

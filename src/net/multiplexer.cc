@@ -5,7 +5,7 @@
 namespace kstage {
 namespace {
 
-constexpr size_t kMostStreams = 512;
+constexpr size_t kMostChannels = 512;
 constexpr size_t kLargestMessage = size_t{32} << 10;
 constexpr Duration kLongestSilence = 1h;
 // While input is held up, only a write shows that the peer has left, and a proxy can hide even
@@ -106,7 +106,7 @@ void Multiplexer::Send(std::string_view bytes) {
 }
 
 bool Multiplexer::CanOpen(uint32_t id) const {
-  return streams_.size() < kMostStreams && !streams_.contains(id);
+  return streams_.size() < kMostChannels && !streams_.contains(id);
 }
 
 void Multiplexer::Open(uint32_t id, const HttpHeaders& headers) {

@@ -1,2 +1,2 @@
-kstage_library(cel RECURSE ONE_BY_ONE PUBLIC kstage_value kstage_schema PRIVATE kstage_lang kstage_lang_text
+kstage_library(cel RECURSE PUBLIC kstage_value kstage_schema PRIVATE kstage_lang kstage_lang_text
   OpenSSL::Crypto)

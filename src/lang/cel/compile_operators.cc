@@ -8,7 +8,6 @@
 namespace kstage::cel {
 namespace {
 
-using Kind = Expr::Kind;
 using Operation = Datum (*)(const Datum&, const Datum&);
 
 Datum Equal(const Datum& a, const Datum& b) { return Datum::Bool(a == b); }
@@ -25,28 +24,28 @@ Datum In(const Datum& a, const Datum& b) {
   return NoOverload("in", std::array{a, b});
 }
 
-constexpr std::pair<Kind, Operation> kOperations[] = {
-    {Kind::kEqual, Equal},
-    {Kind::kNotEqual, NotEqual},
-    {Kind::kLess, Ordered<std::is_lt>},
-    {Kind::kLessOrEqual, Ordered<std::is_lteq>},
-    {Kind::kGreater, Ordered<std::is_gt>},
-    {Kind::kGreaterOrEqual, Ordered<std::is_gteq>},
-    {Kind::kIn, In},
-    {Kind::kAdd, Add},
-    {Kind::kSubtract, Subtract},
-    {Kind::kMultiply, Multiply},
-    {Kind::kDivide, Divide},
-    {Kind::kModulo, Modulo},
+constexpr std::pair<Expr::Kind, Operation> kOperations[] = {
+    {Expr::Kind::kEqual, Equal},
+    {Expr::Kind::kNotEqual, NotEqual},
+    {Expr::Kind::kLess, Ordered<std::is_lt>},
+    {Expr::Kind::kLessOrEqual, Ordered<std::is_lteq>},
+    {Expr::Kind::kGreater, Ordered<std::is_gt>},
+    {Expr::Kind::kGreaterOrEqual, Ordered<std::is_gteq>},
+    {Expr::Kind::kIn, In},
+    {Expr::Kind::kAdd, Add},
+    {Expr::Kind::kSubtract, Subtract},
+    {Expr::Kind::kMultiply, Multiply},
+    {Expr::Kind::kDivide, Divide},
+    {Expr::Kind::kModulo, Modulo},
 };
 
 // A map is searched, not walked, by `in`.
-size_t Cost(Kind kind, const Datum& a, const Datum& b) {
-  return kind == Kind::kIn && b.is_map() ? 1 : a.weight() + b.weight();
+size_t Cost(Expr::Kind kind, const Datum& a, const Datum& b) {
+  return kind == Expr::Kind::kIn && b.is_map() ? 1 : a.weight() + b.weight();
 }
 
-Operation OperationOf(Kind kind) {
-  return std::ranges::find(kOperations, kind, &std::pair<Kind, Operation>::first)->second;
+Operation OperationOf(Expr::Kind kind) {
+  return std::ranges::find(kOperations, kind, &std::pair<Expr::Kind, Operation>::first)->second;
 }
 
 Datum AskSize(Frame& frame, size_t slot, std::optional<int64_t> pivot, size_t offset) {
@@ -62,7 +61,7 @@ Compiled Compiler::Logical(const Expr& expr) {
   operands.reserve(expr.operands.size());
   for (const Expr& operand : expr.operands)
     operands.emplace_back(Compile(operand).node, operand.begin);
-  const bool decisive = expr.kind == Kind::kOr;
+  const bool decisive = expr.kind == Expr::Kind::kOr;
   return {MakeNode([operands = std::move(operands), decisive](Frame& frame) {
     Datum undecided = Datum::Bool(!decisive);
     for (const auto& [node, offset] : operands) {
@@ -92,7 +91,7 @@ Compiled Compiler::Conditional(const Expr& expr) {
 
 Compiled Compiler::Unary(const Expr& expr) {
   NodePtr operand = Compile(expr.operands[0]).node;
-  const bool is_not = expr.kind == Kind::kNot;
+  const bool is_not = expr.kind == Expr::Kind::kNot;
   return {MakeNode([operand = std::move(operand), is_not, at = expr.offset](Frame& frame) {
     Datum value = operand->Evaluate(frame);
     if (value.is_error()) return value;
@@ -102,7 +101,7 @@ Compiled Compiler::Unary(const Expr& expr) {
 }
 
 std::optional<size_t> Compiler::CountedSlot(const Expr& expr) {
-  const bool calls = expr.kind == Kind::kCall || expr.kind == Kind::kMethod;
+  const bool calls = expr.kind == Expr::Kind::kCall || expr.kind == Expr::Kind::kMethod;
   if (!calls || expr.name != "size" || expr.operands.size() != 1) return std::nullopt;
   const std::optional<std::string> name = QualifiedName(expr.operands[0]);
   if (!name) return std::nullopt;
@@ -122,7 +121,8 @@ std::optional<Compiled> Compiler::Count(const Expr& expr) {
 }
 
 std::optional<Compiled> Compiler::CountComparison(const Expr& expr) {
-  if (expr.kind < Kind::kEqual || expr.kind > Kind::kGreaterOrEqual) return std::nullopt;
+  if (expr.kind < Expr::Kind::kEqual || expr.kind > Expr::Kind::kGreaterOrEqual)
+    return std::nullopt;
   const size_t side = CountedSlot(expr.operands[0]) ? 0 : 1;
   const std::optional<size_t> slot = CountedSlot(expr.operands[side]);
   if (!slot) return std::nullopt;
@@ -153,7 +153,7 @@ Compiled Compiler::Binary(const Expr& expr) {
     return Placed(frame.Spend(Cost(kind, a, b)) ? operation(a, b) : OutOfSteps(), at);
   });
   if (left.constant && right.constant) return Fold(std::move(node));
-  const bool joins_alike = expr.kind == Kind::kAdd && left.shape.IsList() &&
+  const bool joins_alike = expr.kind == Expr::Kind::kAdd && left.shape.IsList() &&
                            left.shape.Element() == right.shape.Element();
   return {std::move(node), joins_alike ? left.shape : Shape()};
 }

@@ -11,8 +11,6 @@
 namespace kstage::cel {
 namespace {
 
-using Kind = Expr::Kind;
-
 constexpr std::string_view kTypeNames[] = {"null_type",
                                            "bool",
                                            "int",
@@ -113,29 +111,29 @@ Result<Program> Compiler::FinishFunction(const Expr& body,
 Compiled Compiler::Compile(const Expr& expr) {
   ++node_count_;
   switch (expr.kind) {
-    case Kind::kLiteral:
+    case Expr::Kind::kLiteral:
       return Constant(expr.literal);
-    case Kind::kIdentifier:
+    case Expr::Kind::kIdentifier:
       return Identifier(expr);
-    case Kind::kSelect:
+    case Expr::Kind::kSelect:
       return Select(expr);
-    case Kind::kIndex:
+    case Expr::Kind::kIndex:
       return Index(expr);
-    case Kind::kCall:
-    case Kind::kMethod:
+    case Expr::Kind::kCall:
+    case Expr::Kind::kMethod:
       return Call(expr);
-    case Kind::kList:
-    case Kind::kMap:
+    case Expr::Kind::kList:
+    case Expr::Kind::kMap:
       return Collection(expr);
-    case Kind::kOptional:
+    case Expr::Kind::kOptional:
       return Reject(expr.offset, "\"?\" marks an item only inside a list or a map");
-    case Kind::kConditional:
+    case Expr::Kind::kConditional:
       return Conditional(expr);
-    case Kind::kOr:
-    case Kind::kAnd:
+    case Expr::Kind::kOr:
+    case Expr::Kind::kAnd:
       return Logical(expr);
-    case Kind::kNot:
-    case Kind::kNegate:
+    case Expr::Kind::kNot:
+    case Expr::Kind::kNegate:
       return Unary(expr);
     default:
       return Binary(expr);
@@ -161,11 +159,11 @@ Compiled Compiler::Fold(NodePtr node) {
 }
 
 std::optional<std::string> Compiler::QualifiedName(const Expr& expr) const {
-  if (expr.kind == Kind::kIdentifier) {
+  if (expr.kind == Expr::Kind::kIdentifier) {
     if (std::ranges::contains(locals_, expr.name, &Local::name)) return std::nullopt;
     return expr.name.substr(expr.name.starts_with('.') ? 1 : 0);
   }
-  if (expr.kind != Kind::kSelect || expr.optional) return std::nullopt;
+  if (expr.kind != Expr::Kind::kSelect || expr.optional) return std::nullopt;
   std::optional<std::string> name = QualifiedName(expr.operands[0]);
   if (name) name->append(".").append(expr.name);
   return name;
@@ -227,14 +225,14 @@ Compiled Compiler::Collection(const Expr& expr) {
   std::vector<Datum::Entry> fixed_keys;
   Shape shape;
   for (const Expr& operand : expr.operands) {
-    const bool optional = operand.kind == Kind::kOptional;
+    const bool optional = operand.kind == Expr::Kind::kOptional;
     Compiled item = Compile(optional ? operand.operands[0] : operand);
     constant = constant && item.constant;
     if (items.size() % 2 == 0 && item.constant) fixed_keys.emplace_back(*item.constant, Datum());
     shape = items.empty() || shape == item.shape ? item.shape : Shape();
     items.push_back({std::move(item.node), optional, operand.offset});
   }
-  const bool is_list = expr.kind == Kind::kList;
+  const bool is_list = expr.kind == Expr::Kind::kList;
   if (!is_list && !constant && 2 * fixed_keys.size() == items.size() &&
       std::ranges::none_of(items, &Item::optional)) {
     Datum model = Datum::Map(std::move(fixed_keys));

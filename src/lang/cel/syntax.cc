@@ -9,22 +9,20 @@
 namespace kstage::cel {
 namespace {
 
-using Kind = Expr::Kind;
-
 struct Operator {
   std::string_view symbol;
-  Kind kind;
+  Expr::Kind kind;
   int precedence;
 };
 
 constexpr Operator kOperators[] = {
-    {"||", Kind::kOr, 1},      {"&&", Kind::kAnd, 2},
-    {"==", Kind::kEqual, 3},   {"!=", Kind::kNotEqual, 3},
-    {"<", Kind::kLess, 3},     {"<=", Kind::kLessOrEqual, 3},
-    {">", Kind::kGreater, 3},  {">=", Kind::kGreaterOrEqual, 3},
-    {"in", Kind::kIn, 3},      {"+", Kind::kAdd, 4},
-    {"-", Kind::kSubtract, 4}, {"*", Kind::kMultiply, 5},
-    {"/", Kind::kDivide, 5},   {"%", Kind::kModulo, 5},
+    {"||", Expr::Kind::kOr, 1},      {"&&", Expr::Kind::kAnd, 2},
+    {"==", Expr::Kind::kEqual, 3},   {"!=", Expr::Kind::kNotEqual, 3},
+    {"<", Expr::Kind::kLess, 3},     {"<=", Expr::Kind::kLessOrEqual, 3},
+    {">", Expr::Kind::kGreater, 3},  {">=", Expr::Kind::kGreaterOrEqual, 3},
+    {"in", Expr::Kind::kIn, 3},      {"+", Expr::Kind::kAdd, 4},
+    {"-", Expr::Kind::kSubtract, 4}, {"*", Expr::Kind::kMultiply, 5},
+    {"/", Expr::Kind::kDivide, 5},   {"%", Expr::Kind::kModulo, 5},
 };
 
 constexpr std::string_view kReservedWords[] = {
@@ -77,7 +75,7 @@ class Parser {
     Stop(offset, fmt::format("the expression is nested more than {} deep", kMaxDepth));
   }
 
-  Expr Start(Kind kind, const Token& token) const {
+  Expr Start(Expr::Kind kind, const Token& token) const {
     return {kind, token.offset, end_, token.offset, std::string(token.text)};
   }
   void Adopt(Expr& parent, Expr operand) {
@@ -87,7 +85,7 @@ class Parser {
     parent.operands.push_back(std::move(operand));
   }
   // Makes `expr` the first operand of a new expression, which takes its place.
-  void Wrap(Expr& expr, Kind kind, const Token& token) {
+  void Wrap(Expr& expr, Expr::Kind kind, const Token& token) {
     Expr parent = Start(kind, token);
     parent.begin = expr.begin;
     Adopt(parent, std::move(expr));
@@ -102,7 +100,7 @@ class Parser {
     StopIfTooDeep(++depth_, Peek().offset);
     Expr expr = Binary(1);
     if (At("?")) {
-      Wrap(expr, Kind::kConditional, Take());
+      Wrap(expr, Expr::Kind::kConditional, Take());
       Adopt(expr, Binary(1));
       Expect(":");
       Adopt(expr, Conditional());
@@ -119,7 +117,7 @@ class Parser {
       if (op == std::end(kOperators) || op->precedence < least_precedence) return expr;
       const Token& token = Take();
       const bool continues =
-          expr.kind == op->kind && (op->kind == Kind::kAnd || op->kind == Kind::kOr);
+          expr.kind == op->kind && (op->kind == Expr::Kind::kAnd || op->kind == Expr::Kind::kOr);
       if (!continues) Wrap(expr, op->kind, token);
       Adopt(expr, Binary(op->precedence + 1));
     }
@@ -135,7 +133,7 @@ class Parser {
     if ((!At("!") && !At("-")) || AtNegativeNumber()) return Member();
     StopIfTooDeep(++depth_, Peek().offset);
     const Token& token = Take();
-    Expr expr = Start(token.text == "!" ? Kind::kNot : Kind::kNegate, token);
+    Expr expr = Start(token.text == "!" ? Expr::Kind::kNot : Expr::Kind::kNegate, token);
     Adopt(expr, Unary());
     --depth_;
     return expr;
@@ -147,11 +145,12 @@ class Parser {
       if (Accept(".")) {
         Selection(expr);
       } else if (At("[")) {
-        Wrap(expr, Kind::kIndex, Take());
+        Wrap(expr, Expr::Kind::kIndex, Take());
         expr.optional = Accept("?");
         Adopt(expr, Conditional());
         Close(expr, "]");
-      } else if (At("{") && (expr.kind == Kind::kIdentifier || expr.kind == Kind::kSelect)) {
+      } else if (At("{") &&
+                 (expr.kind == Expr::Kind::kIdentifier || expr.kind == Expr::Kind::kSelect)) {
         Stop(expr.begin, "there are no message types to construct; write a map instead");
       } else {
         return expr;
@@ -163,13 +162,13 @@ class Parser {
     const bool optional = Accept("?");
     const bool quoted = Peek().kind == Token::Kind::kQuotedName;
     if (!quoted && Peek().kind != Token::Kind::kName) return Expected("a field name");
-    Wrap(expr, Kind::kSelect, Take());
+    Wrap(expr, Expr::Kind::kSelect, Take());
     expr.optional = optional;
     if (quoted) expr.name = expr.name.substr(1, expr.name.size() - 2);
-    if (!quoted && !optional && Accept("(")) Arguments(expr, Kind::kMethod);
+    if (!quoted && !optional && Accept("(")) Arguments(expr, Expr::Kind::kMethod);
   }
 
-  void Arguments(Expr& call, Kind kind) {
+  void Arguments(Expr& call, Expr::Kind kind) {
     call.kind = kind;
     if (!At(")")) {
       do {
@@ -182,8 +181,8 @@ class Parser {
   Expr Primary() {
     if (Peek().kind == Token::Kind::kLiteral || AtNegativeNumber()) return Literal();
     if (Peek().kind == Token::Kind::kName || At(".")) return Name();
-    if (At("[")) return Collection(Kind::kList, "]");
-    if (At("{")) return Collection(Kind::kMap, "}");
+    if (At("[")) return Collection(Expr::Kind::kList, "]");
+    if (At("{")) return Collection(Expr::Kind::kMap, "}");
     const size_t begin = Peek().offset;
     if (!Accept("(")) {
       Expected("a value");
@@ -212,30 +211,30 @@ class Parser {
     const size_t begin = Peek().offset;
     const bool rooted = Accept(".");
     if (Peek().kind != Token::Kind::kName) Expected("a name");
-    Expr expr = Start(Kind::kIdentifier, Take());
+    Expr expr = Start(Expr::Kind::kIdentifier, Take());
     expr.begin = begin;
     if (std::ranges::contains(kReservedWords, expr.name)) {
       Stop(expr.offset, fmt::format("\"{}\" is a reserved word", expr.name));
     }
     if (Accept("(")) {
-      Arguments(expr, Kind::kCall);
+      Arguments(expr, Expr::Kind::kCall);
     } else if (rooted) {
       expr.name.insert(0, ".");
     }
     return expr;
   }
 
-  Expr Collection(Kind kind, std::string_view closing) {
+  Expr Collection(Expr::Kind kind, std::string_view closing) {
     Expr expr = Start(kind, Take());
     while (!At(closing)) {
       const Token& mark = Peek();
       const bool optional = Accept("?");
-      if (kind == Kind::kMap) {
+      if (kind == Expr::Kind::kMap) {
         Adopt(expr, Conditional());
         Expect(":");
       }
       Expr item = Conditional();
-      if (optional) Wrap(item, Kind::kOptional, mark);
+      if (optional) Wrap(item, Expr::Kind::kOptional, mark);
       Adopt(expr, std::move(item));
       if (!Accept(",")) break;
     }
@@ -261,7 +260,7 @@ Result<Expr> Parse(std::string_view source) {
 }
 
 std::vector<const Expr*> Conjuncts(const Expr& expr) {
-  if (expr.kind != Kind::kAnd) return {&expr};
+  if (expr.kind != Expr::Kind::kAnd) return {&expr};
   std::vector<const Expr*> conjuncts;
   for (const Expr& operand : expr.operands) {
     for (const Expr* conjunct : Conjuncts(operand)) conjuncts.push_back(conjunct);

@@ -11,8 +11,6 @@
 namespace kstage::gotemplate {
 namespace {
 
-using Kind = Token::Kind;
-
 constexpr std::string_view kBlanks = " \t\r\n";
 constexpr size_t kNotFound = std::string_view::npos;
 
@@ -30,13 +28,13 @@ class Lexer {
       const bool trims = Peek(2) == '-' && IsBlank(Peek(3));
       std::string_view text = Text();
       if (trims) text = text.substr(0, text.find_last_not_of(kBlanks) + 1);
-      if (!text.empty()) tokens_.push_back({Kind::kText, start_, text});
+      if (!text.empty()) tokens_.push_back({Token::Kind::kText, start_, text});
       if (at_ == source_.size()) break;
       start_ = at_;
       at_ += trims ? 4 : 2;
       KSTAGE_TRY(Accept("/*") ? Comment() : Action());
     }
-    tokens_.push_back({Kind::kEnd, source_.size()});
+    tokens_.push_back({Token::Kind::kEnd, source_.size()});
     return std::move(tokens_);
   }
 
@@ -73,7 +71,7 @@ class Lexer {
 
   Result<> Action() {
     const size_t open = start_;
-    tokens_.push_back({Kind::kOpen, open, "{{"});
+    tokens_.push_back({Token::Kind::kOpen, open, "{{"});
     for (bool spaced = false;;) {
       start_ = at_;
       if (AcceptClose()) break;
@@ -84,23 +82,23 @@ class Lexer {
         continue;
       }
       std::string value;
-      KSTAGE_ASSIGN(const Kind kind, Scan(value));
+      KSTAGE_ASSIGN(const Token::Kind kind, Scan(value));
       tokens_.push_back({kind, start_, Text(), std::exchange(spaced, false), std::move(value)});
     }
-    tokens_.push_back({Kind::kSymbol, start_, "}}"});
+    tokens_.push_back({Token::Kind::kSymbol, start_, "}}"});
     return {};
   }
 
-  Result<Kind> Scan(std::string& value) {
+  Result<Token::Kind> Scan(std::string& value) {
     const char c = Peek();
     if (c == '"' || c == '\'' || c == '`') return Quoted(value);
     if (absl::ascii_isdigit(c) || c == '+' || c == '-' ||
         (c == '.' && absl::ascii_isdigit(Peek(1)))) {
       return Number();
     }
-    if (Accept(":=")) return Kind::kSymbol;
+    if (Accept(":=")) return Token::Kind::kSymbol;
     ++at_;
-    if (std::string_view("()|,=").contains(c)) return Kind::kSymbol;
+    if (std::string_view("()|,=").contains(c)) return Token::Kind::kSymbol;
     if (c != '.' && c != '$' && !IsNamePart(c)) {
       return FailAt(start_, "unexpected {} in an action", lang::Excerpt(Text()));
     }
@@ -108,21 +106,21 @@ class Lexer {
     if (c == '.' && (Peek() == '-' || Peek() == '/')) {
       return FailAt(at_, "a field name cannot hold \"{}\"; write (index .map \"the-key\")", Peek());
     }
-    if (Text() == ".") return Kind::kSymbol;
-    return c == '.' ? Kind::kField : c == '$' ? Kind::kVariable : Kind::kWord;
+    if (Text() == ".") return Token::Kind::kSymbol;
+    return c == '.' ? Token::Kind::kField : c == '$' ? Token::Kind::kVariable : Token::Kind::kWord;
   }
 
   // Takes all that looks like one number; the parser finds out whether it is one.
-  Kind Number() {
+  Token::Kind Number() {
     for (++at_; IsNamePart(Peek()) || Peek() == '.' ||
                 ((Peek() == '+' || Peek() == '-') &&
                  std::string_view("eEpP").contains(source_[at_ - 1]));) {
       ++at_;
     }
-    return Kind::kNumber;
+    return Token::Kind::kNumber;
   }
 
-  Result<Kind> Quoted(std::string& value) {
+  Result<Token::Kind> Quoted(std::string& value) {
     const char quote = source_[at_++];
     const bool raw = quote == '`';
     while (Peek() != quote) {
@@ -136,7 +134,7 @@ class Lexer {
       }
     }
     ++at_;
-    return quote == '\'' ? Kind::kCharacter : Kind::kString;
+    return quote == '\'' ? Token::Kind::kCharacter : Token::Kind::kString;
   }
 
   bool Escape(char quote, std::string& value) {

@@ -30,8 +30,7 @@ const Index& AllFunctions() {
           VersionFunctions(), EnvironmentFunctions()}) {
       for (const Function& function : table) {
         index[std::string(function.name)] = {&function};
-        if (function.traits & Function::kHasMustName)
-          index[MustName(function.name)] = {&function, true};
+        if (function.traits & Function::kMust) index[MustName(function.name)] = {&function, true};
       }
     }
     return index;

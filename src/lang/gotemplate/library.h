@@ -27,8 +27,8 @@ struct Args {
 
 struct Function {
   enum Traits : unsigned {
-    kHasMustName = 1,  // `toDate` is also `mustToDate`, and `date_modify` also `must_date_modify`.
-    kCheap = 2,        // Its work does not grow with its arguments.
+    kMust = 1,   // `toDate` is also `mustToDate`, and `date_modify` also `must_date_modify`.
+    kCheap = 2,  // Its work does not grow with its arguments.
     kChangesDicts = 4,
     kReadsEnvironment = 8,
   };

@@ -12,12 +12,12 @@
 namespace kstage::gotemplate {
 namespace {
 
-using Kind = Expression::Kind;
-
-bool IsCall(const Expression& expression) { return expression.kind >= Kind::kLibraryCall; }
+bool IsCall(const Expression& expression) {
+  return expression.kind >= Expression::Kind::kLibraryCall;
+}
 
 bool CallsLibrary(const Expression& expression, std::string_view name) {
-  return expression.kind == Kind::kLibraryCall && expression.name.str() == name;
+  return expression.kind == Expression::Kind::kLibraryCall && expression.name.str() == name;
 }
 
 bool ChangesOneEntry(const Expression& call) {
@@ -64,7 +64,8 @@ Expression Parser::ParsePipeline(std::vector<size_t>* variables) {
   }
   if (variables != nullptr) *variables = slots;
   if (variables != nullptr || slots.empty()) return value;
-  Expression assignment{.kind = Kind::kAssign, .offset = names[0]->offset, .index = slots[0]};
+  Expression assignment{
+      .kind = Expression::Kind::kAssign, .offset = names[0]->offset, .index = slots[0]};
   Adopt(assignment, std::move(value));
   return assignment;
 }
@@ -89,7 +90,7 @@ Expression Parser::ParseCommand(std::optional<Expression> piped) {
   if (piped) Adopt(command, *std::move(piped));
   if (IsCall(command)) {
     CheckCall(command);
-  } else if (command.kind != Kind::kField && command.args.size() > own_args) {
+  } else if (command.kind != Expression::Kind::kField && command.args.size() > own_args) {
     Stop(command.offset, "this is not a function, so it takes no arguments");
   }
   return command;
@@ -97,13 +98,16 @@ Expression Parser::ParseCommand(std::optional<Expression> piped) {
 
 Expression Parser::ParseOperand() {
   const bool starts_at_dot = Peek().kind == Token::Kind::kField;
-  Expression operand = starts_at_dot ? Expression{Kind::kDot, Peek().offset} : ParseTerm();
+  Expression operand =
+      starts_at_dot ? Expression{Expression::Kind::kDot, Peek().offset} : ParseTerm();
   while (Peek().kind == Token::Kind::kField &&
-         (!Peek().spaced || (starts_at_dot && operand.kind == Kind::kDot))) {
-    if (operand.kind == Kind::kConstant) Stop(Peek().offset, "a constant has no fields");
+         (!Peek().spaced || (starts_at_dot && operand.kind == Expression::Kind::kDot))) {
+    if (operand.kind == Expression::Kind::kConstant)
+      Stop(Peek().offset, "a constant has no fields");
     if (IsCall(operand)) CheckCall(operand);
     const Token& token = Take();
-    Expression field{Kind::kField, token.offset, token.text.substr(token.text.empty() ? 0 : 1)};
+    Expression field{Expression::Kind::kField, token.offset,
+                     token.text.substr(token.text.empty() ? 0 : 1)};
     Adopt(field, std::move(operand));
     operand = std::move(field);
   }
@@ -112,17 +116,18 @@ Expression Parser::ParseOperand() {
 
 Expression Parser::ParseTerm() {
   const Token& token = Peek();
-  if (Accept(".")) return {Kind::kDot, token.offset};
+  if (Accept(".")) return {Expression::Kind::kDot, token.offset};
   if (Accept("(")) {
     StopIfTooDeep(++depth_, token.offset);
-    Expression group{Kind::kGroup, token.offset};
+    Expression group{Expression::Kind::kGroup, token.offset};
     Adopt(group, ParsePipeline());
     Expect(")");
     --depth_;
     return group;
   }
   if (token.kind == Token::Kind::kVariable) {
-    return {.kind = Kind::kVariable, .offset = token.offset, .index = FindVariable(Take())};
+    return {
+        .kind = Expression::Kind::kVariable, .offset = token.offset, .index = FindVariable(Take())};
   }
   if (token.kind == Token::Kind::kWord && !IsConstantWord(token.text))
     return ResolveFunction(Take());
@@ -132,7 +137,7 @@ Expression Parser::ParseTerm() {
 }
 
 Expression Parser::ParseConstant(const Token& token) {
-  Expression constant{Kind::kConstant, token.offset};
+  Expression constant{Expression::Kind::kConstant, token.offset};
   if (token.kind == Token::Kind::kString) {
     constant.name = token.value;
     constant.constant = Datum::View(constant.name.str());
@@ -154,13 +159,15 @@ Expression Parser::ParseConstant(const Token& token) {
 
 Expression Parser::ResolveFunction(const Token& word) {
   const std::string_view name = word.text;
-  Expression call{Kind::kHostCall, word.offset, name};
+  Expression call{Expression::Kind::kHostCall, word.offset, name};
   const auto host = std::ranges::find(host_functions_, name, &HostFunction::name);
   call.index = host - host_functions_.begin();
   if (host != host_functions_.end()) return call;
 
-  call.kind = name == "and" ? Kind::kAnd : name == "or" ? Kind::kOr : Kind::kLibraryCall;
-  if (call.kind != Kind::kLibraryCall) return call;
+  call.kind = name == "and"  ? Expression::Kind::kAnd
+              : name == "or" ? Expression::Kind::kOr
+                             : Expression::Kind::kLibraryCall;
+  if (call.kind != Expression::Kind::kLibraryCall) return call;
   call.callee = FindFunction(name);
   if (call.callee.function == nullptr) {
     std::vector<std::string_view> names = FunctionNames();
@@ -186,7 +193,7 @@ void Parser::CheckCall(Expression& call) {
   const Function* function = call.callee.function;
   std::pair<size_t, size_t> range(1, SIZE_MAX);
   if (function != nullptr) range = {function->min_args(), function->max_args()};
-  if (call.kind == Kind::kHostCall) {
+  if (call.kind == Expression::Kind::kHostCall) {
     range = {host_functions_[call.index].min_args, host_functions_[call.index].max_args};
   }
   const size_t count = call.args.size();
@@ -195,7 +202,7 @@ void Parser::CheckCall(Expression& call) {
                                          lang::CountOfArguments(range.first, range.second), count));
   }
   const Value literal =
-      count > 0 && call.args[0].kind == Kind::kConstant ? call.args[0].name : Value();
+      count > 0 && call.args[0].kind == Expression::Kind::kConstant ? call.args[0].name : Value();
   tree_.uses.push_back({std::string(call.name.str()), call.offset, literal});
   if (function != nullptr && (function->traits & Function::kChangesDicts) != 0) NoteChange(call);
   if (function == nullptr || !function->signature.starts_with('r') || !literal.is_string()) return;
@@ -209,7 +216,7 @@ void Parser::CheckCall(Expression& call) {
 // Filling a dict of the template's own, the usual way to collect things, copies no objects.
 void Parser::NoteChange(const Expression& call) {
   const Expression& dict = call.args[0];
-  if (ChangesOneEntry(call) && dict.kind == Kind::kVariable &&
+  if (ChangesOneEntry(call) && dict.kind == Expression::Kind::kVariable &&
       !scope_.may_borrow.contains(dict.index)) {
     scope_.changed.insert(dict.index);
   } else {

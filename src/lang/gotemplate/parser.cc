@@ -8,12 +8,10 @@
 namespace kstage::gotemplate {
 namespace {
 
-using Kind = Statement::Kind;
-
 // A blank definition gives way to any other of the same name.
 bool IsBlank(const Block& block) {
   return std::ranges::all_of(block, [](const Statement& statement) {
-    return statement.kind == Kind::kText && TrimSpace(statement.text).empty();
+    return statement.kind == Statement::Kind::kText && TrimSpace(statement.text).empty();
   });
 }
 
@@ -85,7 +83,7 @@ Block Parser::ParseBlock() {
   while (Peek().kind != Token::Kind::kEnd && !At("end", 1) && !At("else", 1)) {
     const Token& token = Take();
     if (token.kind == Token::Kind::kText) {
-      block.push_back({Kind::kText, token.offset, token.text});
+      block.push_back({Statement::Kind::kText, token.offset, token.text});
     } else {
       ParseAction(block);
     }
@@ -107,10 +105,13 @@ void Parser::ParseAction(Block& block) {
   }
   if (Accept("break") || Accept("continue")) {
     if (!scope_.in_range) Stop(first.offset, fmt::format("\"{}\" is outside a range", first.text));
-    block.push_back({first.text == "break" ? Kind::kBreak : Kind::kContinue, first.offset});
+    block.push_back({first.text == "break" ? Statement::Kind::kBreak : Statement::Kind::kContinue,
+                     first.offset});
   } else {
     Expression pipeline = ParsePipeline();
-    const Kind kind = pipeline.kind == Expression::Kind::kAssign ? Kind::kEvaluate : Kind::kPrint;
+    const Statement::Kind kind = pipeline.kind == Expression::Kind::kAssign
+                                     ? Statement::Kind::kEvaluate
+                                     : Statement::Kind::kPrint;
     block.push_back({.kind = kind, .offset = first.offset, .expression = std::move(pipeline)});
   }
   Expect("}}");
@@ -118,9 +119,9 @@ void Parser::ParseAction(Block& block) {
 
 Statement Parser::ParseControl(const Token& keyword) {
   const bool is_range = keyword.text == "range";
-  Statement control{is_range               ? Kind::kRange
-                    : keyword.text == "if" ? Kind::kIf
-                                           : Kind::kWith,
+  Statement control{is_range               ? Statement::Kind::kRange
+                    : keyword.text == "if" ? Statement::Kind::kIf
+                                           : Statement::Kind::kWith,
                     keyword.offset};
   const size_t outer_variables = scope_.variables.size();
   control.expression = ParsePipeline(is_range ? &control.variables : nullptr);
@@ -155,7 +156,8 @@ void Parser::ExpectEnd(const Token& keyword) {
 }
 
 Statement Parser::ParseCall(const Token& keyword) {
-  Statement call{.kind = Kind::kCall, .offset = keyword.offset, .callee = ParseDefinitionName()};
+  Statement call{
+      .kind = Statement::Kind::kCall, .offset = keyword.offset, .callee = ParseDefinitionName()};
   const bool defines = keyword.text == "block";
   if (defines || !At("}}")) call.expression = ParsePipeline();
   Expect("}}");

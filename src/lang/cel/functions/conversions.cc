@@ -65,7 +65,7 @@ Datum DecodeBase64(const Args& a) {
   return Failed("{} is not base64", Describe(a[0]));
 }
 
-constexpr Function kFunctions[] = {
+constexpr Function kConversionFunctions[] = {
     {"dyn", kGlobal | kCheap, "a", Same},
     {"type", kGlobal | kCheap, "a",
      [](const Args& a) { return Datum::TypeNamed(a[0].type_name()); }},
@@ -93,6 +93,6 @@ constexpr Function kFunctions[] = {
 
 }  // namespace
 
-FunctionTable ConversionFunctions() { return kFunctions; }
+FunctionTable ConversionFunctions() { return kConversionFunctions; }
 
 }  // namespace kstage::cel

@@ -111,12 +111,12 @@ Datum Format(const Args& a) {
   return Datum::String(out);
 }
 
-constexpr Function kFunctions[] = {
+constexpr Function kFormatFunctions[] = {
     {"format", kMethod, "sl", Format},
 };
 
 }  // namespace
 
-FunctionTable FormatFunctions() { return kFunctions; }
+FunctionTable FormatFunctions() { return kFormatFunctions; }
 
 }  // namespace kstage::cel

@@ -214,7 +214,7 @@ Datum VersionsCompareAs(const Args& a, int sign) {
   return order.is_error() ? order : Datum::Bool(order.integer() == sign);
 }
 
-constexpr Function kFunctions[] = {
+constexpr Function kKubernetesFunctions[] = {
     {"owns", kGlobal, "mm", Owns},
     {"selects", kGlobal, "am", Selects},
     {"OOM", kGlobal, "ll", OutOfMemory},
@@ -273,6 +273,6 @@ constexpr Function kFunctions[] = {
 
 }  // namespace
 
-FunctionTable KubernetesFunctions() { return kFunctions; }
+FunctionTable KubernetesFunctions() { return kKubernetesFunctions; }
 
 }  // namespace kstage::cel

@@ -152,7 +152,7 @@ Datum OptionalItem(const Datum& list, size_t index) {
   return index < list.size() ? Datum::Some(list.item(index)) : Datum::None();
 }
 
-constexpr Function kFunctions[] = {
+constexpr Function kListFunctions[] = {
     {"size", kEither | kCheap, "l", Size},
     {"size", kEither | kCheap, "m", Size},
     {"distinct", kMethod | kSameShape, "l", Distinct},
@@ -181,7 +181,7 @@ constexpr Function kFunctions[] = {
 
 }  // namespace
 
-FunctionTable ListFunctions() { return kFunctions; }
+FunctionTable ListFunctions() { return kListFunctions; }
 
 Datum SortByKeys(std::span<const Datum> items, std::span<const Datum> keys) {
   if (auto error = Unordered(keys)) return *std::move(error);

@@ -51,7 +51,7 @@ Datum Shift(const Args& a) {
   return Like(a[0], kLeft ? Bits(a[0]) << by : Bits(a[0]) >> by);
 }
 
-constexpr Function kFunctions[] = {
+constexpr Function kMathFunctions[] = {
     {"math.greatest", kGlobal, "n*", ExtremeNumber<true>},
     {"math.greatest", kGlobal, "l", ExtremeNumber<true>},
     {"math.least", kGlobal, "n*", ExtremeNumber<false>},
@@ -90,6 +90,6 @@ constexpr Function kFunctions[] = {
 
 }  // namespace
 
-FunctionTable MathFunctions() { return kFunctions; }
+FunctionTable MathFunctions() { return kMathFunctions; }
 
 }  // namespace kstage::cel

@@ -169,7 +169,7 @@ Datum PartOfUrl(const Datum& url, std::string_view name) {
   return url.Find(Datum::String(name)).value_or(Failed("this map is not a URL"));
 }
 
-constexpr Function kFunctions[] = {
+constexpr Function kNetworkFunctions[] = {
     {"url", kGlobal, "s", ToUrl},
     {"isURL", kGlobal, "s", [](const Args& a) { return Datum::Bool(!ToUrl(a).is_error()); }},
     {"getScheme", kMethod, "m", [](const Args& a) { return PartOfUrl(a[0], "scheme"); }},
@@ -203,6 +203,6 @@ constexpr Function kFunctions[] = {
 
 }  // namespace
 
-FunctionTable NetworkFunctions() { return kFunctions; }
+FunctionTable NetworkFunctions() { return kNetworkFunctions; }
 
 }  // namespace kstage::cel

@@ -44,7 +44,7 @@ Datum Unwrap(const Args& a) {
   return Datum::List(std::move(values));
 }
 
-constexpr Function kFunctions[] = {
+constexpr Function kOptionalFunctions[] = {
     {"optional.none", kGlobal, "", [](const Args&) { return Datum::None(); }},
     {"optional.of", kGlobal | kSameShape, "a", [](const Args& a) { return Datum::Some(a[0]); }},
     {"optional.ofNonZeroValue", kGlobal | kSameShape, "a",
@@ -58,6 +58,6 @@ constexpr Function kFunctions[] = {
 
 }  // namespace
 
-FunctionTable OptionalFunctions() { return kFunctions; }
+FunctionTable OptionalFunctions() { return kOptionalFunctions; }
 
 }  // namespace kstage::cel

@@ -35,7 +35,7 @@ Datum CharAt(const Args& a) {
   return Datum::String(text.substr(*begin, end - *begin));
 }
 
-Datum IndexOf(const Args& a) {
+Datum IndexInText(const Args& a) {
   const std::string_view text = a[0].str();
   const auto from = a.size() > 2 ? ByteOf(text, a[2].integer()) : 0;
   if (!from) return OutOfRange(a[2]);
@@ -43,7 +43,7 @@ Datum IndexOf(const Args& a) {
   return found == kNotFound ? Datum::Int(-1) : Length(text.substr(0, found));
 }
 
-Datum LastIndexOf(const Args& a) {
+Datum LastIndexInText(const Args& a) {
   const std::string_view text = a[0].str();
   const std::string_view part = a[1].str();
   const auto from = a.size() > 2 ? ByteOf(text, a[2].integer()) : text.size();
@@ -96,7 +96,7 @@ Datum Join(const Args& a) {
   return Datum::String(text);
 }
 
-Datum Reverse(const Args& a) {
+Datum ReverseText(const Args& a) {
   std::u32string characters = DecodeUtf8(a[0].str());
   std::ranges::reverse(characters);
   return Datum::String(EncodeUtf8(characters));
@@ -128,7 +128,7 @@ Datum Find(const Args& a) {
   return found.empty() ? Datum::String("") : found[0];
 }
 
-constexpr Function kFunctions[] = {
+constexpr Function kStringFunctions[] = {
     {"size", kEither, "s", [](const Args& a) { return Length(a[0].str()); }},
     {"size", kEither | kCheap, "y",
      [](const Args& a) { return Datum::Int(std::ssize(a[0].str())); }},
@@ -145,10 +145,10 @@ constexpr Function kFunctions[] = {
     {"findAll", kMethod, "sri",
      [](const Args& a) { return Datum::List(Matches(a, a[2].integer())); }},
     {"charAt", kMethod, "si", CharAt},
-    {"indexOf", kMethod, "ss", IndexOf},
-    {"indexOf", kMethod, "ssi", IndexOf},
-    {"lastIndexOf", kMethod, "ss", LastIndexOf},
-    {"lastIndexOf", kMethod, "ssi", LastIndexOf},
+    {"indexOf", kMethod, "ss", IndexInText},
+    {"indexOf", kMethod, "ssi", IndexInText},
+    {"lastIndexOf", kMethod, "ss", LastIndexInText},
+    {"lastIndexOf", kMethod, "ssi", LastIndexInText},
     {"substring", kMethod, "si", Substring},
     {"substring", kMethod, "sii", Substring},
     {"lowerAscii", kMethod, "s",
@@ -162,12 +162,12 @@ constexpr Function kFunctions[] = {
     {"split", kMethod, "ssi", Split},
     {"join", kMethod, "l", Join},
     {"join", kMethod, "ls", Join},
-    {"reverse", kMethod, "s", Reverse},
+    {"reverse", kMethod, "s", ReverseText},
     {"strings.quote", kGlobal, "s", Quote},
 };
 
 }  // namespace
 
-FunctionTable StringFunctions() { return kFunctions; }
+FunctionTable StringFunctions() { return kStringFunctions; }
 
 }  // namespace kstage::cel

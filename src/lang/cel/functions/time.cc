@@ -52,7 +52,7 @@ Datum SinceSecond(const Args& a) {
   return Datum::Double(Seconds(now - NanosSinceEpoch(*created)));
 }
 
-constexpr Function kFunctions[] = {
+constexpr Function kTimeFunctions[] = {
     {"timestamp", kGlobal, "T", [](const Args& a) { return a[0]; }},
     {"timestamp", kGlobal, "s", ToTimestamp},
     {"timestamp", kGlobal, "i", ToTimestamp},
@@ -93,6 +93,6 @@ constexpr Function kFunctions[] = {
 
 }  // namespace
 
-FunctionTable TimeFunctions() { return kFunctions; }
+FunctionTable TimeFunctions() { return kTimeFunctions; }
 
 }  // namespace kstage::cel

@@ -125,7 +125,7 @@ Datum EscapeQuery(const Args& a) {
 }
 
 // `and` and `or` are in the renderer, because they do not evaluate all their arguments.
-constexpr Function kFunctions[] = {
+constexpr Function kBuiltinFunctions[] = {
     {"not", "a", [](const Args& a) { return Datum::Bool(!a[0].truth()); }, Function::kCheap},
     {"len", "a", Length, Function::kCheap},
     {"index", "aa*", Index, Function::kCheap},
@@ -148,6 +148,6 @@ constexpr Function kFunctions[] = {
 
 }  // namespace
 
-FunctionTable BuiltinFunctions() { return kFunctions; }
+FunctionTable BuiltinFunctions() { return kBuiltinFunctions; }
 
 }  // namespace kstage::gotemplate

@@ -106,7 +106,7 @@ Datum ToDate(const Args& a) {
                         lang::Excerpt(a[0].str()));
 }
 
-constexpr Function kFunctions[] = {
+constexpr Function kDateFunctions[] = {
     {"now", "", [](const Args& a) { return a.context.Time(At(NowNanos(a.context), a.context)); }},
     {"ago", "a", Ago},
     {"date", "sa", [](const Args& a) { return FormatIn(a[0].str(), a[1], "", a.context); }},
@@ -115,11 +115,11 @@ constexpr Function kFunctions[] = {
     {"htmlDate", "a", [](const Args& a) { return FormatIn(kDayLayout, a[0], "", a.context); }},
     {"htmlDateInZone", "as",
      [](const Args& a) { return FormatIn(kDayLayout, a[0], a[1].str(), a.context); }},
-    {"dateModify", "st", Modify, Function::kHasMustName},
-    {"date_modify", "st", Modify, Function::kHasMustName},
+    {"dateModify", "st", Modify, Function::kMust},
+    {"date_modify", "st", Modify, Function::kMust},
     {"duration", "a", SecondsAsDuration},
     {"durationRound", "a", RoundDuration},
-    {"toDate", "ss", ToDate, Function::kHasMustName},
+    {"toDate", "ss", ToDate, Function::kMust},
     {"unixEpoch", "t",
      [](const Args& a) { return a.String(std::to_string(a[0].moment().seconds)); }},
 };
@@ -170,7 +170,7 @@ Datum Format(const Args& a) {
                                             : Datum();
 }
 
-constexpr Function kMethods[] = {
+constexpr Function kDateMethods[] = {
     {"Format", "ts", Format},
     {"String", "t", Text},
     {"UTC", "t", InUtc},
@@ -209,7 +209,7 @@ constexpr Function kMethods[] = {
 
 }  // namespace
 
-FunctionTable DateFunctions() { return kFunctions; }
-FunctionTable DateMethods() { return kMethods; }
+FunctionTable DateFunctions() { return kDateFunctions; }
+FunctionTable DateMethods() { return kDateMethods; }
 
 }  // namespace kstage::gotemplate

@@ -5,7 +5,7 @@
 namespace kstage::gotemplate {
 namespace {
 
-constexpr unsigned kCheap = Function::kCheap;
+using enum Function::Traits;
 constexpr unsigned kChanges = Function::kChangesDicts;
 
 Datum Stored(const Datum& value) { return value.is_absent() ? Datum::Nil() : value; }
@@ -101,7 +101,7 @@ Datum Merge(const Args& a) {
   return target;
 }
 
-constexpr Function kFunctions[] = {
+constexpr Function kDictFunctions[] = {
     {"dict", "a*", MakeDict, kCheap},
     {"get", "ds", [](const Args& a) { return a[0].Find(a[1].str()).value_or(Datum::View("")); },
      kCheap},
@@ -115,12 +115,12 @@ constexpr Function kFunctions[] = {
     {"pick", "ds*", Pick},
     {"omit", "ds*", Omit},
     {"dig", "aaaa*", Dig, kCheap},
-    {"merge", "dd*", Merge<false>, kChanges | Function::kHasMustName},
-    {"mergeOverwrite", "dd*", Merge<true>, kChanges | Function::kHasMustName},
+    {"merge", "dd*", Merge<false>, kChanges | Function::kMust},
+    {"mergeOverwrite", "dd*", Merge<true>, kChanges | Function::kMust},
 };
 
 }  // namespace
 
-FunctionTable DictFunctions() { return kFunctions; }
+FunctionTable DictFunctions() { return kDictFunctions; }
 
 }  // namespace kstage::gotemplate

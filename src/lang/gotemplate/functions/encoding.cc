@@ -10,7 +10,7 @@
 namespace kstage::gotemplate {
 namespace {
 
-constexpr unsigned kMust = Function::kHasMustName;
+using enum Function::Traits;
 
 // An encoding of so many bits to a letter, padded with = to whole groups.
 struct Alphabet {
@@ -100,7 +100,7 @@ Datum ToPrettyJsonText(const Args& a) {
   return a.String(EscapeInJson(ToPrettyJson(ToValue(a[0], a.context)), IsUnsafeInEither));
 }
 
-constexpr Function kFunctions[] = {
+constexpr Function kEncodingFunctions[] = {
     {"b64enc", "s", [](const Args& a) { return Encode(a, kBase64); }},
     {"b64dec", "s", [](const Args& a) { return Decode(a, kBase64); }},
     {"b32enc", "s", [](const Args& a) { return Encode(a, kBase32); }},
@@ -117,6 +117,6 @@ constexpr Function kFunctions[] = {
 
 }  // namespace
 
-FunctionTable EncodingFunctions() { return kFunctions; }
+FunctionTable EncodingFunctions() { return kEncodingFunctions; }
 
 }  // namespace kstage::gotemplate

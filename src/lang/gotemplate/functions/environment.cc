@@ -42,7 +42,7 @@ Datum HostAddress(const Args& a) {
   return address ? a.String(*address) : a.context.Fail("{}", address.error().message);
 }
 
-constexpr Function kFunctions[] = {
+constexpr Function kEnvironmentFunctions[] = {
     {"env", "s", [](const Args& a) { return a.String(Variable(a[0].str())); },
      Function::kReadsEnvironment},
     {"expandenv", "s", Expand, Function::kReadsEnvironment},
@@ -51,6 +51,6 @@ constexpr Function kFunctions[] = {
 
 }  // namespace
 
-FunctionTable EnvironmentFunctions() { return kFunctions; }
+FunctionTable EnvironmentFunctions() { return kEnvironmentFunctions; }
 
 }  // namespace kstage::gotemplate

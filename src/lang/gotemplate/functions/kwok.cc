@@ -63,7 +63,7 @@ Datum In(const Args& a) {
   return Datum::Bool(false);
 }
 
-constexpr Function kFunctions[] = {
+constexpr Function kKwokFunctions[] = {
     {"Quote", "a", Quote},
     {"Now", "",
      [](const Args& a) {
@@ -80,6 +80,6 @@ constexpr Function kFunctions[] = {
 
 }  // namespace
 
-FunctionTable KwokFunctions() { return kFunctions; }
+FunctionTable KwokFunctions() { return kKwokFunctions; }
 
 }  // namespace kstage::gotemplate

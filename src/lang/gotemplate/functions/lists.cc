@@ -9,8 +9,7 @@ namespace {
 
 using Flavor = Datum::Flavor;
 
-constexpr unsigned kMust = Function::kHasMustName;
-constexpr unsigned kCheap = Function::kCheap;
+using enum Function::Traits;
 
 bool Holds(std::span<const Datum> items, const Datum& wanted, Context& context) {
   return context.Spend(items.size()) && std::ranges::any_of(items, [&](const Datum& item) {
@@ -112,7 +111,7 @@ Datum Concat(const Args& a) {
   return a.context.List(items, items.empty() ? Flavor::kNilList : Flavor::kPlain);
 }
 
-constexpr Function kFunctions[] = {
+constexpr Function kListFunctions[] = {
     {"list", "a*", List, kCheap},
     {"tuple", "a*", List, kCheap},
     {"append", "la", Append, kMust | kCheap},
@@ -135,6 +134,6 @@ constexpr Function kFunctions[] = {
 
 }  // namespace
 
-FunctionTable ListFunctions() { return kFunctions; }
+FunctionTable ListFunctions() { return kListFunctions; }
 
 }  // namespace kstage::gotemplate

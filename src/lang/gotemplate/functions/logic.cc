@@ -8,7 +8,7 @@ namespace {
 
 using Kind = Datum::Kind;
 
-constexpr unsigned kCheap = Function::kCheap;
+using enum Function::Traits;
 
 Datum Coalesce(const Args& a) {
   const auto found = std::ranges::find_if(a.all, &Datum::truth);
@@ -32,7 +32,7 @@ Datum TypeIsLike(const Args& a) {
   return Datum::Bool(type == a[0].str() || (type.starts_with('*') && type.substr(1) == a[0].str()));
 }
 
-constexpr Function kFunctions[] = {
+constexpr Function kLogicFunctions[] = {
     {"default", "aa*", [](const Args& a) { return a.size() > 1 && a[1].truth() ? a[1] : a[0]; },
      kCheap},
     {"empty", "a", [](const Args& a) { return Datum::Bool(!a[0].truth()); }, kCheap},
@@ -43,7 +43,7 @@ constexpr Function kFunctions[] = {
      [](const Args& a) { return Datum::Bool(std::ranges::any_of(a.all, &Datum::truth)); }, kCheap},
     {"ternary", "aab", [](const Args& a) { return a[a[2].boolean() ? 0 : 1]; }, kCheap},
     {"fail", "s", [](const Args& a) { return a.context.Fail("{}", a[0].str()); }},
-    {"deepCopy", "a", [](const Args& a) { return Thaw(a[0], a.context); }, Function::kHasMustName},
+    {"deepCopy", "a", [](const Args& a) { return Thaw(a[0], a.context); }, Function::kMust},
     {"deepEqual", "aa",
      [](const Args& a) { return Datum::Bool(DeepEqual(a[0], a[1], a.context)); }},
     {"typeOf", "a", [](const Args& a) { return Datum::View(a[0].type_name()); }, kCheap},
@@ -57,6 +57,6 @@ constexpr Function kFunctions[] = {
 
 }  // namespace
 
-FunctionTable LogicFunctions() { return kFunctions; }
+FunctionTable LogicFunctions() { return kLogicFunctions; }
 
 }  // namespace kstage::gotemplate

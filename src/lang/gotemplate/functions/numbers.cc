@@ -108,7 +108,7 @@ Datum Sequence(const Args& a) {
   return a.context.failed() ? Datum() : a.String(bracketed.substr(1, bracketed.size() - 2));
 }
 
-constexpr Function kFunctions[] = {
+constexpr Function kNumberFunctions[] = {
     {"atoi", "s",
      [](const Args& a) { return Datum::Int(lang::ParseInteger<int64_t>(a[0].str()).value_or(0)); }},
     {"int", "a", [](const Args& a) { return Datum::Int(ToInteger(a[0])); }},
@@ -149,7 +149,7 @@ constexpr Function kFunctions[] = {
     {"round", "aif?", Round},
 };
 
-constexpr Function kMethods[] = {
+constexpr Function kNumberMethods[] = {
     {"String", "n", [](const Args& a) { return a.String(ToText(a[0], a.context)); }},
     {"Float64", "n", [](const Args& a) { return Datum::Float(a[0].number()); }},
     {"Int64", "n",
@@ -161,7 +161,7 @@ constexpr Function kMethods[] = {
 
 }  // namespace
 
-FunctionTable NumberFunctions() { return kFunctions; }
-FunctionTable NumberMethods() { return kMethods; }
+FunctionTable NumberFunctions() { return kNumberFunctions; }
+FunctionTable NumberMethods() { return kNumberMethods; }
 
 }  // namespace kstage::gotemplate

@@ -42,7 +42,7 @@ Datum Extension(const Args& a) {
 Datum Cleaned(const Args& a) { return a.String(Clean(a[0].str())); }
 Datum IsAbsolute(const Args& a) { return Datum::Bool(a[0].str().starts_with('/')); }
 
-constexpr Function kFunctions[] = {
+constexpr Function kPathFunctions[] = {
     {"base", "s", Base},          {"osBase", "s", Base},     {"dir", "s", Directory},
     {"osDir", "s", Directory},    {"clean", "s", Cleaned},   {"osClean", "s", Cleaned},
     {"ext", "s", Extension},      {"osExt", "s", Extension}, {"isAbs", "s", IsAbsolute},
@@ -51,6 +51,6 @@ constexpr Function kFunctions[] = {
 
 }  // namespace
 
-FunctionTable PathFunctions() { return kFunctions; }
+FunctionTable PathFunctions() { return kPathFunctions; }
 
 }  // namespace kstage::gotemplate

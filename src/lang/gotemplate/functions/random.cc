@@ -38,7 +38,7 @@ Datum Shuffle(const Args& a) {
   return a.String(EncodeUtf8(characters));
 }
 
-constexpr Function kFunctions[] = {
+constexpr Function kRandomFunctions[] = {
     {"randInt", "ii", RandomInteger},
     {"randAlpha", "i", [](const Args& a) { return a.String(RandomBytes(a, absl::ascii_isalpha)); }},
     {"randAlphaNum", "i",
@@ -53,6 +53,6 @@ constexpr Function kFunctions[] = {
 
 }  // namespace
 
-FunctionTable RandomFunctions() { return kFunctions; }
+FunctionTable RandomFunctions() { return kRandomFunctions; }
 
 }  // namespace kstage::gotemplate

@@ -11,7 +11,7 @@ namespace {
 using lang::Regex;
 
 constexpr size_t kStepsPerRegex = 1000;
-constexpr unsigned kMust = Function::kHasMustName;
+using enum Function::Traits;
 
 std::optional<Regex> RegexOf(const Args& a, bool must_be_valid = true) {
   if (a.regex != nullptr) return *a.regex;
@@ -114,7 +114,7 @@ Datum QuoteMeta(const Args& a) {
   return a.String(out);
 }
 
-constexpr Function kFunctions[] = {
+constexpr Function kRegexFunctions[] = {
     {"regexMatch", "rs", Match, kMust},
     {"regexFind", "rs", Find, kMust},
     {"regexFindAll", "rsi", FindAll, kMust},
@@ -126,6 +126,6 @@ constexpr Function kFunctions[] = {
 
 }  // namespace
 
-FunctionTable RegexFunctions() { return kFunctions; }
+FunctionTable RegexFunctions() { return kRegexFunctions; }
 
 }  // namespace kstage::gotemplate

@@ -8,8 +8,6 @@
 namespace kstage::gotemplate {
 namespace {
 
-constexpr size_t kNotFound = std::string_view::npos;
-
 Datum Replaced(std::string_view text, std::string_view from, std::string_view to,
                Context& context) {
   const auto replaced = lang::Replace(text, from, to, -1, kMaxTextBytes);
@@ -130,7 +128,7 @@ Datum SplitToDict(const Args& a) {
   return dict;
 }
 
-constexpr Function kFunctions[] = {
+constexpr Function kStringFunctions[] = {
     {"hello", "", [](const Args&) { return Datum::View("Hello!"); }},
     {"trunc", "is", Truncate},
     {"substr", "iis", Substring},
@@ -141,7 +139,9 @@ constexpr Function kFunctions[] = {
     {"trimSuffix", "ss", TrimSuffix},
     {"repeat", "is", [](const Args& a) { return a.String(Repeated(a[0], a[1].str(), a.context)); }},
     {"contains", "ss",
-     [](const Args& a) { return Datum::Bool(lang::Search(a[1].str(), a[0].str()) != kNotFound); }},
+     [](const Args& a) {
+       return Datum::Bool(lang::Search(a[1].str(), a[0].str()) != std::string_view::npos);
+     }},
     {"hasPrefix", "ss",
      [](const Args& a) { return Datum::Bool(a[1].str().starts_with(a[0].str())); }},
     {"hasSuffix", "ss",
@@ -165,6 +165,6 @@ constexpr Function kFunctions[] = {
 
 }  // namespace
 
-FunctionTable StringFunctions() { return kFunctions; }
+FunctionTable StringFunctions() { return kStringFunctions; }
 
 }  // namespace kstage::gotemplate

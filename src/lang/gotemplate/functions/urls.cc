@@ -9,12 +9,10 @@
 namespace kstage::gotemplate {
 namespace {
 
-constexpr size_t kNotFound = std::string_view::npos;
-
 // Removes the first `mark` and what follows from `text`, and returns what followed.
 std::string_view CutAfter(std::string_view& text, char mark) {
   const size_t at = text.find(mark);
-  const std::string_view tail = at == kNotFound ? "" : text.substr(at + 1);
+  const std::string_view tail = at == std::string_view::npos ? "" : text.substr(at + 1);
   text = text.substr(0, at);
   return tail;
 }
@@ -47,8 +45,8 @@ Datum Parse(const Args& a) {
   const std::string_view authority = CutAuthority(rest);
   const size_t at = authority.rfind('@');
   const std::string_view host = authority.substr(at + 1);
-  const size_t colon = host.ends_with(']') ? kNotFound : host.rfind(':');
-  const std::string_view port = colon == kNotFound ? "" : host.substr(colon + 1);
+  const size_t colon = host.ends_with(']') ? std::string_view::npos : host.rfind(':');
+  const std::string_view port = colon == std::string_view::npos ? "" : host.substr(colon + 1);
   std::string_view name = host.substr(0, colon);
   if (name.starts_with('[') && name.ends_with(']')) name = name.substr(1, name.size() - 2);
   const auto path = PercentDecode(rest);
@@ -63,7 +61,7 @@ Datum Parse(const Args& a) {
   };
   put("scheme", absl::AsciiStrToLower(scheme));
   put("opaque", opaque);
-  put("userinfo", at == kNotFound ? "" : authority.substr(0, at));
+  put("userinfo", at == std::string_view::npos ? "" : authority.substr(0, at));
   put("host", host);
   put("hostname", name);
   put("path", *path);
@@ -94,13 +92,13 @@ Datum Join(const Args& a) {
                   marked("#", PercentEncode(part("fragment"), "$&+,/:;=@?!()*"), ""));
 }
 
-constexpr Function kFunctions[] = {
+constexpr Function kUrlFunctions[] = {
     {"urlParse", "s", Parse},
     {"urlJoin", "d", Join},
 };
 
 }  // namespace
 
-FunctionTable UrlFunctions() { return kFunctions; }
+FunctionTable UrlFunctions() { return kUrlFunctions; }
 
 }  // namespace kstage::gotemplate

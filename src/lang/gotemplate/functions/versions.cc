@@ -21,7 +21,7 @@ Datum Satisfies(const Args& a) {
   return a.context.Fail("{} is not a constraint on versions", lang::Excerpt(a[0].str()));
 }
 
-constexpr Function kFunctions[] = {
+constexpr Function kVersionFunctions[] = {
     {"semver", "s", [](const Args& a) { return ToVersion(a[0], a.context); }},
     {"semverCompare", "ss", Satisfies},
 };
@@ -46,7 +46,7 @@ Datum Increment(const Args& a) {
   return ToVersion(a.String(next.ToString()), a.context);
 }
 
-constexpr Function kMethods[] = {
+constexpr Function kVersionMethods[] = {
     {"Major", "v", Number<0>},
     {"Minor", "v", Number<1>},
     {"Patch", "v", Number<2>},
@@ -65,7 +65,7 @@ constexpr Function kMethods[] = {
 
 }  // namespace
 
-FunctionTable VersionFunctions() { return kFunctions; }
-FunctionTable VersionMethods() { return kMethods; }
+FunctionTable VersionFunctions() { return kVersionFunctions; }
+FunctionTable VersionMethods() { return kVersionMethods; }
 
 }  // namespace kstage::gotemplate

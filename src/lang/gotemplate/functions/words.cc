@@ -114,7 +114,7 @@ Datum Wrap(const Args& a) {
   return a.String(out.append(rest));
 }
 
-constexpr Function kFunctions[] = {
+constexpr Function kWordFunctions[] = {
     {"upper", "s", Rewrite<Upper>},
     {"lower", "s", Rewrite<Lower>},
     {"title", "s", Rewrite<Title>},
@@ -134,6 +134,6 @@ constexpr Function kFunctions[] = {
 
 }  // namespace
 
-FunctionTable WordFunctions() { return kFunctions; }
+FunctionTable WordFunctions() { return kWordFunctions; }
 
 }  // namespace kstage::gotemplate
