@@ -70,7 +70,9 @@ ExitCode Simulate(const Arguments& given) {
     return kBadUsage;
   }
   Diagnostics diagnostics;
-  const auto [simulation, configuration] = PrepareSimulation(arguments, diagnostics);
+  // It is left for the end of the process, as freeing a large cluster object by object takes time.
+  static const auto& prepared = *new PreparedSimulation(PrepareSimulation(arguments, diagnostics));
+  const auto& [simulation, configuration] = prepared;
   if (!PrintDiagnostics(diagnostics)) return kFailure;
   const auto run = SimulatedRun::Begin(*simulation, *std::move(order));
   if (!run) return PrintError(run.error().message);

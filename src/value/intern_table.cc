@@ -16,6 +16,11 @@ InternTable& InternTable::Instance() {
 
 uintptr_t InternTable::Intern(const Content& content, size_t size) {
   const Probe probe(content);
+  Recent& recent = RecentAt(probe);
+  if (recent.hash == probe.hash && recent.bits != 0 && ContentOf(recent.bits) == content) {
+    ++NodeOf(recent.bits)->references;
+    return recent.bits;
+  }
   const uintptr_t bits = *ShardOf(probe).lazy_emplace(probe, [&](const auto& construct) {
     // Value::Find reads the first four bytes of a key, however short it is.
     constexpr size_t kLeastBytes = 4;
@@ -30,7 +35,7 @@ uintptr_t InternTable::Intern(const Content& content, size_t size) {
     }
     construct(created);
   });
-  ++NodeOf(bits)->references;
+  if (NodeOf(bits)->references++ > 0) recent = {probe.hash, bits};
   return bits;
 }
 
@@ -57,6 +62,7 @@ void InternTable::Release(uintptr_t bits) {
     unused.pop_back();
     const Probe probe(ContentOf(next), next);
     ShardOf(probe).erase(probe);
+    if (Recent& recent = RecentAt(probe); recent.bits == next) recent = {};
     for (const Value& child : ChildrenOf(next)) {
       if (child.on_heap() && --child.node()->references == 0) unused.push_back(child.bits_);
     }

@@ -64,6 +64,15 @@ class InternTable {
   // By bits that the shard itself does not use.
   Shard& ShardOf(const Probe& probe) { return shards_[(probe.hash >> 40) % shards_.size()]; }
 
+  // Most look-ups are for a few values, such as "True", whose places in the large table do not stay
+  // in the processor's cache. These are the latest that were found, by their hash.
+  struct Recent {
+    size_t hash = 0;
+    uintptr_t bits = 0;
+  };
+  Recent& RecentAt(const Probe& probe) { return recent_[(probe.hash >> 20) % recent_.size()]; }
+
+  std::array<Recent, 2048> recent_;
   // One table of ten million values would stop everything for seconds when it grows.
   std::array<Shard, 256> shards_;
 };

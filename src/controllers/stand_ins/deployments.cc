@@ -1,5 +1,6 @@
 #include "controllers/stand_ins/deployments.h"
 
+#include <absl/strings/str_cat.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -148,8 +149,9 @@ Value ProgressingCondition(Turn& turn, const Rollout& rollout, ReplicaCounts cou
   const std::string_view was = ConditionView(old).reason();
   const std::string_view name = created.empty() ? rollout.current.view().name() : created;
   const auto say = [&](const char* state, const char* reason, std::string_view news) {
-    const std::string subject = name.empty() ? "The rollout" : fmt::format("ReplicaSet {:?}", name);
-    return Stamped(turn, {"Progressing", state, reason, fmt::format("{} {}.", subject, news)});
+    const std::string subject =
+        name.empty() ? "The rollout" : absl::StrCat("ReplicaSet \"", name, "\"");
+    return Stamped(turn, {"Progressing", state, reason, absl::StrCat(subject, " ", news, ".")});
   };
   if (deployment.paused()) {
     const bool stays = was == "DeploymentPaused" || was == "ProgressDeadlineExceeded";

@@ -49,6 +49,12 @@ std::vector<const LabelIndex::Entry*> LabelIndex::Select(const Value& ns,
   return selected;
 }
 
+bool LabelIndex::SurelyLacks(const Value& ns, const Value& labels, Reader& reader) {
+  return !labels.keys().empty() && index_.CountObjects(ns) == 0 &&
+         index_.Lookup(Value::Array({ns, labels.keys().back(), labels.values().back()}), reader)
+             .empty();
+}
+
 Value LabelsOnly(const Value& object) {
   return Value().WithPath({"metadata", "labels"}, ObjectView(object).labels());
 }

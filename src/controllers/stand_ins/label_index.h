@@ -24,6 +24,9 @@ class LabelIndex {
   // woken by changes to the objects that have the selector's rarest label.
   std::vector<const Entry*> Select(const Value& ns, const LabelSelector& selector, Reader& reader);
 
+  // Whether nothing there has all of these labels, if that is plain at a glance. It subscribes too.
+  bool SurelyLacks(const Value& ns, const Value& labels, Reader& reader);
+
  private:
   Index index_;
 };

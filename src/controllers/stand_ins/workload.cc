@@ -39,7 +39,10 @@ Orphans::Orphans(std::shared_ptr<Collection> collection)
 
 std::vector<Write> Orphans::Adoptions(WorkloadView owner, Reader& reader,
                                       const std::function<bool(std::string_view)>& wants) {
-  if (owner.terminating()) return {};
+  if (owner.terminating() ||
+      index_.SurelyLacks(owner.key().ns, owner.selector()["matchLabels"], reader)) {
+    return {};
+  }
   const Result<LabelSelector> selector = LabelSelector::FromValue(owner.selector());
   if (!selector || selector->empty()) return {};
 
