@@ -39,20 +39,20 @@ Word Load(const char* bytes) {
 
 // A comparison of a fixed size is a single instruction, and one of any other size a call.
 template <typename Word>
-bool SameWords(const char* a, const char* b, size_t size) {
-  const size_t last = size - sizeof(Word);
+bool SameWords(std::string_view a, std::string_view b) {
+  const size_t last = a.size() - sizeof(Word);
   for (size_t i = 0; i < last; i += sizeof(Word)) {
-    if (Load<Word>(a + i) != Load<Word>(b + i)) return false;
+    if (Load<Word>(&a[i]) != Load<Word>(&b[i])) return false;
   }
-  return Load<Word>(a + last) == Load<Word>(b + last);
+  return Load<Word>(&a[last]) == Load<Word>(&b[last]);
 }
 
 [[gnu::always_inline]] inline bool SameKey(std::string_view a, std::string_view b) {
   const size_t size = a.size();
   if (size != b.size()) return false;
-  if (size >= 8) return SameWords<uint64_t>(a.data(), b.data(), size);
-  if (size >= 4) return SameWords<uint32_t>(a.data(), b.data(), size);
-  return size == 0 || SameWords<uint8_t>(a.data(), b.data(), size);
+  if (size >= 8) return SameWords<uint64_t>(a, b);
+  if (size >= 4) return SameWords<uint32_t>(a, b);
+  return size == 0 || SameWords<uint8_t>(a, b);
 }
 
 // The keys of an object, and where among them each of its members, as given, belongs.
@@ -108,7 +108,7 @@ uint64_t HeadOf(std::string_view text) {
   static_assert(std::endian::native == std::endian::little);
   uint32_t first = 0;
   if (text.size() >= sizeof first) {
-    first = Load<uint32_t>(text.data());
+    first = Load<uint32_t>(&text.front());
   } else {
     for (size_t i = 0; i < text.size(); ++i) first |= static_cast<uint8_t>(text[i]) << 8 * i;
   }
