@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 #include <new>
+#include <utility>
 
 namespace kstage {
 
@@ -14,6 +15,14 @@ InternTable& InternTable::Instance() {
   return *table;
 }
 
+void InternTable::Group::SplitIfLarge() {
+  constexpr size_t kLarge = 57'000;  // Just before the table would double.
+  if (split || shards[0].size() < kLarge) return;
+  split = true;
+  for (const uintptr_t bits : std::exchange(shards[0], {}))
+    ShardOf(Probe(ContentOf(bits))).insert(bits);
+}
+
 uintptr_t InternTable::Intern(const Content& content, size_t size) {
   const Probe probe(content);
   Recent& recent = RecentAt(probe);
@@ -21,7 +30,9 @@ uintptr_t InternTable::Intern(const Content& content, size_t size) {
     ++NodeOf(recent.bits)->references;
     return recent.bits;
   }
-  const uintptr_t bits = *ShardOf(probe).lazy_emplace(probe, [&](const auto& construct) {
+  Group& group = GroupOf(probe);
+  group.SplitIfLarge();
+  const uintptr_t bits = *group.ShardOf(probe).lazy_emplace(probe, [&](const auto& construct) {
     // Value::Find reads the first four bytes of a key, however short it is.
     constexpr size_t kLeastBytes = 4;
     auto* node =
@@ -41,7 +52,9 @@ uintptr_t InternTable::Intern(const Content& content, size_t size) {
 
 size_t InternTable::size() const {
   size_t size = 0;
-  for (const Shard& shard : shards_) size += shard.size();
+  for (const Group& group : groups_) {
+    for (const Shard& shard : group.shards) size += shard.size();
+  }
   return size;
 }
 
@@ -61,7 +74,7 @@ void InternTable::Release(uintptr_t bits) {
     const uintptr_t next = unused.back();
     unused.pop_back();
     const Probe probe(ContentOf(next), next);
-    ShardOf(probe).erase(probe);
+    GroupOf(probe).ShardOf(probe).erase(probe);
     if (Recent& recent = RecentAt(probe); recent.bits == next) recent = {};
     for (const Value& child : ChildrenOf(next)) {
       if (child.on_heap() && --child.node()->references == 0) unused.push_back(child.bits_);

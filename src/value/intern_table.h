@@ -56,13 +56,24 @@ class InternTable {
     }
   };
   using Shard = absl::flat_hash_set<uintptr_t, Hash, Equal>;
+  // One table of ten million values would stop everything for seconds when it grows, and many small
+  // ones waste memory. So a group uses only its first shard until that is large.
+  struct Group {
+    Shard& ShardOf(const Probe& probe) {
+      return shards[split ? (probe.hash >> 48) % shards.size() : 0];
+    }
+    void SplitIfLarge();
+
+    bool split = false;
+    std::array<Shard, 32> shards;
+  };
 
   static Value::Node* NodeOf(uintptr_t bits);
   static Content ContentOf(uintptr_t bits);
   static std::span<Value> ChildrenOf(uintptr_t bits);
   uintptr_t Intern(const Content& content, size_t size);
   // By bits that the shard itself does not use.
-  Shard& ShardOf(const Probe& probe) { return shards_[(probe.hash >> 40) % shards_.size()]; }
+  Group& GroupOf(const Probe& probe) { return groups_[(probe.hash >> 40) % groups_.size()]; }
 
   // Most look-ups are for a few values, such as "True", whose places in the large table do not stay
   // in the processor's cache. These are the latest that were found, by their hash.
@@ -73,8 +84,7 @@ class InternTable {
   Recent& RecentAt(const Probe& probe) { return recent_[(probe.hash >> 20) % recent_.size()]; }
 
   std::array<Recent, 2048> recent_;
-  // One table of ten million values would stop everything for seconds when it grows.
-  std::array<Shard, 256> shards_;
+  std::array<Group, 8> groups_;
 };
 
 inline Value::Node* InternTable::NodeOf(uintptr_t bits) {

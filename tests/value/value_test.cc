@@ -55,6 +55,15 @@ TEST(Json, IsReadTheSameWhateverItIsSaidToBeLike) {
   }
 }
 
+TEST(Value, IsFoundAgainAndFreedAmongHalfAMillionOthers) {
+  const size_t before = Value::InternedCount();
+  std::vector<Value> values(600'000);
+  for (size_t i = 0; i < values.size(); ++i) values[i] = static_cast<double>(i) + 0.125;
+  for (size_t i = 0; i < values.size(); ++i) ASSERT_EQ(values[i], static_cast<double>(i) + 0.125);
+  values.clear();
+  EXPECT_EQ(Value::InternedCount(), before);
+}
+
 TEST(Value, IsEqualHoweverItWasMade) {
   const Value built = Value().With("b", Value::Array({1, "x"})).WithPath({"a", "c"}, true);
   EXPECT_EQ(built, Json(R"({"b": [1, "x"], "a": {"c": true}})"));
