@@ -218,6 +218,9 @@ TEST(Surface, MetadataComesAloneToThoseWhoAsk) {
       t("GET " + kMaps + "/a", {}, one);
       t("PATCH " + kMaps + "/a", "{metadata: {labels: {a: b}}}", one);
       t("GET " + kMaps, {}, Accept(type + ";as=PartialObjectMetadataList;g=meta.k8s.io;v=v1"));
+      // The real server starts such a watch from its cache, which may be behind.
+      t.Until("GET " + kMaps + "/a?resourceVersion=0", {},
+              [](const Value& map) { return map["metadata"].has("labels"); });
       t.Watch("GET " + kMaps + "?watch=1", 1, one);
     });
   }
