@@ -81,6 +81,8 @@ containers:
   livenessProbe: {grpc: {port: 81}}
   lifecycle: {preStop: {httpGet: {port: 80}}})"));
     t.Create("scheduling.k8s.io/v1 PriorityClass urgent", "{value: 7}");
+    // The real server admits pods by its cache of classes, which may be behind.
+    t.AwaitAdmitted("v1 Pod first", PodWith("{priorityClassName: urgent}"));
     t.Create("v1 Pod urgent", PodWith("{priorityClassName: urgent}"));
   });
 }

@@ -249,6 +249,13 @@ void Transcript::Await(const Target& target, const std::function<bool(const Valu
   Poll([&] { return condition(Send(get).value_or(Value())); });
 }
 
+void Transcript::AwaitAdmitted(const Target& target, const Body& body) {
+  Request create = RequestFor(Verb::kCreate, target);
+  create.body = Named(create, body.value);
+  create.name.clear();
+  Poll([&] { return Send(create).has_value(); });
+}
+
 void Transcript::Define(const Body& crd) {
   schema::Catalog catalog;
   Must(catalog.AddCrd(crd.value));

@@ -67,6 +67,8 @@ class Transcript {
   void Await(const Target& target, const std::function<bool(const Value&)>& condition);
   void AwaitGone(const Target& target) { Await(target, &Value::is_null); }
   void AwaitServed(const std::string& api_version, bool served);
+  // Creates an object as soon as that is allowed, and records nothing.
+  void AwaitAdmitted(const Target& target, const Body& body);
   // Creates a CRD, and waits until its kind takes requests.
   void Define(const Body& crd);
 
