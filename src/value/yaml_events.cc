@@ -1,5 +1,7 @@
 #include "value/yaml_events.h"
 
+#include <absl/strings/ascii.h>
+
 #include <algorithm>
 #include <new>
 #include <optional>
@@ -109,7 +111,12 @@ size_t Events::OffsetOf(const yaml_mark_t& mark) {
     cursor_offset_ = Truncated(text_, cursor_offset_ - 1).size();
   }
   for (; cursor_characters_ < mark.index && cursor_offset_ < text_.size(); ++cursor_characters_) {
-    NextCharacter(text_, cursor_offset_);
+    // This passes over the whole text, of which little needs decoding.
+    if (absl::ascii_isascii(text_[cursor_offset_])) {
+      ++cursor_offset_;
+    } else {
+      NextCharacter(text_, cursor_offset_);
+    }
   }
   return cursor_offset_;
 }
