@@ -11,8 +11,9 @@ constexpr Duration kNodesSettle = 1ms;
 constexpr Duration kAfterFailure = 100ms;
 constexpr size_t kBatch = 128;
 // When the reasons change, so many parked pods of a kind are told. The rest keep their message.
-// After so many pods in all, the other kinds wait until no room has come for a while.
-constexpr int kMostRetold = 100;
+constexpr int kMostRetoldOfAKind = 100;
+// After so many pods for one offer of room, the other kinds wait until none has come for a while.
+constexpr int kMostRetoldForAnOffer = 100;
 constexpr Duration kQuietBeforeRetelling = 10s;
 constexpr size_t kSpareDemands = 1024;
 
@@ -208,7 +209,7 @@ Plan Binder::ReadClaims(const Visit& visit) {
 }
 
 void Binder::OfferRoom() {
-  retellings_left_ = kMostRetold;
+  retellings_left_ = kMostRetoldForAnOffer;
   if (retell_at_) retell_at_ = runtime_.executor().Now() + kQuietBeforeRetelling;
   for (const auto& demand : std::exchange(awaiting_room_, {})) {
     demand->awaits_room = false;
@@ -285,7 +286,7 @@ void Binder::Tell(const Value& pod, Demand& demand, std::vector<Write>& writes) 
                                                         : ledger_.Explain(demand.obstacle.str());
   MarkUnschedulable(pod, message, writes);
   if (std::exchange(demand.message, message) != message) {
-    for (const auto& [ticket, other] : demand.parked | std::views::take(kMostRetold)) {
+    for (const auto& [ticket, other] : demand.parked | std::views::take(kMostRetoldOfAKind)) {
       MarkUnschedulable(pods_->Find(other), message, writes);
     }
   }
