@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
-# Checks C++ with clang-format and clang-tidy, shell with shellcheck, and workflows with actionlint.
+# Checks C++ with clang-format and clang-tidy, Go with gofmt and go vet, shell with shellcheck, and
+# workflows with actionlint.
 # Usage: lint.sh [--format] [FILE...]
-#   --format  rewrites the C++ files in the project's format, and checks nothing
+#   --format  rewrites the C++ and Go files in the project's format, and checks nothing
 #   FILE...   only these; by default, everything. A header is tidied through its .cc files.
 set -euo pipefail
 
@@ -76,6 +77,10 @@ tidy_all() { # SOURCE...
   return "$status"
 }
 
+check_go() { # SOURCE...
+  scripts/with-go.sh gofmt -d "$@" && scripts/with-go.sh go -C examples/operator vet .
+}
+
 list_files() { # FILE...
   if (($# > 0)); then
     realpath --canonicalize-existing --relative-to="$root" -- "$@"
@@ -93,11 +98,12 @@ fi
 files=$(list_files "$@")
 cd "$root"
 
-cpp=() sources=() scripts=() workflows=()
+cpp=() sources=() go=() scripts=() workflows=()
 while read -r file; do
   case $file in
     *.cc) cpp+=("$file") sources+=("$file") ;;
     *.h) cpp+=("$file") ;;
+    *.go) go+=("$file") ;;
     *.sh | .ci/run) scripts+=("$file") ;;
     .github/workflows/*) workflows+=("$file") ;;
   esac
@@ -105,11 +111,13 @@ done <<<"$files"
 
 if $format; then
   ((${#cpp[@]} == 0)) || "$tools/bin/clang-format" -i "${cpp[@]}"
+  ((${#go[@]} == 0)) || scripts/with-go.sh gofmt -w "${go[@]}"
   exit
 fi
 
 status=0
 ((${#cpp[@]} == 0)) || "$tools/bin/clang-format" --dry-run --Werror "${cpp[@]}" || status=1
+((${#go[@]} == 0)) || check_go "${go[@]}" || status=1
 ((${#scripts[@]} == 0)) || "$tools/bin/shellcheck" "${scripts[@]}" || status=1
 ((${#workflows[@]} == 0)) ||
   "$tools/bin/actionlint" -shellcheck "$tools/bin/shellcheck" "${workflows[@]}" || status=1

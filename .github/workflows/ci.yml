@@ -17,6 +17,7 @@ jobs:
       with:
         path: |
           ~/.cache/kstage/ccache
+          ~/.cache/kstage/go-build
           ~/.cache/kstage/tidy-passed
         key: build-${{ github.sha }}
         restore-keys: build-
