@@ -51,7 +51,11 @@ Value TemplateWithUsage() {
                                   "100Mi");
 }
 
-Value App(const std::string& name, int replicas, const Value& pod) {
+// Each has an image of its own, as results are shared among pods with equal specs.
+Value App(const std::string& name, int replicas, Value pod) {
+  std::vector<Value> containers(std::from_range, pod["spec"]["containers"].items());
+  containers.front() = containers.front().With("image", name + ":1");
+  pod = pod.WithPath({"spec", "containers"}, Value::Array(containers));
   return Named(Yaml("{apiVersion: apps/v1, kind: Deployment}"), name)
       .WithPath({"spec", "replicas"}, replicas)
       .WithPath({"spec", "selector", "matchLabels", "app"}, name)
